@@ -1,0 +1,224 @@
+import type { IsCancelled } from '../base/budget';
+import type { Gap } from '../base/fact';
+import type { Files } from '../base/files';
+import type { Grammars } from '../base/grammars';
+import type { Position } from '../base/lines';
+import type { LimitName, WaitState } from '../model/capacity';
+import type { Severity } from '../model/finding';
+
+/**
+ * One project under analysis. Results are plain data, cached until `invalidate` names a file they read.
+ * Any method may throw `Cancelled`; those that take options from the user may throw `UsageError`.
+ */
+export interface Project {
+  readonly root: string;
+  configure(options: Options): void;
+  /** These paths were created, changed or deleted. */
+  invalidate(paths: readonly string[]): void;
+
+  /** The files that Airflow would load, at or below `paths`. */
+  dagFiles(paths?: readonly string[]): readonly string[];
+  /** Analyses one of `dagFiles` now, so that a caller can do the whole project in steps. */
+  prepare(dagFile: string): void;
+  explain(request: ExplainRequest): Explanation;
+  /** Findings of the DAG files and the configuration at or below `paths`, sorted by place. */
+  check(paths?: readonly string[]): readonly Report[];
+  /** The findings in one file that need no other DAG file: what can be shown before `check` has run. */
+  checkAlone(file: string): readonly Report[];
+  /** The deployments that could govern `file`, or the project as a whole. */
+  environments(file?: string): EnvironmentList;
+  /** Every setting that dagcap uses, with its origin. */
+  config(file?: string): ConfigReport;
+
+  lenses(file: string): readonly Lens[];
+  hover(file: string, position: Position): Hover | undefined;
+  /** Edits that have been proved by re-analysis. */
+  actions(range: Location): readonly Action[];
+  /** The edits of every finding at or below `paths` that can be applied together. */
+  fixAll(paths: readonly string[] | undefined, safety: 'safe' | 'unsafe'): readonly TextEdit[];
+  completions(file: string, position: Position): readonly Completion[];
+  definition(file: string, position: Position): readonly Location[];
+  references(file: string, position: Position): readonly Location[];
+}
+
+export interface Host {
+  readonly root: string;
+  readonly files: Files;
+  readonly grammars: Grammars;
+  readonly isCancelled?: IsCancelled;
+  /** Formats the target of a link in a hover. */
+  readonly linkTo?: (location: Location) => string;
+}
+
+export interface Options {
+  /** Milliseconds since the epoch. */
+  readonly now: number;
+  readonly environment?: string;
+  readonly airflowVersion?: string;
+  /** What-if values such as `core.parallelism=16` or `pool:api=5`. */
+  readonly overrides?: readonly string[];
+  /** Rule name to severity or `off`; `dagcap.toml` gives the rest. */
+  readonly severities?: Readonly<Record<string, Severity | 'off'>>;
+  /** Keeps a file's last answer, marked stale, while it has a syntax error. For editors. */
+  readonly keepsLastAnswer?: boolean;
+  /** Whether `dagcap.toml` may name folders outside the project. Off in an untrusted workspace. */
+  readonly allowsOutsideRoots?: boolean;
+}
+
+/** `file` is absolute; lines and columns start at 1; the end is exclusive. */
+export interface Location extends Position {
+  readonly file: string;
+  readonly endLine: number;
+  readonly endColumn: number;
+}
+
+export interface ExplainRequest {
+  readonly paths?: readonly string[];
+  readonly dagId?: string;
+  readonly runs: number;
+}
+
+export interface Explanation {
+  readonly environment: EnvironmentSummary;
+  readonly dags: readonly DagExplanation[];
+  /** Files that may hold DAGs which could not be read. */
+  readonly unread: readonly GapReport[];
+}
+
+export interface EnvironmentSummary {
+  readonly name: string;
+  /** `2.10.5`, or `2.11.2 or 3.3.2` when nothing tells them apart. */
+  readonly airflow: string;
+  /** Sentences: where the version comes from, which sources disagree, whether it is newer than any known. */
+  readonly notes: readonly string[];
+}
+
+export interface EnvironmentList {
+  readonly active: EnvironmentSummary;
+  readonly available: readonly { readonly name: string; readonly sources: readonly string[] }[];
+}
+
+/** Sentences here and in reports are plain text with users' names in Markdown code spans. */
+export interface DagExplanation {
+  readonly id: string;
+  /** In the file that Airflow loads. */
+  readonly at: Location;
+  readonly environment: EnvironmentSummary;
+  readonly runs: number;
+  /** `max` is null when nothing known bounds it. */
+  readonly peak: { readonly min: number; readonly max: number | null };
+  readonly binding: readonly (LimitName | 'graph')[];
+  readonly waitsAs: WaitState | null;
+  /** The answer in one line, as in the lens. */
+  readonly headline: string;
+  /** What binds next, what to change, what waiting tasks show, and caveats. */
+  readonly advice: readonly string[];
+  readonly limits: readonly LimitReport[];
+  readonly arguments: {
+    readonly max_active_tasks: number | null;
+    readonly max_active_runs: number | null;
+    readonly catchup: boolean | null;
+  };
+  readonly runsDue: number | null;
+  readonly tasks: readonly TaskReport[];
+  readonly gaps: readonly GapReport[];
+}
+
+export interface LimitReport {
+  readonly name: LimitName;
+  /** The name as a user of this release would write it, with the tasks for a per-task limit. */
+  readonly label: string;
+  /** Null when it is unknown or unlimited; `size` says which. */
+  readonly value: number | null;
+  /** For display: `4`, `unlimited`, `unknown`, `32 (2 workers × 16)`. */
+  readonly size: string;
+  /** For display: the most that the DAG can ask of it. */
+  readonly demand: string;
+  /** For display: `each run`, `all runs`, `all DAGs`. */
+  readonly scope: string;
+  /** For display: `airflow.cfg:5` or `assumed default`. */
+  readonly origin: string;
+  readonly assumed: boolean;
+  readonly binds: boolean;
+  readonly at?: Location;
+}
+
+export interface TaskReport {
+  readonly id: string;
+  readonly pool: string | null;
+  readonly mapped: boolean;
+  readonly downstream: readonly string[];
+}
+
+export interface GapReport {
+  readonly affects: Gap['affects'];
+  readonly reason: string;
+  readonly at: Location;
+}
+
+export interface Report {
+  readonly rule: string;
+  readonly severity: Severity;
+  readonly message: string;
+  readonly at: Location;
+  readonly related: readonly { readonly at: Location; readonly message: string }[];
+  /** What it is about, which outlives a move to another line: the key of a baseline. */
+  readonly dags: readonly string[];
+  readonly subject?: string;
+}
+
+export interface ConfigReport {
+  readonly environment: EnvironmentSummary;
+  readonly rows: readonly ConfigRow[];
+}
+
+export interface ConfigRow {
+  /** `core.parallelism`, `pool:api`, `workers:default`, `schedulers`. */
+  readonly name: string;
+  readonly value: string;
+  readonly origin: string;
+  readonly assumed: boolean;
+  readonly at?: Location;
+  readonly overrides: readonly Location[];
+}
+
+export interface Lens {
+  readonly at: Location;
+  /** Plain text. */
+  readonly title: string;
+  /** Where the binding limit is set, when it is written somewhere. */
+  readonly target?: Location;
+}
+
+export interface Hover {
+  readonly at: Location;
+  readonly markdown: string;
+}
+
+export interface Action {
+  readonly title: string;
+  /** A `quickfix` answers `finding`; a `refactor` is offered on request. */
+  readonly kind: 'quickfix' | 'refactor';
+  readonly finding?: Pick<Report, 'rule' | 'at'>;
+  readonly isPreferred: boolean;
+  readonly edits: readonly TextEdit[];
+  /** Files among `edits` that do not exist yet. */
+  readonly creates: readonly string[];
+  /** A shell command for the user to run afterwards, such as the one that creates a new pool. */
+  readonly followUp?: { readonly message: string; readonly command: string };
+}
+
+export interface TextEdit {
+  readonly at: Location;
+  readonly text: string;
+}
+
+export interface Completion {
+  readonly label: string;
+  readonly kind: 'setting' | 'pool';
+  readonly detail: string;
+  readonly edit: TextEdit;
+}
+
+/** A mistake in what the user asked for. The message is complete and fit to show. */
+export class UsageError extends Error {}

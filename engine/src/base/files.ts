@@ -1,0 +1,35 @@
+/**
+ * The engine's only view of the outside: a synchronous snapshot of a file tree.
+ * Paths are absolute with `/` separators. No method throws.
+ */
+export interface Files {
+  read(path: string): FileContent;
+  /** A folder's entries sorted by name, links followed; `undefined` when it is no folder. */
+  list(path: string): readonly Entry[] | undefined;
+  kindOf(path: string): EntryKind | undefined;
+  /** The path with every link resolved; the path itself when nothing is there. */
+  realPath(path: string): string;
+}
+
+export type FileContent =
+  | { readonly kind: 'text'; readonly text: string; readonly hadByteOrderMark: boolean }
+  | { readonly kind: 'missing' }
+  | { readonly kind: 'unreadable'; readonly reason: string };
+
+export type EntryKind = 'file' | 'folder';
+
+export interface Entry {
+  readonly name: string;
+  readonly kind: EntryKind;
+  readonly isLink: boolean;
+}
+
+export function readText(files: Files, path: string): string | undefined {
+  const content = files.read(path);
+  return content.kind === 'text' ? content.text : undefined;
+}
+
+/** Whether `path` is `folder` or lies below it. */
+export function isWithin(folder: string, path: string): boolean {
+  return path === folder || path.startsWith(folder.endsWith('/') ? folder : `${folder}/`);
+}

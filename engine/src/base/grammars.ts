@@ -1,0 +1,20 @@
+import { Language, Parser } from 'web-tree-sitter';
+
+/** The `.wasm` files of tree-sitter and its grammars. The caller reads them, as the engine does no I/O. */
+export interface GrammarBytes {
+  readonly runtime: Uint8Array;
+  readonly python: Uint8Array;
+  readonly terraform: Uint8Array;
+}
+
+export interface Grammars {
+  readonly python: Parser;
+  readonly terraform: Parser;
+}
+
+export async function loadGrammars(bytes: GrammarBytes): Promise<Grammars> {
+  await Parser.init({ wasmBinary: bytes.runtime });
+  const parserFor = async (grammar: Uint8Array): Promise<Parser> =>
+    new Parser().setLanguage(await Language.load(grammar));
+  return { python: await parserFor(bytes.python), terraform: await parserFor(bytes.terraform) };
+}

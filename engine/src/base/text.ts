@@ -1,0 +1,33 @@
+/**
+ * Quotes users' text for a message. The result is a Markdown code span on one line, so the text
+ * stays text in a hover, and holds no control character, so it stays text in a terminal.
+ */
+export function code(text: string): string {
+  const shown = printable(text);
+  const longestRun = (shown.match(/`+/g) ?? []).reduce((longest, run) => Math.max(longest, run.length), 0);
+  const fence = '`'.repeat(longestRun + 1);
+  const padding = longestRun > 0 || shown === '' ? ' ' : '';
+  return fence + padding + shown + padding + fence;
+}
+
+/** Spells out control characters, line separators and text-direction overrides. */
+export function printable(text: string): string {
+  return text.replace(
+    /[\p{Cc}\p{Zl}\p{Zp}\p{Bidi_Control}]/gu,
+    (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`,
+  );
+}
+
+/** "1 task", "1,024 tasks". */
+export function count(amount: number, singular: string, plural = `${singular}s`): string {
+  return `${numeral(amount)} ${amount === 1 ? singular : plural}`;
+}
+
+export function numeral(amount: number): string {
+  return String(amount).replace(/\B(?=(\d{3})+$)/g, ',');
+}
+
+/** "a", "a and b", "a, b and c". */
+export function series(items: readonly string[], conjunction: 'and' | 'or' = 'and'): string {
+  return [items.slice(0, -1).join(', '), ...items.slice(-1)].filter((part) => part !== '').join(` ${conjunction} `);
+}

@@ -1,0 +1,38 @@
+import { compareVersions, type Version } from '../base/version';
+
+/** The last release of each series that dagcap knows, oldest first. */
+const lastReleases: readonly Version[] = [
+  '1.10.15',
+  '2.0.2',
+  '2.1.4',
+  '2.2.5',
+  '2.3.4',
+  '2.4.3',
+  '2.5.3',
+  '2.6.3',
+  '2.7.3',
+  '2.8.4',
+  '2.9.3',
+  '2.10.5',
+  '2.11.2',
+  '3.0.6',
+  '3.1.8',
+  '3.2.2',
+  '3.3.2',
+];
+
+export const newestKnown: Version = '3.3.2';
+export const lastOfAirflow2: Version = '2.11.2';
+
+/** Reads `2.10.5`, `3.0.0rc1` or a series such as `2.10` or `3`, which means its last known release. */
+export function parseVersion(text: string): Version | undefined {
+  const [, major, minor, patch] = /^v?(\d+)(?:\.(\d+)(?:\.(\d+)(?:[a-z+.-][\w.+-]*)?)?)?$/.exec(text.trim()) ?? [];
+  if (major === undefined) return undefined;
+  if (patch !== undefined) return `${Number(major)}.${Number(minor)}.${Number(patch)}`;
+  const series = minor === undefined ? `${major}.` : `${major}.${minor}.`;
+  return lastReleases.findLast((release) => release.startsWith(series)) ?? `${Number(major)}.${Number(minor ?? 0)}.0`;
+}
+
+export function isNewerThanKnown(version: Version): boolean {
+  return compareVersions(version, newestKnown) > 0;
+}

@@ -1,0 +1,74 @@
+import type { Fact, Gap } from '../base/fact';
+import type { Span } from '../base/span';
+import type { Arguments } from './datum';
+import type { Pool } from './environment';
+import type { Delta, Instant, Schedule } from './schedule';
+import type { Site, Task } from './task';
+
+/** What loading one file gives. */
+export interface DagFile {
+  readonly file: string;
+  /** Never empty. */
+  readonly worlds: readonly World[];
+  /** Pools that the code creates. */
+  readonly pools: readonly Pool[];
+  readonly readsClock: boolean;
+}
+
+/** One way through the file's unknown conditions. */
+export interface World {
+  readonly choices: readonly Choice[];
+  readonly dags: readonly Dag[];
+  /** Unread code that may make DAGs of its own. A gap in a known DAG is on that DAG. */
+  readonly gaps: readonly Gap[];
+  /** Why Airflow would fail to import the file. `dags` still holds what the code means to build. */
+  readonly faults: readonly Fault[];
+}
+
+export interface Choice {
+  /** The unknown condition. Its `affects` is `tasks`. */
+  readonly gap: Gap;
+  readonly outcome: boolean;
+}
+
+export interface Fault {
+  /** `argument`: a name that this release rejects. `value`: a value that it rejects. `exception`: any other. */
+  readonly kind: 'cycle' | 'duplicate-task' | 'duplicate-dag' | 'argument' | 'value' | 'exception';
+  readonly message: string;
+  readonly at: Span;
+  readonly related: readonly Span[];
+  readonly dagId?: string;
+}
+
+export interface Dag {
+  /** A part that is unknown reads `{?}`, and there is a gap for it. */
+  readonly id: string;
+  /** The file that Airflow loads, even when a factory elsewhere builds the DAG. */
+  readonly file: string;
+  readonly site: Site;
+
+  /** Each of these is absent when the code leaves it to the configuration or to Airflow's default. */
+  readonly maxActiveTasks?: Fact<number>;
+  readonly maxActiveRuns?: Fact<number>;
+  readonly catchup?: Fact<boolean>;
+  readonly schedule?: Fact<Schedule>;
+  /** The DAG's own, else that of its `default_args`. */
+  readonly startDate?: Fact<Instant>;
+  readonly endDate?: Fact<Instant>;
+  readonly dagrunTimeout?: Fact<Delta>;
+
+  /** As written, under the names that were used. */
+  readonly arguments: Arguments;
+  readonly defaultArgs: Arguments;
+  readonly tasks: readonly Task[];
+  readonly groups: readonly Group[];
+  /** Every gap of the DAG, those of its tasks' facts included. */
+  readonly gaps: readonly Gap[];
+}
+
+export interface Group {
+  readonly id: string;
+  readonly parent?: string;
+  readonly site: Site;
+  readonly defaultArgs: Arguments;
+}

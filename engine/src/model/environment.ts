@@ -1,0 +1,91 @@
+import type { Fact } from '../base/fact';
+import type { Span } from '../base/span';
+import type { Version } from '../base/version';
+import type { ConfigProblem, WrittenSetting } from './written-setting';
+
+/** One deployment of the project, such as a laptop or production, with every value resolved for one release. */
+export interface Environment {
+  readonly name: string;
+  readonly version: Version;
+  /** The files that describe it. Empty when the project has no configuration. */
+  readonly sources: readonly string[];
+  readonly settings: Settings;
+  /** The default one first. Absent with no configuration at all, when the executor is left out of the answer. */
+  readonly executors?: Fact<readonly Executor[]>;
+  readonly schedulers: Fact<number>;
+  /** Standing workers, for Celery and Edge. */
+  readonly workers: readonly Workers[];
+  /** Always holds `default_pool`. */
+  readonly pools: ReadonlyMap<string, Pool>;
+  /** `complete`: an export that lists `default_pool`, so a pool that is missing does not exist. */
+  readonly poolList: 'none' | 'partial' | 'complete';
+  readonly code: CodeContext;
+  /** Every Airflow setting written in `sources`, in force or not. */
+  readonly written: readonly WrittenSetting[];
+  readonly problems: readonly ConfigProblem[];
+}
+
+/** The settings that dagcap uses, under today's names. */
+export interface Settings {
+  /** Per scheduler. `Infinity` where 0 means no limit. */
+  readonly parallelism: Fact<number>;
+  readonly maxActiveTasksPerDag: Fact<number>;
+  readonly maxActiveRunsPerDag: Fact<number>;
+  readonly maxMapLength: Fact<number>;
+  readonly maxTisPerQuery: Fact<number>;
+  readonly catchupByDefault: Fact<boolean>;
+  readonly createCronDataIntervals: Fact<boolean>;
+  readonly createDeltaDataIntervals: Fact<boolean>;
+  readonly defaultTimezone: Fact<string>;
+  readonly defaultQueue: Fact<string>;
+  readonly defaultDeferrable: Fact<boolean>;
+  readonly defaultTaskWeightRule: Fact<string>;
+  /** The queue that a combined executor such as CeleryKubernetes sends to pods. */
+  readonly kubernetesQueue: Fact<string>;
+  readonly dagDiscoverySafeMode: Fact<boolean>;
+  readonly dagIgnoreFileSyntax: Fact<string>;
+}
+
+export interface Executor {
+  /** `other` has a capacity that we cannot know: Dask, a cloud provider's or a custom one. */
+  readonly kind:
+    'sequential' | 'local' | 'celery' | 'kubernetes' | 'celery-kubernetes' | 'local-kubernetes' | 'edge' | 'other';
+  /** What a task's `executor=` may say to choose it; the first is for display. */
+  readonly names: readonly string[];
+}
+
+/** A set of like workers. Autoscaled ones count at their maximum. */
+export interface Workers {
+  readonly name: string;
+  readonly executor: 'celery' | 'edge';
+  readonly count: Fact<number>;
+  readonly concurrency: Fact<number>;
+  readonly queues: Fact<readonly string[]>;
+}
+
+export interface Pool {
+  readonly name: string;
+  /** `Infinity` for -1. */
+  readonly size: Fact<number>;
+  readonly includeDeferred: Fact<boolean>;
+  /** Where its name is declared. Absent for a `default_pool` that nothing mentions. */
+  readonly nameAt?: Span;
+}
+
+/** What DAG code can see of the deployment, and where that code is. Folders are absolute workspace paths. */
+export interface CodeContext {
+  /** May hold secrets: a value from here or from `variables` is shown only once it is an id, a pool or a limit. */
+  readonly env: ReadonlyMap<string, Fact<string>>;
+  readonly variables: ReadonlyMap<string, Fact<string>>;
+  /** By `DAG_ID.TASK_ID`. */
+  readonly mapLengths: ReadonlyMap<string, Fact<number>>;
+  /** Empty when nothing states them and they have to be found. */
+  readonly dagsFolders: readonly string[];
+  readonly pythonPath: readonly string[];
+  /** Import name to folder, for code that is mounted under another name. */
+  readonly packages: ReadonlyMap<string, string>;
+  /** A path inside the container to the workspace path that is mounted or copied there. */
+  readonly mounts: ReadonlyMap<string, string>;
+}
+
+export const defaultPool = 'default_pool';

@@ -1,0 +1,81 @@
+import js from '@eslint/js';
+import { defineConfig, globalIgnores } from 'eslint/config';
+import globals from 'globals';
+import ts from 'typescript-eslint';
+
+const tests = ['**/*.test.ts', '**/testing/**'];
+
+/** What each folder of the engine may import besides `base`. The architecture page explains why. */
+const layers = {
+  base: [],
+  facts: [],
+  model: [],
+  python: [],
+  airflow: ['python', 'facts', 'model'],
+  deployment: ['facts', 'model'],
+  schedule: ['facts', 'model'],
+  limits: ['facts', 'model'],
+  capacity: ['model', 'limits'],
+  simulation: ['model', 'limits'],
+  rules: ['facts', 'model', 'limits', 'capacity', 'schedule'],
+  fixes: ['facts', 'model', 'python/syntax'],
+  analysis: [
+    'facts',
+    'model',
+    'python',
+    'airflow',
+    'deployment',
+    'schedule',
+    'limits',
+    'capacity',
+    'simulation',
+    'rules',
+    'fixes',
+  ],
+};
+
+const forbid = (files, ...patterns) => ({
+  files,
+  ignores: tests,
+  rules: { 'no-restricted-imports': ['error', { patterns }] },
+});
+
+const layerRule = ([layer, allowed]) => {
+  const permitted = [layer, 'base', ...allowed].join('|');
+  const known = [...Object.keys(layers), 'testing'].join('|');
+  return forbid(
+    [`engine/src/${layer}/**`],
+    { regex: `^(\\.\\./)+(?=(${known})(/|$))(?!(${permitted})(/|$))`, message: `${layer}/ may not import this layer.` },
+    {
+      regex: '^(node:(?!path/posix$|crypto$|util$)|vscode)|/(server|client)/src/',
+      message: 'The engine does no I/O and knows no editor.',
+    },
+  );
+};
+
+export default defineConfig(
+  globalIgnores(['dist', '.cache']),
+  js.configs.recommended,
+  { languageOptions: { globals: globals.node } },
+  { files: ['**/*.ts'], extends: [ts.configs.recommended] },
+  {
+    files: ['{engine,server,client}/src/**/*.ts'],
+    ignores: tests,
+    extends: [ts.configs.strictTypeChecked],
+    languageOptions: { parserOptions: { projectService: true, tsconfigRootDir: import.meta.dirname } },
+    rules: {
+      eqeqeq: 'error',
+      '@typescript-eslint/explicit-function-return-type': ['error', { allowExpressions: true }],
+      '@typescript-eslint/restrict-template-expressions': ['error', { allowNumber: true }],
+      '@typescript-eslint/no-confusing-void-expression': ['error', { ignoreArrowShorthand: true }],
+      '@typescript-eslint/no-unnecessary-condition': ['error', { allowConstantLoopConditions: true }],
+      '@typescript-eslint/switch-exhaustiveness-check': ['error', { considerDefaultExhaustiveForUnions: true }],
+    },
+  },
+  Object.entries(layers).map(layerRule),
+  forbid(['server/src/**'], { regex: '/engine/src/(?!analysis$)', message: 'Use the facade, engine/src/analysis.' }),
+  forbid(['client/src/**'], {
+    regex: '/engine/|/server/src/(?!protocol$)',
+    message: 'The client knows only the protocol.',
+  }),
+);
