@@ -18,7 +18,7 @@ const layers = {
   capacity: ['model', 'limits'],
   simulation: ['model', 'limits'],
   rules: ['facts', 'model', 'limits', 'capacity', 'schedule'],
-  fixes: ['facts', 'model', 'python/syntax'],
+  fixes: ['facts', 'model', 'python/syntax', 'deployment'],
   analysis: [
     'facts',
     'model',
