@@ -1,0 +1,266 @@
+import type { Keyed } from './call';
+import type { Joiner, Mutable } from './mutable';
+import { compoundKey } from './native';
+import type { Python } from './python';
+import {
+  giveUp,
+  type HashKey,
+  hashKeyOf,
+  PyObject,
+  type Result,
+  traced,
+  type Traced,
+  Unknown,
+  type Value,
+} from './values';
+
+export abstract class Sequence extends PyObject {
+  constructor(
+    public items: Traced[],
+    /** Set when more items may follow the known ones. */
+    public rest?: Unknown,
+  ) {
+    super();
+  }
+
+  override *iterate(): Iterable<Result> {
+    yield* this.items;
+    if (this.rest) giveUp(this.rest);
+  }
+
+  override length(): number {
+    return this.rest ? giveUp(this.rest) : this.items.length;
+  }
+
+  override isTrue(): boolean {
+    return this.items.length > 0 || this.length() > 0;
+  }
+}
+
+interface ListState {
+  readonly items: Traced[];
+  readonly rest?: Unknown;
+}
+
+export class List extends Sequence implements Mutable<ListState> {
+  readonly typeName: string = 'list';
+
+  save(): ListState {
+    return { items: [...this.items], rest: this.rest };
+  }
+
+  restore({ items, rest }: ListState): void {
+    [this.items, this.rest] = [[...items], rest];
+  }
+
+  join(other: ListState, joiner: Joiner): void {
+    if (other.items.length === this.items.length) {
+      this.items = this.items.map((item, i) => joiner.either(item, other.items[i]));
+      this.rest ??= other.rest;
+      return;
+    }
+    const firstChange = this.items.findIndex((item, i) => !other.items[i] || !joiner.isSame(item, other.items[i]));
+    if (firstChange >= 0) this.items = this.items.slice(0, firstChange);
+    this.rest = joiner.unknown();
+  }
+
+  markSampled(before: ListState, rest: Unknown): void {
+    if (before.items.length !== this.items.length) this.rest ??= rest;
+  }
+}
+
+export class Tuple extends Sequence {
+  readonly typeName = 'tuple';
+
+  override hashKey(): HashKey {
+    return compoundKey(
+      'tuple',
+      this.items.map(({ value }) => hashKeyOf(value)),
+    );
+  }
+}
+
+export interface Entry extends Keyed {
+  readonly key: Value;
+  /** The key is there in only one arm of a joined condition. */
+  readonly isDoubtful?: boolean;
+}
+
+interface TableState {
+  readonly entries: Map<HashKey, Entry>;
+  readonly rest?: Unknown;
+}
+
+/** What dictionaries and sets share. */
+export abstract class Table extends PyObject implements Mutable<TableState> {
+  entries = new Map<HashKey, Entry>();
+  /** Set when there may be more entries than the known ones. */
+  rest?: Unknown;
+  /** A key that is unknown, and so may equal any other. */
+  unknownKey?: Unknown;
+
+  /** The entry as stored. A miss proves nothing when `rest` or `unknownKey` is set; `lookUp` allows for that. */
+  get(key: Value): Entry | undefined {
+    return this.entries.get(hashKeyOf(key));
+  }
+
+  /** The entry, or `undefined` when there is certainly none. */
+  lookUp(key: Value): Entry | undefined {
+    const entry = this.get(key);
+    if (entry?.isDoubtful && entry.value instanceof Unknown) giveUp(entry.value);
+    if (entry) return entry;
+    const doubt = this.rest ?? this.unknownKey ?? (this.entries.size > 0 ? unknownIn(key) : undefined);
+    return doubt && giveUp(doubt);
+  }
+
+  set(key: Result, value: Result): this {
+    const { value: keyValue, origin: keyOrigin } = traced(key);
+    const held: Keyed = traced(value);
+    this.unknownKey ??= unknownIn(keyValue);
+    const hashKey = hashKeyOf(keyValue);
+    this.entries.set(hashKey, {
+      key: this.entries.get(hashKey)?.key ?? keyValue,
+      keyAt: keyOrigin?.at ?? held.keyAt,
+      value: held.value,
+      origin: held.origin,
+    });
+    return this;
+  }
+
+  delete(key: Value): boolean {
+    return this.entries.delete(hashKeyOf(key));
+  }
+
+  /** The entries in order. Throws `Unknowable` at the point where they stop being known. */
+  *walk(): Generator<Entry> {
+    for (const entry of [...this.entries.values()]) {
+      if (entry.isDoubtful && entry.value instanceof Unknown) giveUp(entry.value);
+      yield entry;
+    }
+    if (this.rest) giveUp(this.rest);
+  }
+
+  override *iterate(): Iterable<Result> {
+    for (const entry of this.walk()) yield keyOf(entry);
+  }
+
+  override length(): number {
+    return [...this.walk()].length;
+  }
+
+  override isTrue(): boolean {
+    return !this.walk().next().done;
+  }
+
+  override contains(_py: Python, key: Value): boolean {
+    return this.lookUp(key) !== undefined;
+  }
+
+  save(): TableState {
+    return { entries: new Map(this.entries), rest: this.rest };
+  }
+
+  restore({ entries, rest }: TableState): void {
+    [this.entries, this.rest] = [new Map(entries), rest];
+  }
+
+  join(other: TableState, joiner: Joiner): void {
+    for (const [hashKey, entry] of new Map([...this.entries, ...other.entries])) {
+      const [mine, theirs] = [this.entries.get(hashKey), other.entries.get(hashKey)];
+      if (mine === theirs) continue;
+      const isDoubtful = !mine || !theirs || mine.isDoubtful === true || theirs.isDoubtful === true;
+      const { value, origin } = isDoubtful ? traced(joiner.unknown()) : joiner.either(mine, theirs);
+      this.entries.set(hashKey, { key: entry.key, keyAt: entry.keyAt, value, origin, isDoubtful });
+    }
+    this.rest ??= other.rest;
+  }
+
+  markSampled(before: TableState, rest: Unknown): void {
+    if (before.entries.size !== this.entries.size) this.rest ??= rest;
+  }
+}
+
+export class Dict extends Table {
+  readonly typeName: string = 'dict';
+
+  /** What `dict[key]` gives for a key that is not there, as in a `defaultdict`. */
+  missing?(py: Python, key: Value): Result | undefined;
+}
+
+export class PySet extends Table {
+  constructor(readonly typeName: 'set' | 'frozenset' = 'set') {
+    super();
+  }
+
+  add(item: Result): this {
+    return this.set(item, null);
+  }
+
+  override hashKey(): HashKey {
+    if (this.typeName === 'set') return this;
+    return compoundKey('frozenset', [...this.entries.keys()].map((key) => compoundKey('', [key])).sort());
+  }
+}
+
+export function keyOf({ key, keyAt }: Entry): Traced {
+  return { value: key, origin: keyAt && { at: keyAt } };
+}
+
+function unknownIn(key: Value): Unknown | undefined {
+  if (key instanceof Tuple) return key.items.map(({ value }) => unknownIn(value)).find((found) => found);
+  return key instanceof Unknown ? key : undefined;
+}
+
+export class Slice extends PyObject {
+  readonly typeName = 'slice';
+
+  constructor(
+    readonly start: Value,
+    readonly stop: Value,
+    readonly step: Value,
+  ) {
+    super();
+  }
+}
+
+/** An iterator that is used up as it is read. Its source may throw `Unknowable` where the known items end. */
+export class PyIterator extends PyObject {
+  private readonly source: Iterator<Result>;
+
+  constructor(
+    source: Iterable<Result>,
+    readonly typeName = 'iterator',
+  ) {
+    super();
+    this.source = source[Symbol.iterator]();
+  }
+
+  next(): Traced | undefined {
+    const step = this.source.next();
+    return step.done ? undefined : traced(step.value);
+  }
+
+  override *iterate(): Iterable<Result> {
+    for (let item = this.next(); item; item = this.next()) yield item;
+  }
+}
+
+export function list(items: Iterable<Result> = []): List {
+  return new List(Array.from(items, traced));
+}
+
+export function tuple(items: Iterable<Result> = []): Tuple {
+  return new Tuple(Array.from(items, traced));
+}
+
+export function dict(entries: Iterable<readonly [key: Result, value: Result]> = []): Dict {
+  const result = new Dict();
+  for (const [key, value] of entries) result.set(key, value);
+  return result;
+}
+
+export function set(items: Iterable<Result> = []): PySet {
+  const result = new PySet();
+  for (const item of items) result.add(item);
+  return result;
+}
