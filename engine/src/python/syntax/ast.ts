@@ -40,8 +40,7 @@ export type Statement =
   | Expr
   | Located<'Pass'>
   | Located<'Break'>
-  | Located<'Continue'>
-  | Invalid;
+  | Located<'Continue'>;
 
 export type Expression =
   | BoolOp
@@ -67,6 +66,7 @@ export type Expression =
   | Constant
   | Bytes
   | Imaginary
+  | NamedCharacter
   | Located<'Ellipsis'>
   | Attribute
   | Subscript
@@ -75,9 +75,6 @@ export type Expression =
   | List
   | Tuple
   | Slice;
-
-/** A statement that holds a syntax error. It occurs only in a module that has `errors`. */
-export type Invalid = Located<'Invalid'>;
 
 /** The span starts at `def` or `async`, after any decorators. */
 export interface FunctionDef extends Located<'FunctionDef'> {
@@ -400,6 +397,9 @@ export interface Bytes extends Located<'Bytes'> {
 export interface Imaginary extends Located<'Imaginary'> {
   readonly value: number;
 }
+
+/** A `\N{…}` escape, as a field of a `JoinedStr`. Unicode's names are not shipped, so its character is unknown. */
+export type NamedCharacter = Located<'NamedCharacter'>;
 
 export interface Attribute extends Located<'Attribute'> {
   readonly value: Expression;

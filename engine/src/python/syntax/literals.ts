@@ -1,0 +1,133 @@
+import type { Constant, Expression, FormattedValue } from './ast';
+import { child, type Concrete } from './concrete-tree';
+import { ParseProblem, invalidSyntax, type Range } from './problem';
+import type { Source } from './source';
+import type { Field, StringPart } from './string-scanner';
+
+type Piece = Constant | FormattedValue;
+
+/** CPython's own limit for decimal literals. */
+const maxDigits = 4300;
+
+const simpleEscapes = new Map(
+  Object.entries({
+    '\n': '',
+    '\\': '\\',
+    "'": "'",
+    '"': '"',
+    a: '\x07',
+    b: '\b',
+    f: '\f',
+    n: '\n',
+    r: '\r',
+    t: '\t',
+    v: '\v',
+  }),
+);
+const stringEscape = /\\(?:[0-7]{1,3}|x[\da-fA-F]{2}|u[\da-fA-F]{4}|U[\da-fA-F]{8}|[^])/g;
+const bytesEscape = /\\(?:[0-7]{1,3}|x[\da-fA-F]{2}|[^uUN])/g;
+const namedCharacterOrEscape = /\\(?:N\{[\w -]+\}|[^])/g;
+
+export function lowerNumber(source: Source, node: Concrete): Expression {
+  const span = source.span(node);
+  const written = source.textOf(node);
+  const digits = written.replaceAll('_', '');
+  if (/^0[xob]/i.test(digits)) return { kind: 'Constant', span, value: BigInt(digits) };
+  if (/_(?!\d)|\._/.test(written)) throw new ParseProblem('Invalid number.', node);
+  if (/j$/i.test(digits)) return { kind: 'Imaginary', span, value: Number(digits.slice(0, -1)) };
+  if (/[.e]/i.test(digits)) return { kind: 'Constant', span, value: Number(digits) };
+  if (/^0+[1-9]/.test(digits)) throw new ParseProblem('An integer may not start with a zero.', node);
+  if (digits.length > maxDigits) throw new ParseProblem('The integer has too many digits.', node);
+  return { kind: 'Constant', span, value: BigInt(digits) };
+}
+
+/** Lowers one string, or several that are written next to each other. */
+export function lowerString(source: Source, node: Concrete, lower: (node: Concrete) => Expression): Expression {
+  const span = source.span(node);
+  const pieces: Piece[] = [];
+  const types = new Set<string>();
+  let isFormatted = false;
+  for (const string of node.type === 'string' ? [node] : node.children) {
+    const literal = source.strings.get(string.start);
+    if (!literal) throw invalidSyntax(string);
+    const { prefix, parts } = literal;
+    types.add(prefix.includes('b') ? 'bytes' : prefix.includes('t') ? 'template' : 'string');
+    isFormatted ||= prefix.includes('f');
+    let fields = 0;
+    // The first child is the opening quote.
+    addParts({ source, prefix, nextExpression: () => lower(child(child(string, ++fields))) }, parts, pieces);
+  }
+  if (types.size > 1) throw new ParseProblem('Literals of different types cannot be joined.', node);
+  if (types.has('template')) return { kind: 'TemplateStr', span, values: pieces };
+  const [first] = pieces;
+  if (isFormatted || pieces.length > 1 || first?.kind === 'FormattedValue')
+    return { kind: 'JoinedStr', span, values: pieces };
+  const value = String(first?.value ?? '');
+  return types.has('bytes') ? { kind: 'Bytes', span, value } : { kind: 'Constant', span, value };
+}
+
+interface Literal {
+  readonly source: Source;
+  readonly prefix: string;
+  readonly nextExpression: () => Expression;
+}
+
+function addParts(literal: Literal, parts: readonly StringPart[], pieces: Piece[]): Piece[] {
+  for (const part of parts) {
+    if (part.kind === 'field') addField(literal, part, pieces);
+    else addEscapedText(literal, part, pieces);
+  }
+  return pieces;
+}
+
+function addField(literal: Literal, field: Field, pieces: Piece[]): void {
+  const { source } = literal;
+  const { label, spec } = field;
+  if (label) addText(source, label, textOf(source, label), pieces);
+  pieces.push({
+    kind: 'FormattedValue',
+    span: source.span(field),
+    value: literal.nextExpression(),
+    conversion: field.conversion ?? (label && !spec ? 'r' : undefined),
+    formatSpec: spec && { kind: 'JoinedStr', span: source.span(spec), values: addParts(literal, spec.parts, []) },
+  });
+}
+
+function addEscapedText({ source, prefix }: Literal, range: Range, pieces: Piece[]): void {
+  const text = textOf(source, range);
+  if (prefix.includes('r') || !text.includes('\\')) return addText(source, range, text, pieces);
+  if (prefix.includes('b')) return addText(source, range, unescaped(text, bytesEscape, range), pieces);
+  let done = 0;
+  for (const { 0: escape, index } of text.matchAll(namedCharacterOrEscape)) {
+    if (escape.length === 2) continue;
+    const span = source.span(range);
+    addText(source, range, unescaped(text.slice(done, index), stringEscape, range), pieces);
+    pieces.push({ kind: 'FormattedValue', span, value: { kind: 'NamedCharacter', span } });
+    done = index + escape.length;
+  }
+  addText(source, range, unescaped(text.slice(done), stringEscape, range), pieces);
+}
+
+function addText(source: Source, range: Range, value: string, pieces: Piece[]): void {
+  if (value === '') return;
+  const last = pieces.at(-1);
+  if (last?.kind !== 'Constant') pieces.push({ kind: 'Constant', span: source.span(range), value });
+  else pieces[pieces.length - 1] = { ...last, span: source.span(last.span, range), value: String(last.value) + value };
+}
+
+/** Python reads every line ending as LF, within strings too. */
+function textOf(source: Source, range: Range): string {
+  const text = source.textOf(range);
+  return text.includes('\r') ? text.replace(/\r\n?/g, '\n') : text;
+}
+
+function unescaped(text: string, escapes: RegExp, range: Range): string {
+  return text.replace(escapes, (escape) => {
+    const letter = escape.charAt(1);
+    if (/[0-7]/.test(letter)) return String.fromCharCode(parseInt(escape.slice(1), 8));
+    if (!'xuUN'.includes(letter)) return simpleEscapes.get(letter) ?? escape;
+    const codePoint = parseInt(escape.slice(2), 16);
+    if (codePoint <= 0x10ffff) return String.fromCodePoint(codePoint);
+    throw new ParseProblem(`The string has an invalid \`\\${letter}\` escape.`, range);
+  });
+}

@@ -1,0 +1,265 @@
+import { code } from '../../base/text';
+import { ParseProblem, invalidSyntax, type Range } from './problem';
+import { Skeleton } from './skeleton';
+import { scanString, type CodeScanner, type StringLiteral } from './string-scanner';
+
+/** CPython's own limit. */
+const maxOpenBrackets = 200;
+
+const keywords = new Set(
+  `False None True and as assert async await break class continue def del elif else except finally for from global
+  if import in is lambda nonlocal not or pass raise return try while with yield`.split(/\s+/),
+);
+
+/** Tokens after which `*` multiplies, or belongs to `except*`. */
+const beforeInfixStar = new Set('x 0 "" " ) ] } . * True False None except case match'.split(' '));
+
+const closers = new Map([
+  ['(', ')'],
+  ['[', ']'],
+  ['{', '}'],
+]);
+
+const asciiName = /[A-Za-z_]\w*/y;
+const unicodeName = /[_\p{XID_Start}]\p{XID_Continue}*/uy;
+const numberLiteral =
+  /0x(?:_?[\da-f])+|0o(?:_?[0-7])+|0b(?:_?[01])+|(?:\d[\d_]*\.?[\d_]*|\.\d[\d_]*)(?:e[+-]?\d[\d_]*)?j?/iy;
+const stringPrefix = /^(?:[rubft]|r[bft]|[bft]r)$/i;
+const restOfLine = /[^\r\n]*/y;
+const blanks = /[ \t\f]*/y;
+const lineContinuation = /\\(?:\r\n?|\n)/y;
+const nextWord = /[ \t]+([_\p{XID_Start}]\p{XID_Continue}*)/uy;
+const displayOrString = /\s*(?:[([{"'\d+~-]|[rubfRUBF]{1,2}["']|(?:await|None|True|False)\b)/y;
+
+export interface Scan {
+  readonly skeleton: Skeleton;
+  readonly comments: readonly Range[];
+  /** By the offset at which they start. */
+  readonly strings: ReadonlyMap<number, StringLiteral>;
+}
+
+/** Splits source into Python's tokens and writes its skeleton. Throws a `ParseProblem` where CPython's tokenizer fails. */
+export function scan(text: string): Scan {
+  const scanner = new Scanner(text);
+  scanner.scanModule();
+  return scanner;
+}
+
+class Scanner implements Scan, CodeScanner {
+  readonly skeleton = new Skeleton();
+  readonly comments: Range[] = [];
+  readonly strings = new Map<number, StringLiteral>();
+  position = 0;
+  /** Offsets of the brackets that are open. */
+  private readonly brackets: number[] = [];
+  /** The end of a name that `def`, `class` or `type` introduced, where type parameters may follow. */
+  private definedNameEnd = -1;
+
+  constructor(readonly text: string) {}
+
+  scanModule(): void {
+    this.scanIndent();
+    while (this.position < this.text.length) this.scanToken();
+    this.requireClosed();
+  }
+
+  scanField(): void {
+    const depth = this.open(this.position++);
+    while (this.brackets.length > depth || !this.isAtFieldEnd()) {
+      if (this.position >= this.text.length) this.requireClosed();
+      this.scanToken();
+    }
+    this.brackets.pop();
+  }
+
+  private isAtFieldEnd(): boolean {
+    const character = this.text.charAt(this.position);
+    if (character === '}' || character === ':') return true;
+    if ((character !== '!' && character !== '=') || this.text[this.position + 1] === '=') return false;
+    return !'=!<>'.includes(this.text.charAt(this.position - 1));
+  }
+
+  private scanToken(): void {
+    const character = this.text.charAt(this.position);
+    switch (character) {
+      case ' ':
+      case '\t':
+      case '\f':
+        return this.skipTo(this.endOf(blanks));
+      case '\r':
+      case '\n':
+        return this.scanNewline();
+      case '\\':
+        return this.skipTo(this.endOf(lineContinuation));
+      case '#':
+        return this.scanComment();
+      case '"':
+      case "'":
+        return this.scanStringFrom(this.position);
+      case '(':
+      case '[':
+      case '{':
+        return this.scanOpener(character);
+      case ')':
+      case ']':
+      case '}':
+        return this.scanCloser(character);
+      case '.':
+        return isDigit(this.text.charAt(this.position + 1)) ? this.scanNumber() : this.take('.');
+      case '*':
+        return this.scanStar();
+      // The grammar has the precedence of these two the wrong way round, so each stands in for the other.
+      case '&':
+        return this.take('^');
+      case '^':
+        return this.take('&');
+      default:
+        if (',=:+-/%<>|~@!;'.includes(character)) return this.take(character);
+        return isDigit(character) ? this.scanNumber() : this.scanWord();
+    }
+  }
+
+  private scanNewline(): void {
+    if (this.brackets.length > 0) return this.skipTo(this.position + 1);
+    this.position++;
+    this.skeleton.endLine();
+    this.scanIndent();
+  }
+
+  private scanIndent(): void {
+    let indent = 0;
+    for (; ; this.position++) {
+      const character = this.text[this.position];
+      if (character === ' ') indent++;
+      else if (character === '\t') indent += 8 - (indent % 8);
+      else if (character === '\f') indent = 0;
+      else if (character === undefined || '#\r\n'.includes(character)) return;
+      else if (character === '\\') this.position = this.requireProgress(this.endOf(lineContinuation)) - 1;
+      else return this.skeleton.startLine(indent, this.here());
+    }
+  }
+
+  private scanComment(): void {
+    const start = this.position;
+    this.position = this.endOf(restOfLine);
+    this.comments.push({ start, end: this.position });
+  }
+
+  private scanOpener(bracket: string): void {
+    // Type parameters mean nothing at run time, and the grammar fails on their defaults.
+    if (bracket === '[' && this.position === this.definedNameEnd) this.skeleton.isMuted = true;
+    this.open(this.position);
+    this.take(bracket);
+  }
+
+  private scanCloser(bracket: string): void {
+    const opener = this.brackets.at(-1);
+    if (opener === undefined) throw new ParseProblem(`${code(bracket)} closes nothing.`, this.here());
+    if (closers.get(this.text.charAt(opener)) !== bracket) this.requireClosed();
+    this.brackets.pop();
+    this.take(bracket);
+    if (this.brackets.length === 0) this.skeleton.isMuted = false;
+  }
+
+  /** Outside parentheses the grammar unpacks only names, so before anything else `~` stands in for the star. */
+  private scanStar(): void {
+    const next = this.position + 1;
+    const unpacks = !beforeInfixStar.has(this.skeleton.previous) && this.text[this.brackets.at(-1) ?? -1] !== '(';
+    this.take(unpacks && this.endOf(displayOrString, next) > next ? '~' : '*');
+  }
+
+  private scanNumber(): void {
+    this.take('0', this.endOf(numberLiteral));
+    this.skeleton.separate();
+  }
+
+  private scanWord(): void {
+    const start = this.position;
+    let end = this.endOf(asciiName);
+    if (this.text.charCodeAt(end) > 127) end = this.endOf(unicodeName);
+    const word = this.text.slice(start, this.requireProgress(end));
+    const next = this.text[end];
+    if ((next === '"' || next === "'") && stringPrefix.test(word)) {
+      this.position = end;
+      return this.scanStringFrom(start);
+    }
+    if (keywords.has(word) || this.isSoftKeyword(word, end)) return this.take(word, end);
+    if (word === 'lazy' && this.isAtStatementStart() && /^(?:import|from)$/.test(this.wordAfter(end))) {
+      this.position = this.endOf(blanks, end);
+      return;
+    }
+    this.scanName(end);
+  }
+
+  private scanName(end: number): void {
+    const { previous } = this.skeleton;
+    const following = this.endOf(blanks, end);
+    const isDefined = previous === 'def' || previous === 'class' || previous === 'type';
+    if (isDefined) this.definedNameEnd = following;
+    // In an annotation the grammar reads `name[…]` by narrower rules, unless the name is one of Python 2's keywords.
+    this.take(!isDefined && this.text[following] === '[' ? 'exec' : 'x', end);
+  }
+
+  private isSoftKeyword(word: string, end: number): boolean {
+    if (word === 'match' || word === 'case') return this.skeleton.previous === '';
+    if (word !== 'type' || !this.isAtStatementStart()) return false;
+    const next = this.wordAfter(end);
+    return next !== '' && !keywords.has(next);
+  }
+
+  private isAtStatementStart(): boolean {
+    return this.brackets.length === 0 && ['', ';', ':'].includes(this.skeleton.previous);
+  }
+
+  private wordAfter(offset: number): string {
+    nextWord.lastIndex = offset;
+    return nextWord.exec(this.text)?.[1] ?? '';
+  }
+
+  private scanStringFrom(start: number): void {
+    this.strings.set(start, scanString(this, start));
+  }
+
+  private take(token: string, end = this.position + 1): void {
+    this.skeleton.add(token, this.position, end);
+    this.position = end;
+  }
+
+  private skipTo(end: number): void {
+    this.position = this.requireProgress(end);
+    this.skeleton.separate();
+  }
+
+  private open(offset: number): number {
+    if (this.brackets.length >= maxOpenBrackets) throw new ParseProblem('Too many nested brackets.', this.here());
+    return this.brackets.push(offset);
+  }
+
+  private requireClosed(): void {
+    const start = this.brackets.at(-1);
+    if (start === undefined) return;
+    throw new ParseProblem(`${code(this.text.charAt(start))} is never closed.`, { start, end: start + 1 });
+  }
+
+  private requireProgress(end: number): number {
+    if (end > this.position) return end;
+    const character = String.fromCodePoint(this.text.codePointAt(end) ?? 0);
+    if (character === '\\') throw invalidSyntax(this.here());
+    const number = (character.codePointAt(0) ?? 0).toString(16).toUpperCase().padStart(4, '0');
+    throw new ParseProblem(`Invalid character ${code(character)} (U+${number}).`, this.here());
+  }
+
+  /** Where a match of the sticky `pattern` ends; `from` itself when there is none. */
+  private endOf(pattern: RegExp, from = this.position): number {
+    pattern.lastIndex = from;
+    return pattern.test(this.text) ? pattern.lastIndex : from;
+  }
+
+  private here(): Range {
+    return { start: this.position, end: this.position + 1 };
+  }
+}
+
+function isDigit(character: string): boolean {
+  return character >= '0' && character <= '9';
+}

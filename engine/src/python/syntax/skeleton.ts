@@ -1,0 +1,97 @@
+import { ParseProblem, type Range } from './problem';
+
+/** CPython's own limit. */
+const maxIndentLevels = 100;
+
+/**
+ * The text that tree-sitter is given in place of the source: one logical line per line, no comments, empty
+ * strings and one-letter names. It parses faster, and avoids the inputs on which the grammar is slow or wrong.
+ * Each of its characters remembers the stretch of source that it stands for.
+ */
+export class Skeleton {
+  private readonly lines: string[] = [];
+  private readonly starts: number[] = [];
+  private readonly ends: number[] = [];
+  private readonly indents = [0];
+  private line = '';
+  private lastEnd = 0;
+  private expectsBlock = false;
+  private needsSpace = false;
+  /** The last token of the current line; empty at its start. */
+  previous = '';
+  /** While true, tokens are left out. */
+  isMuted = false;
+
+  /** Where the token at `offset` of the skeleton starts in the source. */
+  startOf(offset: number): number {
+    return this.starts[offset] ?? this.lastEnd;
+  }
+
+  /** Where the token that ends at `offset` of the skeleton ends in the source. */
+  endOf(offset: number): number {
+    return this.ends[offset - 1] ?? 0;
+  }
+
+  /** The grammar lets wrong indentation pass, so it is checked here. `first` is the line's first character. */
+  startLine(indent: number, first: Range): void {
+    const current = this.indents.at(-1) ?? 0;
+    if (this.expectsBlock) {
+      if (indent <= current) throw new ParseProblem('Expected an indented block.', first);
+      if (this.indents.push(indent) > maxIndentLevels) throw new ParseProblem('Too many levels of indentation.', first);
+    } else if (indent > current) {
+      throw new ParseProblem('Unexpected indent.', first);
+    } else if (indent < current) {
+      const level = this.indents.indexOf(indent);
+      if (level < 0) throw new ParseProblem('The indentation matches no outer level.', first);
+      this.indents.length = level + 1;
+    }
+    this.pad(' '.repeat(this.indents.length - 1));
+  }
+
+  add(token: string, start: number, end: number): void {
+    if (this.isMuted) return;
+    if (this.needsSpace) this.append(' ', start, this.lastEnd);
+    this.needsSpace = false;
+    this.append(token, start, end);
+    this.previous = token;
+    this.lastEnd = end;
+  }
+
+  /** Keeps the next token from running into the last. */
+  separate(): void {
+    this.needsSpace = !'([{,'.includes(this.previous);
+  }
+
+  endLine(): void {
+    if (this.previous === '') return;
+    this.expectsBlock = this.previous === ':';
+    // The grammar reads on into the next line after a dangling operator, but not past a semicolon.
+    const needsStop = !this.expectsBlock && this.previous !== ';' && !/^ *@/.test(this.line);
+    this.pad(needsStop ? ';\n' : '\n');
+    // `match` is a keyword only where it opens a block.
+    this.lines.push(this.expectsBlock ? this.line : this.line.replace('match', 'xxxxx'));
+    this.line = '';
+    this.previous = '';
+    this.needsSpace = false;
+  }
+
+  finish(): string {
+    this.endLine();
+    const colon = { start: this.lastEnd - 1, end: this.lastEnd };
+    if (this.expectsBlock) throw new ParseProblem('Expected an indented block.', colon);
+    return this.lines.join('');
+  }
+
+  /** Adds text that stands for nothing in the source. */
+  private pad(text: string): void {
+    this.append(text, this.lastEnd, this.lastEnd);
+  }
+
+  private append(text: string, start: number, end: number): void {
+    this.line += text;
+    for (let left = text.length; left > 0; left--) {
+      this.starts.push(start);
+      this.ends.push(end);
+    }
+  }
+}
