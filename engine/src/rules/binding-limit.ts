@@ -1,0 +1,53 @@
+import { valueOf } from '../base/fact';
+import { count, numeral, series } from '../base/text';
+import { poolOfLimit, type Limit } from '../model/capacity';
+import { defaultPool } from '../model/environment';
+import type { Remedy } from '../model/finding';
+import type { Rule } from './rule';
+import { placeOfDag, relatedTo } from './shared/places';
+import { ifAssumed, nameOfLimit } from './shared/wording';
+
+export const bindingLimit: Rule = {
+  id: 'binding-limit',
+  severity: 'info',
+  summary: 'A limit that the DAG inherits, rather than sets, holds its fan-out back.',
+  *checkDag(deployed) {
+    const { dag, environment } = deployed;
+    const { peak, width, limits, reliefs } = deployed.capacity(1);
+    // With no task running at all, another rule names the cause.
+    if (peak.hi === 0 || width.lo <= peak.hi) return;
+
+    // Where a limit of the DAG's own would hold the peak anyway, the author chose that peak.
+    const inherited = limits.filter(isInherited);
+    const relief = reliefs.find(({ raise }) =>
+      raise.every(({ limit }) => inherited.some(({ name }) => name === limit)),
+    );
+    const binding = (relief?.raise ?? []).flatMap(({ limit, to }) => {
+      const raised = inherited.find(({ name }) => name === limit);
+      return raised ? [{ limit: raised, to }] : [];
+    });
+    if (binding.length === 0) return;
+
+    const causes = binding.map(({ limit: { name, size } }) => {
+      const value = valueOf(size);
+      const figure =
+        value === undefined ? '' : ` ${name === 'executor' ? 'runs' : 'is'} ${numeral(value)}${ifAssumed(size)}`;
+      return nameOfLimit(name, environment) + figure;
+    });
+    yield {
+      ...placeOfDag(dag),
+      message: `Only ${numeral(peak.hi)} of ${count(width.lo, 'task')} that could run together ${peak.hi === 1 ? 'does' : 'do'}: ${series(causes)}.`,
+      related: binding.flatMap(({ limit }) =>
+        relatedTo(limit.size, `The size of ${nameOfLimit(limit.name, environment)} is set here.`),
+      ),
+      remedies: binding.flatMap(({ limit, to }): Remedy[] =>
+        to === undefined ? [] : [{ kind: 'set-limit', dag, limit, to }],
+      ),
+    };
+  },
+};
+
+/** A named pool is sized in configuration too, but the task chose to be in it. */
+function isInherited({ name, source }: Limit): boolean {
+  return source === 'configuration' && (poolOfLimit(name) ?? defaultPool) === defaultPool;
+}

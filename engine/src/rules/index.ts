@@ -1,0 +1,6 @@
+/**
+ * The rules, one to a file. They read the model and say what is wrong, where it was written and what would settle it.
+ * They never see syntax, suppressions or the user's severities, and never write an edit.
+ */
+export { ruleCatalogue } from './catalogue';
+export { checkEnvironment, checkProject, checkWorld } from './run-rules';

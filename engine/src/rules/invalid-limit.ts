@@ -1,0 +1,81 @@
+import { code } from '../base/text';
+import type { Version } from '../base/version';
+import { limitArguments, takesArgument, zeroRunsIsUnlimited } from '../facts/arguments';
+import type { World } from '../model/dag';
+import type { Argument, Datum } from '../model/datum';
+import type { Draft, Rule } from './rule';
+import { givenArguments, isFaultOf } from './shared/arguments';
+import { failsToImport } from './shared/wording';
+
+const limitNames = [...limitArguments.dag, ...limitArguments.task];
+
+export const invalidLimit: Rule = {
+  id: 'invalid-limit',
+  severity: 'error',
+  summary: 'A limit is zero, negative or not a whole number, such as an unconverted `os.getenv`.',
+  *checkDag({ dag, environment: { version } }, { world }) {
+    for (const { argument, to, frames } of givenArguments(dag, (name) => limitNames.includes(name))) {
+      const owner = to === 'dag' ? 'dag' : 'task';
+      // A name that is not read here does no harm by its value.
+      if (!limitArguments[owner].includes(argument.name) || !takesArgument(owner, argument.name, version)) continue;
+      const isOverridden =
+        to === 'default_args' &&
+        !dag.tasks.some((task) => task.arguments.known.some((taken) => isSameArgument(taken, argument)));
+      const verdict = isOverridden ? undefined : judge(argument, version, world);
+      if (!verdict) continue;
+      yield {
+        ...verdict,
+        at: argument.at,
+        frames: [...frames, ...argument.via, argument.nameAt],
+        subject: argument.name,
+        explains: argument,
+      };
+    }
+  },
+};
+
+function isSameArgument(a: Argument, b: Argument): boolean {
+  return a.nameAt.start === b.nameAt.start && a.nameAt.file === b.nameAt.file;
+}
+
+function judge(argument: Argument, version: Version, world: World): Omit<Draft, 'at'> | undefined {
+  const { name, value, assumed } = argument;
+  const fails = world.faults.some((fault) => fault.kind === 'value' && isFaultOf(argument, fault));
+  if (isString(value)) {
+    const outcome = fails ? failsToImport : 'Airflow fails on this DAG';
+    return {
+      message: `${outcome}: ${code(name)} is a string, and must be a whole number.`,
+      remedies: [{ kind: 'convert-to-int', argument }],
+    };
+  }
+  if (value.kind === 'int' && value.value < 1) {
+    const given = `${code(name)} is ${value.value}${assumed === undefined ? '' : ' (assumed)'}`;
+    if (fails) return { message: `${failsToImport}: ${given}, and must be at least 1.` };
+    if (value.value === 0 && zeroMeansUnset(name, version)) return undefined;
+    return {
+      severity: assumed === undefined ? 'error' : 'warning',
+      message: `No ${name === 'max_active_runs' ? 'run' : 'task'} under this limit ever starts: ${given}, which does not mean unlimited.`,
+      remedies: [{ kind: 'remove-argument', argument, isSafe: false }],
+    };
+  }
+  if (!fails) return undefined;
+  return {
+    message: `${failsToImport}: ${code(name)} must be a whole number.`,
+    remedies: value.kind === 'float' ? [{ kind: 'convert-to-int', argument }] : [],
+  };
+}
+
+function isString(value: Datum): boolean {
+  return (
+    value.kind === 'string' || value.kind === 'partial-string' || (value.kind === 'unknown' && value.typeName === 'str')
+  );
+}
+
+function zeroMeansUnset(name: string, version: Version): boolean {
+  if (name === 'max_active_runs') return zeroRunsIsUnlimited(version);
+  // Once deprecated, a name is copied to its successor only when it is truthy.
+  if (name === 'concurrency') return takesArgument('dag', 'max_active_tasks', version);
+  if (name === 'task_concurrency') return takesArgument('task', 'max_active_tis_per_dag', version);
+  // Where it is not refused, a task of no slots just runs.
+  return name === 'pool_slots';
+}

@@ -1,0 +1,180 @@
+import { valueOf, type Fact } from '../base/fact';
+import { spanKey } from '../base/span';
+import { code, numeral } from '../base/text';
+import type { Version } from '../base/version';
+import {
+  alsoTakenByOperators,
+  argumentNames,
+  releasesTaking,
+  schedulingArguments,
+  takesArgument,
+  type ArgumentOwner,
+} from '../facts/arguments';
+import { argumentSpelling, renamedArguments } from '../facts/renamed-arguments';
+import type { Dag, World } from '../model/dag';
+import { argumentNamed, type Argument, type Datum } from '../model/datum';
+import type { Remedy } from '../model/finding';
+import type { DeployedDag } from './deployed-dag';
+import type { Draft, Rule } from './rule';
+import { givenArguments, isRefused, type Given } from './shared/arguments';
+import { intendedName } from './shared/intended-name';
+import { failsToImport, ifAssumed } from './shared/wording';
+
+export const misplacedArgument: Rule = {
+  id: 'misplaced-argument',
+  severity: 'warning',
+  summary: "A DAG's argument is in `default_args` or on a task, a task's is on the DAG, or either is misspelt.",
+  *checkDag(deployed, { world }) {
+    // A name that both have taken is in its place anywhere.
+    for (const given of givenArguments(
+      deployed.dag,
+      (name) => !(isOf('dag', name) && isOf('task', name)) || isScheduling('dag', name),
+    )) {
+      const { argument, to, frames } = given;
+      const check = { default_args: inDefaultArgs, dag: onDag, task: onTask }[to];
+      const verdict = check(given, deployed, world);
+      if (verdict) yield { ...verdict, at: argument.nameAt, frames, subject: argument.name };
+    }
+  },
+};
+
+type Verdict = Omit<Draft, 'at'> | undefined;
+
+function inDefaultArgs({ argument }: Given, deployed: DeployedDag): Verdict {
+  const { name, value } = argument;
+  if (isScheduling('dag', name)) {
+    const mayBeForOperator = alsoTakenByOperators.includes(name) && !['string', 'delta', 'none'].includes(value.kind);
+    return mayBeForOperator ? undefined : ignoredDagArgument(argument, deployed);
+  }
+  if (isOf('task', name) || isOf('dag', name)) return undefined;
+
+  const meant = intendedName(name, [...schedulingArguments.dag, ...schedulingArguments.task]);
+  if (meant === undefined) return undefined;
+  const { version } = deployed.environment;
+  const ignored = `${code(name)} is ignored: Airflow has no such argument.`;
+  const spelling = spellingIn(version, meant);
+  if (!isScheduling('dag', meant)) {
+    return { message: `${ignored} Tasks take ${code(spelling)}.`, remedies: [rename(argument, spelling)] };
+  }
+  return {
+    message: `${ignored} ${code(spelling)} is the nearest, and it belongs on the DAG, not in ${code('default_args')}.`,
+    remedies: [moveToDag(deployed.dag, argument, spelling)],
+  };
+}
+
+function ignoredDagArgument(argument: Argument, deployed: DeployedDag): Verdict {
+  const { dag, environment } = deployed;
+  const name = spellingIn(environment.version, argument.name);
+  const own = ownArgument(dag, name);
+  // `DAG(catchup=default_args["catchup"])` reads the key, so it does take effect.
+  if (own && spanKey(own.at) === spanKey(argument.at)) return undefined;
+  // What cannot be read may hand the key on in the same way.
+  if (own ? own.value.kind === 'unknown' : !dag.arguments.isComplete) return undefined;
+
+  const ignored = `${code(argument.name)} is ignored in ${code('default_args')}, which only tasks read`;
+  const remedies = [moveToDag(dag, argument, name)];
+  if (!own) return { message: `${ignored}${consequence(argument, deployed)}.`, remedies };
+  const related = [{ at: own.nameAt, message: `The DAG's own ${code(own.name)}.` }];
+  return isSame(own.value, argument.value)
+    ? { severity: 'hint', message: `${ignored}. The DAG sets the same value itself.`, related, remedies }
+    : { message: `${ignored}: the DAG's own, different value applies.`, related, remedies };
+}
+
+function consequence({ name, value }: Argument, { environment: { settings } }: DeployedDag): string {
+  const applies = (fact: Fact<number>): string => {
+    const size = valueOf(fact);
+    if (size === undefined || value.kind !== 'int' || value.value === size) return '';
+    return `: the limit is ${numeral(size)}${ifAssumed(fact)}, not ${numeral(value.value)}`;
+  };
+  switch (currentName(name)) {
+    case 'max_active_runs':
+      return applies(settings.maxActiveRunsPerDag);
+    case 'max_active_tasks':
+      return applies(settings.maxActiveTasksPerDag);
+    case 'catchup': {
+      const isOn = valueOf(settings.catchupByDefault);
+      if (isOn === undefined || value.kind !== 'bool' || value.value === isOn) return '';
+      return `: catch-up stays ${isOn ? 'on' : 'off'}${ifAssumed(settings.catchupByDefault)}`;
+    }
+    default:
+      return '';
+  }
+}
+
+function onDag({ argument, isKeyword }: Given, { dag, environment: { version } }: DeployedDag, world: World): Verdict {
+  const { name } = argument;
+  if (isOf('dag', name)) return undefined;
+  const fails = isRefused(argument, world);
+  const outcome = (reason: string): Omit<Draft, 'at'> =>
+    fails ? refusal(argument, reason) : { message: `${code(name)} is ignored: ${reason}` };
+  // Without a fault, a subclass or a generator took the keyword, and may have a use for it.
+  if (!fails && (isKeyword || !isScheduling('task', name))) return undefined;
+
+  if (isOf('task', name)) {
+    return {
+      ...outcome(`${code(name)} is an argument of tasks, not of the DAG.`),
+      remedies: [{ kind: 'move-to-default-args', dag, argument }],
+    };
+  }
+  const meant = intendedName(name, argumentNames('dag', version));
+  if (meant === undefined) return undefined;
+  return { ...outcome(`a DAG takes ${code(meant)}, not ${code(name)}.`), remedies: [rename(argument, meant)] };
+}
+
+function onTask({ argument }: Given, { dag, environment: { version } }: DeployedDag, world: World): Verdict {
+  const { name } = argument;
+  // An operator that is not in the workspace has parameters of its own, so only the interpreter can tell.
+  if (!isRefused(argument, world) || takesArgument('task', name, version)) return undefined;
+  if (isOf('dag', name) && (!isOf('task', name) || isScheduling('dag', name))) {
+    return {
+      ...refusal(argument, `${code(name)} is an argument of the DAG, not of a task.`),
+      remedies: [moveToDag(dag, argument, spellingIn(version, name))],
+    };
+  }
+  const meant = isOf('task', name) ? undefined : intendedName(name, argumentNames('task', version));
+  if (meant === undefined) return undefined;
+  return {
+    ...refusal(argument, `a task takes ${code(meant)}, not ${code(name)}.`),
+    remedies: [rename(argument, meant)],
+  };
+}
+
+function refusal(argument: Argument, reason: string): Omit<Draft, 'at'> {
+  return { severity: 'error', message: `${failsToImport}: ${reason}`, explains: argument };
+}
+
+function moveToDag(dag: Dag, argument: Argument, name: string): Remedy {
+  if (ownArgument(dag, name)) return { kind: 'remove-argument', argument, isSafe: false };
+  return { kind: 'move-to-dag', dag, argument, name };
+}
+
+function rename(argument: Argument, name: string): Remedy {
+  return { kind: 'rename-argument', argument, name, isSafe: false };
+}
+
+/** The DAG's argument of this meaning, under any of its names. */
+function ownArgument(dag: Dag, name: string): Argument | undefined {
+  return (
+    argumentNamed(dag.arguments, name) ?? dag.arguments.known.find((own) => currentName(own.name) === currentName(name))
+  );
+}
+
+function currentName(name: string): string {
+  return renamedArguments.find(({ from }) => from === name)?.to ?? name;
+}
+
+function spellingIn(version: Version, name: string): string {
+  return argumentSpelling(currentName(name), version);
+}
+
+function isOf(owner: ArgumentOwner, name: string): boolean {
+  return releasesTaking(owner, name).length > 0;
+}
+
+function isScheduling(owner: ArgumentOwner, name: string): boolean {
+  return schedulingArguments[owner].includes(name);
+}
+
+function isSame(a: Datum, b: Datum): boolean {
+  return JSON.stringify(a) === JSON.stringify(b);
+}

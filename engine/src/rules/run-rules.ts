@@ -1,0 +1,51 @@
+import { uniqueBy } from '../base/collections';
+import { spanKey } from '../base/span';
+import type { Environment } from '../model/environment';
+import type { Finding } from '../model/finding';
+import { rules } from './catalogue';
+import { invalidDag } from './invalid-dag';
+import type { Draft, ProjectInput, Rule, WorldInput } from './rule';
+import { isFaultOf } from './shared/arguments';
+
+/** What one world of one file shows without any other file. */
+export function checkWorld(input: WorldInput): Finding[] {
+  const drafted = rules.filter((rule) => rule !== invalidDag).map((rule) => ({ rule, drafts: draftsFor(rule, input) }));
+  const explained = uniqueBy(
+    drafted.flatMap(({ drafts }) => drafts.flatMap(({ explains }) => explains ?? [])),
+    ({ nameAt, at }) => spanKey(nameAt) + spanKey(at),
+  );
+  const faults = input.world.faults.filter((fault) => !explained.some((argument) => isFaultOf(argument, fault)));
+  drafted.push({ rule: invalidDag, drafts: draftsFor(invalidDag, { ...input, world: { ...input.world, faults } }) });
+  return drafted.flatMap(({ rule, drafts }) => findingsOf(rule, drafts));
+}
+
+/** What the configuration shows alone. */
+export function checkEnvironment(environment: Environment): Finding[] {
+  return rules.flatMap((rule) => findingsOf(rule, rule.checkEnvironment?.(environment) ?? []));
+}
+
+/** What only shows in all the DAGs of one environment together. */
+export function checkProject(input: ProjectInput): Finding[] {
+  return rules.flatMap((rule) => findingsOf(rule, rule.checkProject?.(input) ?? []));
+}
+
+function draftsFor(rule: Rule, input: WorldInput): Draft[] {
+  const ofDags = input.dags.flatMap((deployed) =>
+    [...(rule.checkDag?.(deployed, input) ?? [])].map((draft) => ({ ...draft, dags: [deployed.dag.id] })),
+  );
+  return [...ofDags, ...(rule.checkWorld?.(input) ?? [])];
+}
+
+function findingsOf(rule: Rule, drafts: Iterable<Draft>): Finding[] {
+  return uniqueBy(drafts, ({ at, dags }) => spanKey(at) + String(dags)).map((draft) => ({
+    rule: rule.id,
+    severity: draft.severity ?? rule.severity,
+    message: draft.message,
+    at: draft.at,
+    related: draft.related ?? [],
+    frames: draft.frames ?? [],
+    dags: draft.dags ?? [],
+    subject: draft.subject,
+    remedies: draft.remedies ?? [],
+  }));
+}

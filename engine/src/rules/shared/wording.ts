@@ -1,0 +1,36 @@
+import type { Fact } from '../../base/fact';
+import { code, count } from '../../base/text';
+import { argumentSpelling } from '../../facts/renamed-arguments';
+import { poolOfLimit, type LimitName } from '../../model/capacity';
+import type { Environment } from '../../model/environment';
+import type { Task } from '../../model/task';
+
+export const failsToImport = 'The file fails to import';
+
+/** Follows a figure that is written nowhere. */
+export function ifAssumed(...facts: readonly (Fact<unknown> | undefined)[]): string {
+  return facts.some((fact) => fact?.kind === 'assumed') ? ' (assumed)' : '';
+}
+
+/** "Task `load`" or "12 tasks". */
+export function nameOfTasks([first, ...others]: readonly [Task, ...Task[]]): string {
+  return others.length === 0 ? `Task ${code(first.id)}` : count(others.length + 1, 'task');
+}
+
+/** The limit as a user of this release would write it. */
+export function nameOfLimit(limit: LimitName, { version }: Environment): string {
+  const pool = poolOfLimit(limit);
+  if (pool !== undefined) return `pool ${code(pool)}`;
+  if (limit === 'workers') return 'worker capacity';
+  return limit === 'executor' ? 'the executor' : code(argumentSpelling(limit, version));
+}
+
+/** "20 minutes", "33 hours 20 minutes", "7 days". */
+export function duration(milliseconds: number): string {
+  const seconds = Math.round(milliseconds / 1000);
+  const [days, hours, minutes] = [seconds / 86_400, seconds / 3600, seconds / 60];
+  if (Number.isInteger(days) && days > 0) return count(days, 'day');
+  if (!Number.isInteger(minutes)) return count(seconds, 'second');
+  if (hours < 1) return count(minutes, 'minute');
+  return count(Math.floor(hours), 'hour') + (minutes % 60 === 0 ? '' : ` ${count(minutes % 60, 'minute')}`);
+}

@@ -1,0 +1,55 @@
+import { valueOf } from '../base/fact';
+import { nearMiss } from '../base/near-miss';
+import { code } from '../base/text';
+import type { Environment } from '../model/environment';
+import type { Remedy } from '../model/finding';
+import type { Rule } from './rule';
+import { placeOfTask, placeOfValue } from './shared/places';
+import { groupByValue, namedPoolOf, workingTasks } from './shared/pools';
+import { ifAssumed, nameOfTasks } from './shared/wording';
+
+export const unknownPool: Rule = {
+  id: 'unknown-pool',
+  severity: 'error',
+  summary: 'A task names a pool that does not exist, so it can never start.',
+  *checkDag({ dag, environment }) {
+    // Pools are often made in Airflow's UI, so where nothing lists them an absence proves nothing.
+    if (environment.poolList === 'none') return;
+    const isListComplete = environment.poolList === 'complete';
+    for (const tasks of groupByValue(workingTasks(dag.tasks), ({ pool }) => pool)) {
+      const [task] = tasks;
+      const pool = namedPoolOf(task);
+      if (pool === undefined || environment.pools.has(pool)) continue;
+      const meant = intendedPool(pool, environment);
+      if (!isListComplete && meant === undefined) continue;
+
+      const meantAt = meant === undefined ? undefined : environment.pools.get(meant)?.nameAt;
+      const named = `pool ${code(pool)}${ifAssumed(task.pool)}`;
+      const outcome = isListComplete
+        ? `can never start: ${named} does not exist`
+        : `may never start: ${named} is not declared`;
+      const slots = tasks.reduce((most, { poolSlots }) => Math.max(most, valueOf(poolSlots) ?? most), 1);
+      const correction: Remedy[] =
+        meant === undefined
+          ? []
+          : [{ kind: 'assign-pool', tasks: tasks.map((each) => ({ dag, task: each })), pool: meant }];
+      yield {
+        ...placeOfValue(task.pool, placeOfTask(dag, task)),
+        severity: isListComplete && task.pool.kind === 'declared' ? 'error' : 'warning',
+        message: `${nameOfTasks(tasks)} ${outcome}${meant === undefined ? '' : `, though ${code(meant)} ${isListComplete ? 'does' : 'is'}`}.`,
+        related: meantAt ? [{ at: meantAt, message: 'The pool with a similar name.' }] : [],
+        subject: pool,
+        remedies: [...correction, { kind: 'declare-pool', pool, slots }],
+      };
+    }
+  },
+};
+
+function intendedPool(name: string, { pools }: Environment): string | undefined {
+  // `shard_2` is a sibling of `shard_1`, and `queue_b` of `queue_a`, not a slip for it.
+  const stem = (text: string): string => text.replace(/\d+|(?<=[-_])[a-z]$/gi, '');
+  return nearMiss(
+    name,
+    [...pools.keys()].filter((pool) => stem(pool) !== stem(name)),
+  );
+}

@@ -1,0 +1,21 @@
+import { code } from '../base/text';
+import type { Rule } from './rule';
+import { aboutSetting, remediesOf } from './shared/settings';
+
+export const unknownSetting: Rule = {
+  id: 'unknown-setting',
+  severity: 'warning',
+  summary: 'A setting is a near miss of a real one, or has the wrong section or letter case.',
+  *checkEnvironment({ written }) {
+    for (const setting of written) {
+      const { status, spelling } = setting;
+      // With nothing that it could be a slip for, it may be the project's own.
+      if (status.kind !== 'unknown' || !status.correction) continue;
+      yield {
+        ...aboutSetting(setting),
+        message: `${code(spelling)} is ignored: Airflow has no such setting. It reads ${code(status.correction.spelling)}.`,
+        remedies: remediesOf(status.correction, false),
+      };
+    }
+  },
+};

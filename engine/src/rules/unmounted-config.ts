@@ -1,0 +1,9 @@
+import type { Rule } from './rule';
+import { problemsOf } from './shared/settings';
+
+export const unmountedConfig: Rule = {
+  id: 'unmounted-config',
+  severity: 'info',
+  summary: 'The deployment beside an `airflow.cfg` never mounts it or copies it in.',
+  checkEnvironment: (environment) => problemsOf(environment, 'unmounted', 'The deployment that does not see it.'),
+};

@@ -1,0 +1,17 @@
+import type { Rule } from './rule';
+
+export const unreadFile: Rule = {
+  id: 'unread-file',
+  severity: 'info',
+  summary: 'A DAG file yields no DAG because part of it could not be read.',
+  *checkWorld({ world: { dags, gaps, faults } }) {
+    const [gap, ...others] = gaps;
+    // An import failure is reason enough, and is reported as an error.
+    if (!gap || dags.length > 0 || faults.length > 0) return;
+    yield {
+      at: gap.at,
+      message: `No DAG was found, so none is checked. ${gap.reason}`,
+      related: others.map(({ at, reason }) => ({ at, message: reason })),
+    };
+  },
+};
