@@ -26,6 +26,7 @@ const simpleEscapes = new Map(
 );
 const stringEscape = /\\(?:[0-7]{1,3}|x[\da-fA-F]{2}|u[\da-fA-F]{4}|U[\da-fA-F]{8}|[^])/g;
 const bytesEscape = /\\(?:[0-7]{1,3}|x[\da-fA-F]{2}|[^uUN])/g;
+const commentInField = /#[^\n#]*(?=\n)/g;
 const namedCharacterOrEscape = /\\(?:N\{[\w -]+\}|[^])/g;
 
 export function lowerNumber(source: Source, node: Concrete): Expression {
@@ -83,7 +84,7 @@ function addParts(literal: Literal, parts: readonly StringPart[], pieces: Piece[
 function addField(literal: Literal, field: Field, pieces: Piece[]): void {
   const { source } = literal;
   const { label, spec } = field;
-  if (label) addText(source, label, textOf(source, label), pieces);
+  if (label) addText(source, label, textOf(source, label).replace(commentInField, ''), pieces);
   pieces.push({
     kind: 'FormattedValue',
     span: source.span(field),

@@ -110,7 +110,7 @@ function scanReplacementField(scanner: CodeScanner, quoting: Quoting, specDepth:
   scanner.scanField();
   skeleton.add(' }', scanner.position, scanner.position);
 
-  const label = skip(scanner, /=\s*/y) === undefined ? undefined : { start: start + 1, end: scanner.position };
+  const label = skip(scanner, /=(?:\s|#.*)*/y) === undefined ? undefined : { start: start + 1, end: scanner.position };
   const conversion = skip(scanner, /![sra]\s*/y)?.[1] as Field['conversion'];
   const specStart = scanner.position;
   const parts = skip(scanner, /:/y) === undefined ? undefined : scanParts(scanner, quoting, specDepth + 1);

@@ -1,0 +1,36 @@
+/**
+ * Decides whether Airflow would load a file, and from where that file can import. It looks only at the file, the
+ * folders above it and their ignore files, and never knows what the code builds.
+ */
+import { readText, type Files } from '../../base/files';
+import type { Environment } from '../../model/environment';
+import { isIgnored } from './airflowignore';
+import { findDagsFolder } from './dags-folder';
+import { findImportRoots } from './import-roots';
+import { isTest, passesSafeMode } from './file-content';
+
+export interface DagFileQuery {
+  readonly file: string;
+  /** The project's folder. Nothing above it is looked at. */
+  readonly root: string;
+  readonly files: Files;
+  readonly environment: Environment;
+}
+
+export interface DagLocation {
+  readonly dagsFolder: string;
+  /** In the order in which they are searched, after installed packages. */
+  readonly importRoots: readonly string[];
+}
+
+/** `undefined` when Airflow would not load the file. */
+export function locateDagFile(query: DagFileQuery): DagLocation | undefined {
+  const { file, files, environment } = query;
+  if (!file.endsWith('.py') || files.kindOf(file) !== 'file') return undefined;
+  // A file that cannot be read may be a DAG file, and whoever loads it reports why it cannot.
+  const text = readText(files, file);
+  if (text !== undefined && (!passesSafeMode(text, environment) || isTest(file, text))) return undefined;
+  const folder = findDagsFolder(query, text ?? '');
+  if (!folder || isIgnored(query, folder.path)) return undefined;
+  return { dagsFolder: folder.path, importRoots: findImportRoots(query, folder) };
+}
