@@ -1,0 +1,107 @@
+import { memoised } from '../base/collections';
+import type { Cron, MonthDays, Weekday } from './cron';
+import { day, hour, minute, second } from './units';
+
+/** Dates and weekdays repeat after 28 years, or after 40 across a century that has no leap day. */
+const maxDaysBetweenTicks = 41 * 366;
+
+/**
+ * The wall-clock readings, or ticks, that some cron expressions match. It knows no time zone.
+ * It goes by whole days, so a tick every second costs no more than one a day.
+ */
+export class Calendar {
+  private readonly timesByMatch = new Map<string, readonly number[]>();
+
+  constructor(private readonly crons: readonly Cron[]) {}
+
+  /** The ticks of the day that starts at `midnight`, as ascending times of day. Like days get the same array. */
+  timesOn(midnight: number): readonly number[] {
+    const matches = this.crons.map((cron) => matchesDay(cron, midnight));
+    return memoised(this.timesByMatch, matches.join(), () => {
+      const times = this.crons.filter((_, index) => matches[index]).flatMap(timesOfDay);
+      return [...new Set(times)].sort((a, b) => a - b);
+    });
+  }
+
+  /** The first tick after `wall`; `Infinity` when there is none, as for 30 February. */
+  next(wall: number): number {
+    for (let days = 0, midnight = midnightOf(wall); days < maxDaysBetweenTicks; days++, midnight += day) {
+      const times = this.timesOn(midnight);
+      const time = times[countUpTo(times, wall - midnight)];
+      if (time !== undefined) return midnight + time;
+    }
+    return Infinity;
+  }
+
+  /** The last tick before `wall`. */
+  previous(wall: number): number {
+    for (let days = 0, midnight = midnightOf(wall); days < maxDaysBetweenTicks; days++, midnight -= day) {
+      const times = this.timesOn(midnight);
+      const time = times[countUpTo(times, wall - 1 - midnight) - 1];
+      if (time !== undefined) return midnight + time;
+    }
+    return -Infinity;
+  }
+
+  /** The number of ticks after `from`, up to and including `to`. */
+  count(from: number, to: number): number {
+    let ticks = 0;
+    for (let midnight = midnightOf(from); midnight <= to; midnight += day) {
+      const times = this.timesOn(midnight);
+      ticks += countUpTo(times, to - midnight) - countUpTo(times, from - midnight);
+    }
+    return ticks;
+  }
+}
+
+function timesOfDay({ hours, minutes, seconds }: Cron): number[] {
+  return hours.flatMap((h) => minutes.flatMap((m) => seconds.map((s) => h * hour + m * minute + s * second)));
+}
+
+function midnightOf(wall: number): number {
+  return Math.floor(wall / day) * day;
+}
+
+function countUpTo(ascending: readonly number[], limit: number): number {
+  let [low, high] = [0, ascending.length];
+  while (low < high) {
+    const middle = (low + high) >> 1;
+    if ((ascending[middle] ?? Infinity) <= limit) low = middle + 1;
+    else high = middle;
+  }
+  return low;
+}
+
+function matchesDay({ months, monthDays, weekdays }: Cron, midnight: number): boolean {
+  const date = new Date(midnight);
+  if (!months.includes(date.getUTCMonth() + 1)) return false;
+  if (!monthDays && !weekdays) return true;
+  if (monthDays && matchesMonthDay(monthDays, date)) return true;
+  return weekdays?.some((weekday) => matchesWeekday(weekday, date)) ?? false;
+}
+
+function matchesMonthDay({ days, last, weekdayNear }: MonthDays, date: Date): boolean {
+  const dayOfMonth = date.getUTCDate();
+  if (weekdayNear !== undefined) return dayOfMonth === nearestWeekday(weekdayNear, date);
+  return days.includes(dayOfMonth) || (last && dayOfMonth === lengthOfMonth(date));
+}
+
+function matchesWeekday({ day: weekday, nth }: Weekday, date: Date): boolean {
+  if (date.getUTCDay() !== weekday) return false;
+  if (nth === 'last') return date.getUTCDate() + 7 > lengthOfMonth(date);
+  return nth === undefined || Math.ceil(date.getUTCDate() / 7) === nth;
+}
+
+/** The day from Monday to Friday that is nearest to `wanted` without leaving the month of `date`. */
+function nearestWeekday(wanted: number, date: Date): number {
+  const lastDay = lengthOfMonth(date);
+  const target = Math.min(wanted, lastDay);
+  const weekday = new Date(date.getTime() + (target - date.getUTCDate()) * day).getUTCDay();
+  if (weekday === 6) return target === 1 ? 3 : target - 1;
+  if (weekday === 0) return target === lastDay ? target - 2 : target + 1;
+  return target;
+}
+
+function lengthOfMonth(date: Date): number {
+  return new Date(Date.UTC(date.getUTCFullYear(), date.getUTCMonth() + 1, 0)).getUTCDate();
+}

@@ -1,0 +1,63 @@
+import { assumed, mapFact, unknown, valueOf, type Fact } from '../base/fact';
+import type { Dag } from '../model/dag';
+import type { Environment } from '../model/environment';
+import { countRuns } from './count';
+import { successorOf, type Plan, type ScheduledRun } from './successor';
+import { timetableOf } from './timetable';
+import { utc } from './zone';
+
+/** The scheduled runs that Airflow would create if the DAG were first enabled at `now`. Absent with no time schedule. */
+export function runsDue(dag: Dag, environment: Environment, now: number): Fact<number> | undefined {
+  const plan = planOf(dag, environment);
+  if (!plan || plan.kind === 'unknown') return plan;
+  const runs = countRuns(plan.value, now);
+  if (runs !== undefined) return { ...plan, value: runs };
+  return unknown({ affects: 'schedule', reason: 'Too many runs are due to count.', at: plan.at ?? dag.site.nameAt });
+}
+
+/**
+ * The first `count` runs of a DAG that is first enabled at `now`, beginning with those that are due at once.
+ * Fewer when the schedule ends, and none when `runsDue` is absent or unknown.
+ */
+export function nextRuns(dag: Dag, environment: Environment, now: number, count: number): ScheduledRun[] {
+  const plan = valueOf(planOf(dag, environment));
+  if (!plan) return [];
+  const successor = successorOf(plan);
+  const runs: ScheduledRun[] = [];
+  // The scheduler looks for the next run when it has created this one.
+  for (
+    let run = successor(undefined, now);
+    run && runs.length < count;
+    run = successor(run, Math.max(now, run.runAt))
+  ) {
+    runs.push(run);
+  }
+  return runs;
+}
+
+/** As well known as the least known of what goes into it. */
+function planOf(dag: Dag, environment: Environment): Fact<Plan> | undefined {
+  const timetable = timetableOf(dag, environment);
+  if (timetable.kind === 'unknown') return timetable;
+  if (timetable.kind === 'invalid') return unknown({ affects: 'schedule', reason: timetable.reason, at: timetable.at });
+  if (timetable.kind !== 'timed') return undefined;
+
+  const { pace, style, catchup, start, end } = timetable;
+  const zone = pace.value.kind === 'cron' ? timetable.zone : assumed(utc);
+  if (style.kind === 'unknown') return style;
+  if (catchup.kind === 'unknown') return catchup;
+  if (start?.kind === 'unknown') return start;
+  if (end?.kind === 'unknown') return end;
+  if (zone.kind === 'unknown') return zone;
+
+  const assumption = [catchup, pace, style, start, end].find((fact) => fact?.kind === 'assumed');
+  return mapFact<unknown, Plan>(assumption ? assumed(undefined, assumption.because, pace.at) : pace, () => ({
+    version: environment.version,
+    pace: pace.value,
+    style: style.value,
+    zone: zone.value,
+    catchup: catchup.value,
+    start: start?.value.time,
+    end: end?.value.time ?? Infinity,
+  }));
+}
