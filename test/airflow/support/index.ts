@@ -1,0 +1,9 @@
+/**
+ * Real Airflow for the tests: installs releases, starts PostgreSQL and runs the harness's scripts.
+ * It knows nothing about dagcap.
+ */
+export { airflowEnv, runAirflow, runHarness, type RunOptions } from './airflow';
+export { programOf } from './install';
+export { startPostgres, type Database, type Postgres } from './postgres';
+export { scratchFolder, writeFiles } from './scratch';
+export { allReleases, isFullRun, releases, seed, sized } from './selection';
