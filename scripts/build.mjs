@@ -1,0 +1,64 @@
+// Bundles the command line, the language server, its worker and the extension into dist/, or into the folder given.
+import { existsSync, mkdirSync, readdirSync, readFileSync } from 'node:fs';
+import { createRequire } from 'node:module';
+import path from 'node:path';
+import { build } from 'esbuild';
+import writeFileAtomic from 'write-file-atomic';
+import { licenceNotices } from './licence-notices.mjs';
+
+const root = path.dirname(import.meta.dirname);
+const outdir = path.resolve(root, process.argv[2] ?? 'dist');
+
+const entryPoints = {
+  cli: 'server/src/cli/main.ts',
+  server: 'server/src/lsp/main.ts',
+  worker: 'server/src/worker/main.ts',
+  extension: 'client/src/extension.ts',
+};
+
+const grammars = [
+  'node_modules/web-tree-sitter/web-tree-sitter.wasm',
+  'node_modules/tree-sitter-python/tree-sitter-python.wasm',
+  'node_modules/@tree-sitter-grammars/tree-sitter-hcl/tree-sitter-terraform.wasm',
+];
+
+const read = (file) => readFileSync(path.join(root, file));
+
+/** Atomic, so that a running dagcap or a second build never sees half a file. */
+function write(name, contents) {
+  const file = path.resolve(outdir, name);
+  mkdirSync(path.dirname(file), { recursive: true });
+  writeFileAtomic.sync(file, contents, { fsync: false, mode: path.basename(file) === 'cli.js' ? 0o755 : 0o644 });
+}
+
+async function bundle() {
+  try {
+    return await build({
+      absWorkingDir: root,
+      entryPoints,
+      outdir,
+      bundle: true,
+      platform: 'node',
+      target: 'node20',
+      external: ['vscode'],
+      // The default build of jsonc-parser, and the ES module of web-tree-sitter, both crash once bundled.
+      mainFields: ['module', 'main'],
+      alias: { 'web-tree-sitter': createRequire(import.meta.url).resolve('web-tree-sitter') },
+      define: { DAGCAP_VERSION: JSON.stringify(JSON.parse(read('package.json')).version) },
+      metafile: true,
+      write: false,
+    });
+  } catch {
+    // esbuild has printed the errors.
+    process.exit(1);
+  }
+}
+
+const { outputFiles, metafile } = await bundle();
+for (const { path: file, contents } of outputFiles) write(file, contents);
+for (const file of grammars) write(path.basename(file), read(file));
+write('THIRD-PARTY-NOTICES.txt', licenceNotices(root, [...Object.keys(metafile.inputs), ...grammars]));
+
+const rulePages = path.join(root, 'docs/rules');
+for (const page of existsSync(rulePages) ? readdirSync(rulePages) : [])
+  write(`rules/${page}`, read(`docs/rules/${page}`));

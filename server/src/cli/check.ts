@@ -1,0 +1,112 @@
+import { type Command, Option } from 'commander';
+import { count, type Report, severities, type Severity, sum } from '../../../engine/src/analysis';
+import { baselinePath, baselineText, sift } from '../baseline';
+import { applyFixes, fixDiff, type FixedFiles, planFixes } from './fix';
+import { type FormatName, formats } from './formats';
+import {
+  entriesOf,
+  openSession,
+  prepare,
+  type Session,
+  type SessionFlags,
+  shownPath,
+  withSessionFlags,
+} from './session';
+import { exitCodes, print, tell } from './terminal';
+import { writeText } from './write-text';
+
+interface CheckFlags extends SessionFlags {
+  readonly format: FormatName;
+  readonly failOn: Severity | 'never';
+  readonly hints?: true;
+  readonly fix?: true;
+  readonly unsafeFixes?: true;
+  readonly diff?: true;
+  readonly baseline: boolean;
+  readonly updateBaseline?: true;
+}
+
+export function addCheck(program: Command): void {
+  const failOn = new Option('--fail-on <severity>', 'exit with 1 for a finding of this severity or above');
+  const updateBaseline = new Option('--update-baseline', 'accept all current findings, so that only new ones fail');
+  const command = program
+    .command('check')
+    .description('find mistakes in limits, pools, schedules and configuration')
+    .argument('[paths...]', 'files or folders (default: the current folder)')
+    .addOption(failOn.choices([...severities.toReversed(), 'never']).default('warning'))
+    .option('--hints', 'list hints too (JSON always does)')
+    .option('--fix', 'apply the fixes that leave scheduling as it is')
+    .addOption(new Option('--diff', 'print the fixes as a diff and write nothing').conflicts('format'))
+    .option('--unsafe-fixes', 'with --fix or --diff, include the fixes that change scheduling')
+    .addOption(updateBaseline.conflicts(['fix', 'diff', 'format']))
+    .option('--no-baseline', 'also report what the baseline accepts');
+  withSessionFlags(command, Object.keys(formats)).action(check);
+}
+
+async function check(paths: readonly string[], flags: CheckFlags, command: Command): Promise<void> {
+  if (flags.unsafeFixes && !flags.fix && !flags.diff)
+    command.error("error: '--unsafe-fixes' needs '--fix' or '--diff'");
+  const entries = entriesOf(paths);
+  if (flags.fix || flags.diff) {
+    const fixed = await planFixes(entries, flags, flags.unsafeFixes ? 'unsafe' : 'safe');
+    if (flags.diff) return previewFixes(fixed);
+    applyFixes(fixed);
+  }
+  const session = await openSession(entries, flags);
+  prepare(session);
+  if (flags.updateBaseline) updateBaselines(session);
+  else report(session, flags);
+}
+
+function previewFixes(fixed: FixedFiles): void {
+  print(fixDiff(fixed));
+  tell(fixed.size === 0 ? 'Nothing to fix.' : `Would fix ${count(fixed.size, 'file')}.`);
+  process.exitCode = fixed.size === 0 ? exitCodes.clean : exitCodes.findings;
+}
+
+/** Always covers the whole project: a baseline of some paths would drop what was accepted elsewhere. */
+function updateBaselines({ scopes }: Session): void {
+  for (const { project, owns } of scopes) {
+    const reports = project.check().filter(({ at }) => owns(at.file));
+    const file = baselinePath(project.root);
+    writeText(file, baselineText(reports, project.root));
+    tell(`Accepted ${count(reports.length, 'finding')} in ${shownPath(file)}.`);
+  }
+}
+
+function report(session: Session, flags: CheckFlags): void {
+  const parts = session.scopes.map(({ project, paths, owns }) => {
+    const reports = project.check(paths).filter(({ at }) => owns(at.file));
+    if (!flags.baseline) return { fresh: reports, accepted: 0, unmatched: 0 };
+    const sifted = sift(reports, project.root, session.files);
+    return paths.includes(project.root) ? sifted : { ...sifted, unmatched: 0 };
+  });
+  const reports = parts.flatMap(({ fresh }) => fresh);
+  const listsHints = flags.hints ?? (flags.format === 'json' || flags.failOn === 'hint');
+  const listed = reports.filter(({ severity }) => listsHints || severity !== 'hint');
+  print(formats[flags.format](listed, session));
+
+  if (flags.format === 'text' || flags.format === 'concise' || flags.format === 'github') {
+    if (flags.format === 'text' && listed.length > 0) tell('');
+    tell(summary(session, listed, reports.length - listed.length));
+    const accepted = sum(parts.map((part) => part.accepted));
+    const unmatched = sum(parts.map((part) => part.unmatched));
+    if (accepted > 0) tell(`The baseline hides ${count(accepted, 'finding')}.`);
+    if (unmatched > 0) tell(`--update-baseline would drop ${count(unmatched, 'entry', 'entries')} no longer found.`);
+  }
+  process.exitCode = reports.some((each) => fails(each, flags.failOn)) ? exitCodes.findings : exitCodes.clean;
+}
+
+function fails({ severity }: Report, failOn: CheckFlags['failOn']): boolean {
+  return failOn !== 'never' && severities.indexOf(severity) >= severities.indexOf(failOn);
+}
+
+function summary({ scopes }: Session, listed: readonly Report[], unlistedHints: number): string {
+  const dagFiles = sum(scopes.map((scope) => scope.dagFiles.length));
+  const tallies = severities.toReversed().flatMap((severity) => {
+    const amount = listed.filter((each) => each.severity === severity).length;
+    return amount === 0 ? [] : [count(amount, severity, severity === 'info' ? 'info' : undefined)];
+  });
+  const hints = unlistedHints > 0 ? ` --hints lists ${count(unlistedHints, 'hint')}.` : '';
+  return `Checked ${count(dagFiles, 'DAG file')}: ${tallies.join(', ') || 'no problems'}.${hints}`;
+}

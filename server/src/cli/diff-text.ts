@@ -1,0 +1,72 @@
+import { code, count, type DagExplanation, type EnvironmentSummary, printable } from '../../../engine/src/analysis';
+import { peakText } from './explain-text';
+import { colours, paragraphs, table } from './terminal';
+
+export interface Comparison {
+  readonly before: EnvironmentSummary;
+  readonly after: EnvironmentSummary;
+  readonly runs: number;
+  /** Only those whose figures moved. */
+  readonly dags: readonly DagChange[];
+  readonly unchanged: number;
+}
+
+/** A side is null where the DAG does not exist. */
+export interface DagChange {
+  readonly id: string;
+  readonly file: string;
+  readonly before: Figures | null;
+  readonly after: Figures | null;
+}
+
+export type Figures = Pick<DagExplanation, 'peak' | 'binding' | 'runsDue'>;
+
+interface Markup {
+  /** Keeps users' text as text. */
+  readonly quote: (text: string) => string;
+  readonly stress: (text: string) => string;
+}
+
+const headings = ['DAG', 'Tasks at once', 'Bound by', 'Runs due if first enabled now'];
+
+export function comparisonText(comparison: Comparison): string[] {
+  const markup = { quote: printable, stress: colours.yellow };
+  const rows = comparison.dags.map((dag) => rowOf(dag, markup));
+  return paragraphs([[summary(comparison, markup)], rows.length > 0 ? table(headings, rows) : []]);
+}
+
+export function comparisonMarkdown(comparison: Comparison): string[] {
+  const markup = { quote: code, stress: (text: string) => `**${text}**` };
+  // A bar ends a cell even inside a code span.
+  const lineOf = (cells: readonly string[]): string =>
+    `| ${cells.map((cell) => cell.replaceAll('|', '\\|')).join(' | ')} |`;
+  const rows = comparison.dags.map((dag) => rowOf(dag, markup));
+  const lines = [headings, headings.map(() => '---'), ...rows].map(lineOf);
+  return paragraphs([[summary(comparison, markup)], rows.length > 0 ? lines : []]);
+}
+
+function summary({ before, after, runs, dags, unchanged }: Comparison, markup: Markup): string {
+  const total = count(dags.length + unchanged, 'DAG');
+  const verdict = dags.length === 0 ? `No change in ${total}` : `${dags.length} of ${total} changed`;
+  const environment = movement(markup.quote(before.name), markup.quote(after.name), markup);
+  const airflow = movement(before.airflow, after.airflow, markup);
+  return `${verdict} (${environment}, Airflow ${airflow}, ${count(runs, 'run')} at a time).`;
+}
+
+function rowOf({ id, before, after }: DagChange, markup: Markup): string[] {
+  const cell = (show: (figures: Figures) => string): string => {
+    const [old, current] = [before, after].map((figures) => (figures ? show(figures) : undefined));
+    return old === undefined || current === undefined ? (old ?? current ?? '') : movement(old, current, markup);
+  };
+  const fate = before && after ? '' : ` ${markup.stress(after ? '(new)' : '(removed)')}`;
+  return [
+    markup.quote(id) + fate,
+    cell(({ peak }) => peakText(peak)),
+    cell(({ binding }) => binding.map(markup.quote).join(', ') || '-'),
+    cell(({ runsDue }) => String(runsDue ?? '-')),
+  ];
+}
+
+function movement(before: string, after: string, { stress }: Markup): string {
+  return before === after ? after : `${before} → ${stress(after)}`;
+}

@@ -1,0 +1,82 @@
+import type { Command } from 'commander';
+import { code, type DagExplanation, type Explanation, type GapReport, UsageError } from '../../../engine/src/analysis';
+import { explanationText } from './explain-text';
+import {
+  entriesOf,
+  jsonPlace,
+  openSession,
+  parseCount,
+  prepare,
+  type Session,
+  type SessionFlags,
+  withSessionFlags,
+} from './session';
+import { print, printJson } from './terminal';
+
+interface ExplainFlags extends SessionFlags {
+  readonly format: 'text' | 'json';
+  readonly dag?: string;
+  readonly runs: number;
+  readonly full?: true;
+}
+
+export function addExplain(program: Command): void {
+  const command = program
+    .command('explain')
+    .description('show how many tasks of each DAG run at once, and why')
+    .argument('[paths...]', 'DAG files or folders (default: the current folder)')
+    .option('--dag <id>', 'only this DAG')
+    .option('--runs <count>', 'how many runs are due together', parseCount, 1)
+    .option('--full', "print every DAG's limits, however many DAGs there are");
+  withSessionFlags(command, ['text', 'json']).action(explain);
+}
+
+async function explain(paths: readonly string[], flags: ExplainFlags): Promise<void> {
+  const session = await openSession(entriesOf(paths), flags);
+  const explanation = explainAll(session, flags.runs, flags.dag);
+  if (flags.dag !== undefined && explanation.dags.length === 0) {
+    throw new UsageError(`No DAG has the id ${code(flags.dag)}. ${code('dagcap explain')} lists them all.`);
+  }
+  if (flags.format === 'json') printJson(explanationJson(explanation, session.root));
+  else print(explanationText(explanation, flags.full ?? false));
+}
+
+/** One explanation for all the session's projects. Each DAG names its own environment. */
+export function explainAll(session: Session, runs: number, dagId?: string): Explanation {
+  prepare(session);
+  const parts = session.scopes.map(({ project, paths, owns }) => {
+    const { environment, dags, unread } = project.explain({ paths, runs, dagId });
+    return {
+      environment,
+      dags: dags.filter(({ at }) => owns(at.file)),
+      unread: unread.filter(({ at }) => owns(at.file)),
+    };
+  });
+  return parts.reduce((all, part) => ({
+    environment: all.environment,
+    dags: [...all.dags, ...part.dags],
+    unread: [...all.unread, ...part.unread],
+  }));
+}
+
+function explanationJson({ environment, dags, unread }: Explanation, root: string): object {
+  return { environment, dags: dags.map((dag) => dagJson(dag, root)), unread: unread.map((gap) => gapJson(gap, root)) };
+}
+
+function dagJson({ id, at, limits, tasks, gaps, ...answer }: DagExplanation, root: string): object {
+  return {
+    id,
+    ...jsonPlace(at, root),
+    ...answer,
+    limits: limits.map(({ at: setAt, ...limit }) => ({
+      ...limit,
+      ...jsonPlace(setAt, root),
+    })),
+    tasks,
+    gaps: gaps.map((gap) => gapJson(gap, root)),
+  };
+}
+
+function gapJson({ affects, reason, at }: GapReport, root: string): object {
+  return { affects, reason, ...jsonPlace(at, root) };
+}

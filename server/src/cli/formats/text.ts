@@ -1,0 +1,35 @@
+import { Lines, type Location, type Report } from '../../../../engine/src/analysis';
+import { codeFrame } from '../code-frame';
+import { type Session, shownLine } from '../session';
+import { colours, indented, paragraphs, severityColours, wrapped } from '../terminal';
+
+export function concise(reports: readonly Report[]): string[] {
+  return reports.map((report) => `${heading(report)}: ${report.message}`);
+}
+
+export function text(reports: readonly Report[], { files }: Session): string[] {
+  // Reports come sorted by file, so one file's lines are enough to keep.
+  let current: { readonly file: string; readonly lines: Lines } | undefined;
+  const linesOf = ({ file }: Location): Lines => {
+    if (current?.file !== file) {
+      const content = files.read(file);
+      current = { file, lines: new Lines(content.kind === 'text' ? content.text : '') };
+    }
+    return current.lines;
+  };
+
+  return paragraphs(
+    reports.map((report) => [
+      heading(report),
+      ...indented([
+        ...wrapped(report.message, 2).map(colours.bold),
+        ...codeFrame(linesOf(report.at), report.at, severityColours[report.severity]),
+        ...report.related.map(({ at, message }) => `${colours.dim(`${shownLine(at)}:`)} ${message}`),
+      ]),
+    ]),
+  );
+}
+
+function heading({ at, severity, rule }: Report): string {
+  return `${shownLine(at)}:${at.column}: ${severityColours[severity](`${severity}[${rule}]`)}`;
+}

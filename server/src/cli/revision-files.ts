@@ -1,0 +1,105 @@
+import { spawnSync } from 'node:child_process';
+import path from 'node:path/posix';
+import { code, type Entry, type Files, groupBy, printable, UsageError } from '../../../engine/src/analysis';
+import { byName, causeOf, contentOf, diskFiles } from '../files';
+import { toEnginePath, toNativePath, upwardsFrom } from '../paths';
+
+/** What a path that has changed since was at the revision. */
+type Former = { readonly kind: 'file' | 'link'; readonly blob: string } | { readonly kind: 'absent' | 'folder' };
+
+const formerKinds = new Map<string, 'link' | 'absent'>([
+  ['120000', 'link'],
+  ['000000', 'absent'],
+]);
+
+/** Linux gives up on a chain of links after as many. */
+const maxLinks = 40;
+
+/**
+ * The tree as it was at `revision`, with no checkout: git is asked only for what differs from the disk.
+ * Ignored files, such as a local `.env`, are the same on both sides and so never show as a change.
+ */
+export function revisionFiles(revision: string, folder: string): Files {
+  const top = toEnginePath(git(folder, 'rev-parse', '--show-toplevel').trimEnd());
+  const changes = changesSince(commitOf(revision, top), top);
+  const changesByFolder = groupBy(changes.keys(), (file) => path.dirname(file));
+  const resolved = new Map([['/', '/']]);
+
+  function realPath(file: string, links = 0): string {
+    const known = resolved.get(file);
+    if (known !== undefined) return known;
+    const parent = realPath(path.dirname(file), links);
+    const direct = path.join(parent, path.basename(file));
+    const former = changes.get(direct);
+    let real = former ? direct : diskFiles.realPath(direct);
+    if (former?.kind === 'link' && links < maxLinks) {
+      real = realPath(path.resolve(parent, git(top, 'cat-file', 'blob', former.blob)), links + 1);
+    }
+    resolved.set(file, real);
+    return real;
+  }
+
+  const kindOf: Files['kindOf'] = (file) => {
+    const former = changes.get(realPath(file));
+    if (!former) return diskFiles.kindOf(realPath(file));
+    return former.kind === 'file' || former.kind === 'folder' ? former.kind : undefined;
+  };
+
+  return {
+    kindOf,
+    realPath: (file) => realPath(file),
+    read(file) {
+      const former = changes.get(realPath(file));
+      if (!former) return diskFiles.read(realPath(file));
+      return former.kind === 'file' ? contentOf(git(top, 'cat-file', 'blob', former.blob)) : { kind: 'missing' };
+    },
+    list(listed) {
+      if (kindOf(listed) !== 'folder') return undefined;
+      const real = realPath(listed);
+      const unchanged = (diskFiles.list(real) ?? []).filter(({ name }) => !changes.has(path.join(real, name)));
+      const changed = (changesByFolder.get(real) ?? []).flatMap((file): Entry[] => {
+        const kind = kindOf(file);
+        return kind ? [{ name: path.basename(file), kind, isLink: changes.get(file)?.kind === 'link' }] : [];
+      });
+      return [...unchanged, ...changed].sort(byName);
+    },
+  };
+}
+
+function commitOf(revision: string, top: string): string {
+  const found = run(top, ['rev-parse', '--verify', '--quiet', '--end-of-options', `${revision}^{commit}`]);
+  if (found.status === 0) return found.stdout.trim();
+  throw new UsageError(`git knows no revision ${code(revision)}. A shallow clone, as in CI, has to fetch it first.`);
+}
+
+function changesSince(commit: string, top: string): Map<string, Former> {
+  const changes = new Map<string, Former>();
+  for (const name of git(top, 'ls-files', '--others', '--exclude-standard', '-z').split('\0')) {
+    if (name) changes.set(path.resolve(top, name), { kind: 'absent' });
+  }
+  const raw = git(top, 'diff', '--raw', '-z', '--no-renames', '--no-abbrev', '--ignore-submodules', commit, '--');
+  for (const [, mode = '', blob = '', name = ''] of raw.matchAll(/:(\d+) \d+ (\w+) \w+ \w+\0([^\0]+)\0/g)) {
+    changes.set(path.join(top, name), { kind: formerKinds.get(mode) ?? 'file', blob });
+  }
+  // git lists no folders, yet those above a file that has been deleted may have gone with it.
+  for (const [file, { kind }] of [...changes]) {
+    if (kind === 'absent') continue;
+    for (const folder of upwardsFrom(path.dirname(file))) {
+      if (folder === top) break;
+      changes.set(folder, { kind: 'folder' });
+    }
+  }
+  return changes;
+}
+
+function git(folder: string, ...args: string[]): string {
+  const { status, stdout, stderr } = run(folder, args);
+  if (status !== 0) throw new UsageError(`git ${printable(stderr.trim().split('\n')[0] ?? '')}`);
+  return stdout;
+}
+
+function run(folder: string, args: readonly string[]): { status: number | null; stdout: string; stderr: string } {
+  const result = spawnSync('git', args, { cwd: toNativePath(folder), encoding: 'utf8', maxBuffer: Infinity });
+  if (result.error) throw new UsageError(`git could not be run: ${causeOf(result.error)}.`);
+  return result;
+}

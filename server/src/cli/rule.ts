@@ -1,0 +1,32 @@
+import { readFileSync } from 'node:fs';
+import { type Command, Option } from 'commander';
+import { code, ruleCatalogue, UsageError } from '../../../engine/src/analysis';
+import { rulePage } from '../installation';
+import { print, printJson, severityColours, table } from './terminal';
+
+interface RuleFlags {
+  readonly format: 'text' | 'json';
+}
+
+export function addRule(program: Command): void {
+  program
+    .command('rule')
+    .description('explain a rule, or list them all')
+    .argument('[name]', 'a rule, such as unknown-pool')
+    .addOption(new Option('--format <format>', 'how to print the result').choices(['text', 'json']).default('text'))
+    .action((name: string | undefined, flags: RuleFlags) => (name === undefined ? list(flags) : describe(name, flags)));
+}
+
+function list({ format }: RuleFlags): void {
+  if (format === 'json') return printJson({ rules: ruleCatalogue });
+  const rows = ruleCatalogue.map(({ id, severity, summary }) => [id, severityColours[severity](severity), summary]);
+  print(table(['Rule', 'Severity', 'Finds'], rows));
+}
+
+function describe(name: string, { format }: RuleFlags): void {
+  const rule = ruleCatalogue.find(({ id }) => id === name);
+  if (!rule) throw new UsageError(`No rule is named ${code(name)}. ${code('dagcap rule')} lists them all.`);
+  const page = readFileSync(rulePage(rule.id), 'utf8').trimEnd();
+  if (format === 'json') printJson({ ...rule, page });
+  else print([page]);
+}

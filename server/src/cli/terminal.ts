@@ -1,0 +1,102 @@
+import picocolors from 'picocolors';
+import stringWidth from 'string-width';
+import type { Severity } from '../../../engine/src/analysis';
+
+export const exitCodes = { clean: 0, findings: 1, couldNotRun: 2 } as const;
+
+/** picocolors' own test would also colour a pipe in CI or on Windows, and a pipe may feed a program. */
+function wantsColour({ NO_COLOR, FORCE_COLOR, TERM }: NodeJS.ProcessEnv): boolean {
+  if (NO_COLOR) return false;
+  return FORCE_COLOR ? FORCE_COLOR !== '0' : process.stdout.isTTY && TERM !== 'dumb';
+}
+
+export const colours = picocolors.createColors(wantsColour(process.env));
+
+export const severityColours: Readonly<Record<Severity, (text: string) => string>> = {
+  error: colours.red,
+  warning: colours.yellow,
+  info: colours.blue,
+  hint: colours.cyan,
+};
+
+/** Results. The process is never ended by hand, so a slow pipe receives all of them. */
+export function print(lines: readonly string[]): void {
+  if (lines.length > 0) process.stdout.write(`${lines.join('\n')}\n`);
+}
+
+export function printJson(value: unknown): void {
+  print([JSON.stringify(value, null, 2)]);
+}
+
+/** Everything that is no result. */
+export function tell(message: string): void {
+  process.stderr.write(`${message}\n`);
+}
+
+/** Blocks of lines with an empty line between them. */
+export function paragraphs(blocks: readonly (readonly string[])[]): string[] {
+  return blocks.filter((block) => block.length > 0).flatMap((block, index) => (index === 0 ? block : ['', ...block]));
+}
+
+export function indented(lines: readonly string[]): string[] {
+  return lines.map((line) => (line === '' ? line : `  ${line}`));
+}
+
+/** Prose longer than this is hard to read, however wide the window. */
+const maxProseWidth = 100;
+
+/** Breaks a sentence to fit a terminal. In a pipe it stays on one line, for grep. */
+export function wrapped(text: string, margin: number): string[] {
+  if (!process.stdout.isTTY) return [text];
+  const width = Math.min(process.stdout.columns || maxProseWidth, maxProseWidth) - margin;
+  const lines: string[] = [];
+  for (const word of text.split(' ')) {
+    const last = lines.at(-1);
+    if (last !== undefined && stringWidth(`${last} ${word}`) <= width) lines[lines.length - 1] = `${last} ${word}`;
+    else lines.push(word);
+  }
+  return lines;
+}
+
+export function bulleted(sentences: readonly string[], margin: number): string[] {
+  return sentences.flatMap((sentence) =>
+    wrapped(sentence, margin + 2).map((line, index) => (index === 0 ? `- ${line}` : `  ${line}`)),
+  );
+}
+
+/** Columns aligned by their width on screen, which colour codes do not add to and wide characters do. */
+export function table(headings: readonly string[], rows: readonly (readonly string[])[]): string[] {
+  const all = [headings.map(colours.dim), ...rows];
+  const widths = headings.map((_, column) =>
+    all.reduce((widest, row) => Math.max(widest, stringWidth(row[column] ?? '')), 0),
+  );
+  return all.map((row) =>
+    row
+      .map((cell, column) => cell + ' '.repeat((widths[column] ?? 0) - stringWidth(cell)))
+      .join('  ')
+      .trimEnd(),
+  );
+}
+
+/** Work that ends sooner than this needs no progress line. */
+const quietMilliseconds = 500;
+const redrawMilliseconds = 100;
+
+/** Runs the steps, and on a terminal counts them on one line that is wiped at the end. */
+export function withProgress(label: string, steps: readonly (() => void)[]): void {
+  const wipe = '\r\x1b[K';
+  let nextDraw = performance.now() + quietMilliseconds;
+  let hasDrawn = false;
+  try {
+    for (const [index, step] of steps.entries()) {
+      if (process.stderr.isTTY && performance.now() >= nextDraw) {
+        process.stderr.write(`${wipe}${label} ${index} of ${steps.length}`);
+        nextDraw = performance.now() + redrawMilliseconds;
+        hasDrawn = true;
+      }
+      step();
+    }
+  } finally {
+    if (hasDrawn) process.stderr.write(wipe);
+  }
+}

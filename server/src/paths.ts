@@ -1,0 +1,33 @@
+import path from 'node:path';
+
+/** Stands for the `\\` that opens a network path, which POSIX path functions would fold into one slash. */
+const networkRoot = '/unc:/';
+
+/** The engine's spelling of an absolute path: `/` separators, and `/c:/repo` on Windows. */
+export function toEnginePath(native: string, platform = process.platform): string {
+  if (platform !== 'win32') return native;
+  const slashed = native.replaceAll('\\', '/');
+  if (slashed.startsWith('//')) return networkRoot + slashed.slice(2);
+  // Editors and shells disagree on the case of a drive letter, and one file must have one name.
+  return `/${slashed.charAt(0).toLowerCase()}${slashed.slice(1)}`.replace(/\/$/, '');
+}
+
+export function toNativePath(file: string, platform = process.platform): string {
+  if (platform !== 'win32') return file;
+  if (file.startsWith(networkRoot)) return path.win32.normalize(`//${file.slice(networkRoot.length)}`);
+  // A bare `c:` would mean the current folder of that drive.
+  return path.win32.normalize(file.slice(1).replace(/^[a-z]:$/, '$&/'));
+}
+
+/** `file` as seen from `folder`. Both are engine paths, and so is the separator of the result. */
+export function relativePath(folder: string, file: string): string {
+  return path.posix.relative(folder, file) || '.';
+}
+
+/** `file` and each folder above it, nearest first. */
+export function* upwardsFrom(file: string): Generator<string> {
+  for (let current = file; ; current = path.posix.dirname(current)) {
+    yield current;
+    if (current === '/') return;
+  }
+}
