@@ -115,3 +115,8 @@ function byName(signature: Signature): Map<string, Releases[]> {
 export function zeroRunsIsUnlimited(version: Version): boolean {
   return isAmong(version, { since: '2.0.0', until: '2.1.3' });
 }
+
+/** Whether `TriggerDagRunOperator` takes `deferrable`. */
+export function triggerCanDefer(version: Version): boolean {
+  return isAmong(version, { since: '2.6.0' });
+}

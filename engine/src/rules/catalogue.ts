@@ -1,36 +1,68 @@
 import { bindingLimit } from './binding-limit';
+import { catchupFlood } from './catchup-flood';
+import { deferredEscapesLimit } from './deferred-escapes-limit';
+import { dynamicStartDate } from './dynamic-start-date';
+import { emptyDataInterval } from './empty-data-interval';
+import { ineffectiveLimit } from './ineffective-limit';
 import { inertSetting } from './inert-setting';
 import { invalidDag } from './invalid-dag';
 import { invalidLimit } from './invalid-limit';
 import { invalidSetting } from './invalid-setting';
+import { localFileHandoff } from './local-file-handoff';
+import { logicalDateSkew } from './logical-date-skew';
+import { mapTooLong } from './map-too-long';
 import { misplacedArgument } from './misplaced-argument';
+import { overlappingRuns } from './overlapping-runs';
 import { overriddenSetting } from './overridden-setting';
 import { oversizedTask } from './oversized-task';
+import { parallelismHog } from './parallelism-hog';
+import { poolBypass } from './pool-bypass';
 import { renamedArgument } from './renamed-argument';
 import { renamedSetting } from './renamed-setting';
 import type { Rule } from './rule';
+import { sensorDeadlock } from './sensor-deadlock';
+import { starvedTask } from './starved-task';
 import { unknownPool } from './unknown-pool';
 import { unknownSetting } from './unknown-setting';
 import { unmountedConfig } from './unmounted-config';
+import { unpooledResource } from './unpooled-resource';
 import { unreadFile } from './unread-file';
+import { unservedQueue } from './unserved-queue';
 import { unusedSuppression } from './unused-suppression';
+import { wallClockDate } from './wall-clock-date';
 
 export const rules: readonly Rule[] = [
   bindingLimit,
+  catchupFlood,
+  deferredEscapesLimit,
+  dynamicStartDate,
+  emptyDataInterval,
+  ineffectiveLimit,
   inertSetting,
   invalidDag,
   invalidLimit,
   invalidSetting,
+  localFileHandoff,
+  logicalDateSkew,
+  mapTooLong,
   misplacedArgument,
+  overlappingRuns,
   overriddenSetting,
   oversizedTask,
+  parallelismHog,
+  poolBypass,
   renamedArgument,
   renamedSetting,
+  sensorDeadlock,
+  starvedTask,
   unknownPool,
   unknownSetting,
   unmountedConfig,
+  unpooledResource,
   unreadFile,
+  unservedQueue,
   unusedSuppression,
+  wallClockDate,
 ];
 
 /** Every rule, by id. */

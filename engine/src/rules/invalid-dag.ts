@@ -1,9 +1,11 @@
 import { dirname } from 'node:path/posix';
 import { groupBy, uniqueBy } from '../base/collections';
 import { isWithin } from '../base/files';
+import { spanKey } from '../base/span';
 import { code } from '../base/text';
 import type { Dag } from '../model/dag';
 import type { Environment } from '../model/environment';
+import { timetableOf } from '../schedule';
 import type { Rule } from './rule';
 import { placeOfDag } from './shared/places';
 import { failsToImport } from './shared/wording';
@@ -14,6 +16,16 @@ export const invalidDag: Rule = {
   id: 'invalid-dag',
   severity: 'error',
   summary: 'Airflow cannot load a DAG: it has a cycle, a duplicate task or DAG id, or its file raises.',
+  *checkDag({ dag, environment }, { world }) {
+    const timetable = timetableOf(dag, environment);
+    if (timetable.kind !== 'invalid' || world.faults.some(({ at }) => spanKey(at) === spanKey(timetable.at))) return;
+    yield {
+      at: timetable.at,
+      frames: placeOfDag(dag).frames,
+      message: `${failsToImport}. ${timetable.reason}`,
+      subject: 'schedule',
+    };
+  },
   *checkWorld({ world }) {
     for (const { message, at, related, dagId, kind } of world.faults) {
       yield {

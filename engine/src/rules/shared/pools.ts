@@ -26,3 +26,8 @@ export function groupByValue(
   };
   return [...groupBy(tasks, (task) => factsOf.map((factOf) => keyOf(factOf(task))).join('\n')).values()];
 }
+
+/** Whether the task is known to name no pool at all. One that names `default_pool` has made its choice. */
+export function hasNoPool({ pool, arguments: { isComplete } }: Task): boolean {
+  return isComplete && pool.kind === 'assumed' && pool.value === defaultPool && !pool.at;
+}

@@ -24,13 +24,3 @@ export function nameOfLimit(limit: LimitName, { version }: Environment): string 
   if (limit === 'workers') return 'worker capacity';
   return limit === 'executor' ? 'the executor' : code(argumentSpelling(limit, version));
 }
-
-/** "20 minutes", "33 hours 20 minutes", "7 days". */
-export function duration(milliseconds: number): string {
-  const seconds = Math.round(milliseconds / 1000);
-  const [days, hours, minutes] = [seconds / 86_400, seconds / 3600, seconds / 60];
-  if (Number.isInteger(days) && days > 0) return count(days, 'day');
-  if (!Number.isInteger(minutes)) return count(seconds, 'second');
-  if (hours < 1) return count(minutes, 'minute');
-  return count(Math.floor(hours), 'hour') + (minutes % 60 === 0 ? '' : ` ${count(minutes % 60, 'minute')}`);
-}

@@ -1,0 +1,54 @@
+import { valueOf } from '../base/fact';
+import { code, count, numeral } from '../base/text';
+import { argumentNamed } from '../model/datum';
+import { runsDue } from '../schedule';
+import type { Rule } from './rule';
+import { placeOfDag, placeOfValue, relatedTo } from './shared/places';
+import { recurringTimetableOf } from './shared/timing';
+import { ifAssumed } from './shared/wording';
+
+/** Fewer runs at once than this are a short queue, not a flood. */
+const manyRuns = 10;
+
+export const catchupFlood: Rule = {
+  id: 'catchup-flood',
+  severity: 'warning',
+  summary: 'Enabling the DAG would create many runs at once.',
+  *checkDag(deployed, { now }) {
+    const { dag, environment } = deployed;
+    const timetable = recurringTimetableOf(deployed);
+    if (!timetable || valueOf(timetable.catchup) !== true || dag.maxActiveRuns?.kind === 'unknown') return;
+    const isAskedFor = dag.catchup !== undefined;
+    // Catch-up that is asked for and given a pace or an end is a backfill.
+    if (isAskedFor && (dag.maxActiveRuns ?? timetable.end)) return;
+    // This operator exists to make old runs do nothing.
+    if (dag.tasks.some(({ operators }) => operators.includes('LatestOnlyOperator'))) return;
+
+    const due = valueOf(runsDue(dag, environment, now));
+    const limit = dag.maxActiveRuns ?? environment.settings.maxActiveRunsPerDag;
+    const together = valueOf(limit);
+    if (due === undefined || due < manyRuns || (together !== undefined && together < manyRuns)) return;
+
+    const pace = together === undefined || together >= due ? '' : `, ${numeral(together)} at a time${ifAssumed(limit)}`;
+    const cause = isAskedFor
+      ? `${code('catchup')} is on and the DAG sets no ${code('max_active_runs')}`
+      : `the DAG does not set ${code('catchup')}, which is on by default${ifAssumed(timetable.catchup)}`;
+    const misplaced = isAskedFor ? undefined : argumentNamed(dag.defaultArgs, 'catchup');
+    yield {
+      ...placeOfValue(dag.catchup, placeOfDag(dag)),
+      severity: isAskedFor ? 'info' : 'warning',
+      message: `If first enabled now, this DAG gets ${count(due, 'run')}${pace}: ${cause}.`,
+      related: [
+        ...relatedTo(timetable.start, 'Runs are counted from this date.'),
+        ...(isAskedFor ? [] : relatedTo(timetable.catchup, 'Catch-up is turned on here.')),
+        ...(misplaced ? [{ at: misplaced.nameAt, message: `This is ignored in ${code('default_args')}.` }] : []),
+      ],
+      remedies: isAskedFor
+        ? [{ kind: 'set-dag-argument', dag, name: 'max_active_runs', value: 1 }]
+        : [
+            { kind: 'set-dag-argument', dag, name: 'catchup', value: false },
+            { kind: 'set-dag-argument', dag, name: 'max_active_runs', value: 1 },
+          ],
+    };
+  },
+};

@@ -1,0 +1,98 @@
+import { sum } from '../base/collections';
+import { valueOf, type Fact } from '../base/fact';
+import { code, count, numeral } from '../base/text';
+import { holds } from '../facts/behaviour';
+import { defaultPool, type Environment } from '../model/environment';
+import type { Task } from '../model/task';
+import type { DeployedDag } from './deployed-dag';
+import type { Draft, Rule } from './rule';
+import { isSensor } from './shared/connections';
+import { instancesOf } from './shared/graph';
+import { placeOfTask, placeOfValue, relatedTo } from './shared/places';
+import { workingTasks } from './shared/pools';
+import { lightestOf, sharesOf, usesByPool, usesOf, type Share } from './shared/usage';
+import { ifAssumed, nameOfLimit } from './shared/wording';
+
+const escapes = 'stops counting a task once it defers';
+
+export const deferredEscapesLimit: Rule = {
+  id: 'deferred-escapes-limit',
+  severity: 'info',
+  summary: 'A limit that is meant to protect a remote system stops counting a task once it defers.',
+  *checkDag(deployed) {
+    const { dag, environment } = deployed;
+    const deferring = workingTasks(dag.tasks).filter(
+      (task) => startsRemoteJob(task) && !isHeldByPool(task, environment),
+    );
+    const [first] = deferring;
+    if (!first) return;
+
+    const inFlight = Math.min(instancesOf(deferring).hi, deployed.capacity(1).width.hi);
+    yield* exceeded(deployed, first, 'max_active_tasks', dag.maxActiveTasks, inFlight);
+    if (holds('perTaskLimitsCountDeferred', environment.version)) return;
+    for (const task of deferring) {
+      const copies = instancesOf([task]).hi;
+      const runs = valueOf(task.dependsOnPast) === false ? (deployed.maxActiveRuns ?? 1) : 1;
+      yield* exceeded(deployed, task, 'max_active_tis_per_dagrun', task.maxActiveTisPerDagrun, copies);
+      yield* exceeded(deployed, task, 'max_active_tis_per_dag', task.maxActiveTisPerDag, copies * runs);
+    }
+  },
+  *checkProject({ dags, environment }) {
+    for (const [name, uses] of usesByPool(usesOf(dags).filter(({ task }) => startsRemoteJob(task)))) {
+      const pool = environment.pools.get(name);
+      if (name === defaultPool || pool?.size.kind !== 'declared' || valueOf(pool.includeDeferred) !== false) continue;
+      const shares = sharesOf(uses);
+      if (sum(shares.map((share) => slotsWanted(share, name))) <= pool.size.value) continue;
+      const setting = holds('poolsCanIncludeDeferred', environment.version)
+        ? `${code('include_deferred')} is off${ifAssumed(pool.includeDeferred)}`
+        : `Airflow ${environment.version} has no ${code('include_deferred')}`;
+      for (const {
+        deployed: { dag },
+        tasks: [task],
+      } of shares) {
+        yield {
+          ...placeOfValue(task.pool, placeOfTask(dag, task)),
+          message: `More remote jobs can be in flight than the ${count(pool.size.value, 'slot')} of pool ${code(name)}: it ${escapes}, as ${setting}.`,
+          related: [
+            ...relatedTo(task.waits, 'The task is made to defer here.'),
+            ...relatedTo(pool.size, 'The pool is declared here.'),
+          ],
+          dags: [dag.id],
+          subject: name,
+        };
+      }
+    }
+  },
+};
+
+/** A sensor defers precisely to give its slot back, and loads nothing while it waits. */
+function startsRemoteJob(task: Task): boolean {
+  return valueOf(task.waits) === 'deferred' && !isSensor(task);
+}
+
+/** Whether a pool does, or for all we know may, go on counting the task. */
+function isHeldByPool(task: Task, { pools }: Environment): boolean {
+  const name = valueOf(task.pool);
+  return name === undefined || valueOf(pools.get(name)?.includeDeferred) !== false;
+}
+
+function slotsWanted({ deployed, tasks }: Share, pool: string): number {
+  const demand = deployed.capacity(1).limits.find(({ name }) => name === `pool:${pool}`)?.demand.hi;
+  return Math.min(instancesOf(tasks).hi * lightestOf(tasks), demand ?? Infinity);
+}
+
+function* exceeded(
+  { dag, environment }: DeployedDag,
+  task: Task,
+  name: 'max_active_tasks' | 'max_active_tis_per_dag' | 'max_active_tis_per_dagrun',
+  size: Fact<number> | undefined,
+  inFlight: number,
+): Generator<Draft> {
+  if (size?.kind !== 'declared' || inFlight <= size.value) return;
+  yield {
+    ...placeOfValue(size, placeOfTask(dag, task)),
+    message: `More than ${count(size.value, 'remote job')} can be in flight: ${nameOfLimit(name, environment)} of ${numeral(size.value)} ${escapes}.`,
+    related: relatedTo(task.waits, 'The task is made to defer here.'),
+    subject: name,
+  };
+}

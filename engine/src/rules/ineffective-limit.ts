@@ -1,0 +1,110 @@
+import { groupBy } from '../base/collections';
+import { valueOf, type Declared } from '../base/fact';
+import { spanKey } from '../base/span';
+import { code, count, numeral } from '../base/text';
+import type { Limit, LimitName } from '../model/capacity';
+import type { Environment } from '../model/environment';
+import type { DeployedDag } from './deployed-dag';
+import type { Draft, Rule } from './rule';
+import { clusterLimitsOf, isDescribed, slotsOf, type ClusterLimit } from './shared/cluster';
+import { placeOfDag, relatedTo } from './shared/places';
+import { ifAssumed, nameOfLimit } from './shared/wording';
+
+const taskLimits: readonly LimitName[] = ['max_active_tasks', 'max_active_tis_per_dag', 'max_active_tis_per_dagrun'];
+
+export const ineffectiveLimit: Rule = {
+  id: 'ineffective-limit',
+  severity: 'hint',
+  summary: 'A limit written in code or configuration can never be reached.',
+  *checkWorld({ dags }) {
+    const written = dags.flatMap((deployed) =>
+      deployed.capacity(1).limits.flatMap((limit) => {
+        const { name, source, size } = limit;
+        return source === 'code' && size.kind === 'declared' && taskLimits.includes(name)
+          ? [{ deployed, limit, size }]
+          : [];
+      }),
+    );
+    // A value that several DAGs or tasks share does its job if it holds back any one of them.
+    for (const sharing of groupBy(written, ({ size }) => spanKey(size.at)).values()) {
+      const drafts: Draft[] = [];
+      for (const { deployed, limit, size } of sharing) {
+        const draft = outOfReach(deployed, limit, size);
+        if (!draft) break;
+        drafts.push(draft);
+      }
+      if (drafts.length === sharing.length) yield* drafts;
+    }
+  },
+  *checkEnvironment(environment) {
+    const { parallelism, maxActiveTasksPerDag } = environment.settings;
+    const limits = isDescribed(environment) ? clusterLimitsOf(environment) : [];
+    const [smallest] = limits;
+    if (!smallest) return;
+    const spellingOf = (size: Declared<number>, otherwise: string): string =>
+      environment.written.find(({ valueAt }) => spanKey(valueAt) === spanKey(size.at))?.spelling ?? otherwise;
+
+    for (const [name, size] of [
+      ['parallelism', parallelism],
+      ['max_active_tasks_per_dag', maxActiveTasksPerDag],
+    ] as const) {
+      if (size.kind !== 'declared' || size.value <= smallest.size || size.value === Infinity) continue;
+      yield { ...aboveCluster(code(spellingOf(size, name)), size, smallest, environment), subject: name };
+    }
+    yield* idleWorkers(environment, limits);
+  },
+};
+
+function outOfReach(deployed: DeployedDag, limit: Limit, size: Declared<number>): Draft | undefined {
+  const { dag, environment } = deployed;
+  const name = nameOfLimit(limit.name, environment);
+  const about = { frames: [...placeOfDag(dag).frames, ...size.via], dags: [dag.id], subject: limit.name };
+  const [smallest] = isDescribed(environment) ? clusterLimitsOf(environment) : [];
+  if (smallest && size.value > smallest.size) return { ...aboveCluster(name, size, smallest, environment), ...about };
+
+  // A value from another module may be there for DAGs of other files, and a limit of 1 guards against any growth.
+  if (size.at.file !== dag.file || size.value <= 1 || limit.demand.hi >= size.value) return undefined;
+  const runs = limit.per === 'run' ? 1 : deployed.maxActiveRuns;
+  if (runs === undefined) return undefined;
+  // Runs that wait for each other ask for less, so this errs towards silence.
+  const demand = limit.demand.hi * runs;
+  if (demand >= size.value || demand === 0) return undefined;
+  const whole = limit.name === 'max_active_tasks' ? 'the DAG' : 'the task';
+  const runLimit = dag.maxActiveRuns ?? environment.settings.maxActiveRunsPerDag;
+  const scope = limit.per === 'run' ? 'in one run' : `with ${count(runs, 'active run')}${ifAssumed(runLimit)}`;
+  return {
+    ...about,
+    at: size.at,
+    message: `${name} of ${numeral(size.value)} is never reached: ${whole} has at most ${count(demand, limit.name === 'max_active_tasks' ? 'task' : 'instance')} to run at once ${scope}.`,
+  };
+}
+
+function aboveCluster(name: string, size: Declared<number>, cluster: ClusterLimit, environment: Environment): Draft {
+  const other = nameOfLimit(cluster.name, environment);
+  return {
+    at: size.at,
+    frames: size.via,
+    message: `${name} of ${numeral(size.value)} is never reached: ${other} allows ${count(cluster.size, 'task')} at once${ifAssumed(...cluster.facts)}.`,
+    related: cluster.facts.flatMap((fact) => relatedTo(fact, `This sets ${other}.`)),
+  };
+}
+
+function* idleWorkers(environment: Environment, limits: readonly ClusterLimit[]): Generator<Draft> {
+  const parallelism = limits.find(({ name }) => name === 'parallelism');
+  if (!parallelism || !limits.some(({ name }) => name === 'workers')) return;
+  for (const workers of environment.workers) {
+    const slots = slotsOf(workers);
+    const written = [workers.concurrency, workers.count].find((fact) => fact.kind === 'declared');
+    if (slots === undefined || slots <= parallelism.size || written?.kind !== 'declared') continue;
+    const figures = [workers.count, workers.concurrency].flatMap((fact) => valueOf(fact) ?? []).map(numeral);
+    yield {
+      at: written.at,
+      frames: written.via,
+      message:
+        `${numeral(slots - parallelism.size)} of ${count(slots, 'worker slot')} (${figures.join(' × ')}) are always idle: ` +
+        `${code('parallelism')} allows ${count(parallelism.size, 'task')} at once${ifAssumed(...parallelism.facts)}.`,
+      related: parallelism.facts.flatMap((fact) => relatedTo(fact, `${code('parallelism')} is set here.`)),
+      subject: `workers:${workers.name}`,
+    };
+  }
+}

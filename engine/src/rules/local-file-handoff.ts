@@ -1,0 +1,100 @@
+import { normalize } from 'node:path/posix';
+import { groupBy, sum } from '../base/collections';
+import { valueOf } from '../base/fact';
+import { isWithin } from '../base/files';
+import { code, count } from '../base/text';
+import { argumentNamed } from '../model/datum';
+import type { Environment } from '../model/environment';
+import type { Body, Task } from '../model/task';
+import type { Rule } from './rule';
+import { ancestorsOf } from './shared/graph';
+import { framesOfTask, relatedTo } from './shared/places';
+import { workingTasks } from './shared/pools';
+import { executorOf, workersOf } from './shared/routing';
+import { textsOf } from './shared/run-dates';
+
+type FileUse = Body['localFiles'][number];
+
+export const localFileHandoff: Rule = {
+  id: 'local-file-handoff',
+  severity: 'warning',
+  summary: 'One task reads a local file that another wrote, and they may land on different workers.',
+  *checkDag({ dag, environment }) {
+    if (!environment.executors) return;
+    const uses = workingTasks(dag.tasks).flatMap((task) => fileUsesOf(task).map((use) => ({ task, ...use })));
+    for (const [path, alike] of groupBy(uses, (use) => normalize(use.path))) {
+      const writes = alike.filter(({ mode }) => mode === 'write');
+      const writers = new Set(writes.map(({ task }) => task));
+      const read = alike.find(({ task }) => !writers.has(task));
+      if (writes.length === 0 || !read || !isPrivate(path, environment)) continue;
+      const ancestors = ancestorsOf(dag, [read.task.id]);
+      const write = writes.find(({ task }) => ancestors.has(task.id));
+      const apart = write && separation(write.task, read.task, environment);
+      if (!write || apart === undefined) continue;
+      yield {
+        at: read.at,
+        frames: framesOfTask(read.task),
+        message: `Task ${code(read.task.id)} may not find ${code(path)}: ${code(write.task.id)} writes it to its own disk, and ${apart}.`,
+        related: [
+          { at: write.at, message: 'The file is written here.' },
+          ...relatedTo(environment.executors, 'The executor is chosen here.'),
+        ],
+        subject: read.task.id,
+      };
+    }
+  },
+};
+
+/** Any other absolute path may be a shared volume that the project does not show. */
+function isPrivate(path: string, { code: { mounts } }: Environment): boolean {
+  if (/^[~$]|^\w+:/.test(path)) return false;
+  if (!path.startsWith('/')) return !path.includes('/');
+  return (
+    ['/tmp', '/var/tmp'].some((folder) => isWithin(folder, path)) &&
+    ![...mounts.keys()].some((mount) => isWithin(mount, path))
+  );
+}
+
+/** Why the two may run on different machines, if they may. */
+function separation(writer: Task, reader: Task, environment: Environment): string | undefined {
+  const executors = [writer, reader].map((task) => executorOf(task, environment));
+  // A pod can be given a volume by its task.
+  if ([writer, reader].some((task) => argumentNamed(task.arguments, 'executor_config'))) return undefined;
+  if (executors.every((kind) => kind !== undefined) && executors.includes('kubernetes'))
+    return 'a pod takes its disk with it';
+  const queues = [writer, reader].flatMap(({ queue }) => valueOf(queue) ?? []);
+  if (queues.length < 2) return undefined;
+  const serving = workersOf(reader, environment).filter((set) =>
+    valueOf(set.queues)?.some((queue) => queues.includes(queue)),
+  );
+  const machines = sum(serving.flatMap((set) => valueOf(set.count) ?? []));
+  return machines > 1 ? `each task can land on any of ${count(machines, 'worker')}` : undefined;
+}
+
+/** A path under a temporary folder, with any templates in it, and the redirection or option that writes to it. */
+const temporaryPath =
+  /(>>?\s*|\s(?:-o|-O|--output|tee)[ =]+)?['"]?(?<![\w:/.}-])(\/(?:var\/)?tmp\/(?:[\w./-]|\{\{[^{}]*\}\})+)/g;
+
+/** The arguments in which Airflow's own operators name a file on the worker. */
+const localPathArguments = ['bash_command', 'filename', 'src', 'file_path', 'filepath', 'local_filepath'];
+
+function fileUsesOf(task: Task): FileUse[] {
+  const inArguments = task.ownArguments.known
+    .filter(({ name }) => localPathArguments.includes(name))
+    .flatMap(({ name, value, at }) => {
+      const isDownload = name !== 'bash_command' && task.operators.some((operator) => operator.includes('ToLocal'));
+      // Tidying up is not reading, and a command may be run on another host.
+      const texts =
+        value.kind === 'partial-string'
+          ? []
+          : textsOf(value).filter((text) => !/^\s*(rm|ssh|docker|kubectl)\s/.test(text));
+      return texts
+        .flatMap((text) => [...text.matchAll(temporaryPath)])
+        .map(([, redirection, path = '']): FileUse => ({
+          path,
+          mode: redirection !== undefined || isDownload ? 'write' : 'read',
+          at,
+        }));
+    });
+  return [...(task.body?.localFiles ?? []), ...inArguments];
+}

@@ -1,0 +1,37 @@
+import { valueOf } from '../base/fact';
+import { code, count, numeral } from '../base/text';
+import type { Rule } from './rule';
+import { isDescribed } from './shared/cluster';
+import { framesOfTask, relatedTo } from './shared/places';
+import { ifAssumed } from './shared/wording';
+
+export const mapTooLong: Rule = {
+  id: 'map-too-long',
+  severity: 'error',
+  summary: 'A task returns a list that is known to be longer than `max_map_length`, and another is mapped over it.',
+  *checkDag({ dag, environment }) {
+    const { maxMapLength } = environment.settings;
+    const limit = valueOf(maxMapLength);
+    if (limit === undefined) return;
+    const mappings = new Map(
+      dag.tasks.flatMap(({ repeats }) =>
+        repeats.flatMap(({ sources = [], at }) => sources.map((id) => [id, at] as const)),
+      ),
+    );
+    for (const task of dag.tasks) {
+      const [returned, mappedAt] = [task.body?.returnsLength, mappings.get(task.id)];
+      if (!returned || !mappedAt || returned.length <= limit) continue;
+      yield {
+        at: returned.at,
+        frames: framesOfTask(task),
+        severity: maxMapLength.kind === 'declared' || isDescribed(environment) ? 'error' : 'warning',
+        message: `Task ${code(task.id)} fails: it returns ${count(returned.length, 'item')} to map over, and ${code('max_map_length')} is ${numeral(limit)}${ifAssumed(maxMapLength)}.`,
+        related: [
+          { at: mappedAt, message: 'The list is mapped over here.' },
+          ...relatedTo(maxMapLength, 'The limit is set here.'),
+        ],
+        subject: task.id,
+      };
+    }
+  },
+};

@@ -1,0 +1,59 @@
+import { count, numeral } from '../base/text';
+import { holds } from '../facts/behaviour';
+import { argumentSpelling } from '../facts/renamed-arguments';
+import type { DeployedDag } from './deployed-dag';
+import type { Rule } from './rule';
+import { clusterLimitsOf, isDescribed } from './shared/cluster';
+import { placeOfDag, placeOfValue, relatedTo } from './shared/places';
+import { catchesUp } from './shared/timing';
+import { ifAssumed, nameOfLimit } from './shared/wording';
+
+/** With fewer slots than this, almost any DAG takes them all, and the deployment is what to change. */
+const fewestToShare = 4;
+
+export const parallelismHog: Rule = {
+  id: 'parallelism-hog',
+  severity: 'info',
+  summary: 'One DAG can take every slot from the others.',
+  *checkProject({ dags, environment }) {
+    const [cluster] = isDescribed(environment) ? clusterLimitsOf(environment) : [];
+    if (!cluster || cluster.size < fewestToShare || dags.length < 2) return;
+    const name = nameOfLimit(cluster.name, environment);
+    for (const deployed of dags) {
+      const { dag } = deployed;
+      const runs = runsThatFill(deployed, cluster.size);
+      if (runs === undefined) continue;
+      const sharers = holds('maxActiveTasksIsPerRun', environment.version) ? runs : 1;
+      const share = Math.floor(cluster.size / 2 / sharers);
+      yield {
+        ...placeOfValue(dag.maxActiveTasks, placeOfDag(dag)),
+        message:
+          `${runs === 1 ? 'One run of this DAG' : `Catching up, ${numeral(runs)} runs of this DAG`} can take all ${count(cluster.size, 'slot')} ` +
+          `of ${name}${ifAssumed(...cluster.facts)}, and leave none for ${count(dags.length - 1, 'other DAG')}.`,
+        related: cluster.facts.flatMap((fact) => relatedTo(fact, `This sets ${name}.`)),
+        dags: [dag.id],
+        remedies:
+          share < 1
+            ? []
+            : [
+                {
+                  kind: 'set-dag-argument',
+                  dag,
+                  name: argumentSpelling('max_active_tasks', environment.version),
+                  value: share,
+                },
+              ],
+      };
+    }
+  },
+};
+
+/** Several runs count only where the DAG asks for catch-up, which is sure to start them together. */
+function runsThatFill(deployed: DeployedDag, slots: number): number | undefined {
+  const { lo: peak } = deployed.capacity(1).peak;
+  if (peak >= slots) return 1;
+  const runs = deployed.dag.catchup && peak > 1 && catchesUp(deployed) ? deployed.maxActiveRuns : undefined;
+  if (runs === undefined || peak * runs < slots) return undefined;
+  const enough = Math.ceil(slots / peak);
+  return deployed.capacity(enough).peak.lo >= slots ? enough : undefined;
+}

@@ -1,0 +1,162 @@
+import { groupBy, memoised, sum } from '../base/collections';
+import { valueOf, type Fact } from '../base/fact';
+import { code, count } from '../base/text';
+import { triggerCanDefer } from '../facts/arguments';
+import type { Dag } from '../model/dag';
+import { argumentNamed } from '../model/datum';
+import type { Environment } from '../model/environment';
+import type { Remedy } from '../model/finding';
+import type { Task } from '../model/task';
+import type { Draft, Rule } from './rule';
+import { stringArgument } from './shared/arguments';
+import { clusterLimitsOf, isDescribed } from './shared/cluster';
+import { ancestorsOf } from './shared/graph';
+import { placeOfTask, relatedTo } from './shared/places';
+import { workingTasks } from './shared/pools';
+import { textsOf } from './shared/run-dates';
+import { startKeyOf } from './shared/timing';
+import { lightestOf, sharesOf, surePeakOf, usesByPool, usesOf, type Use } from './shared/usage';
+import { ifAssumed, nameOfLimit } from './shared/wording';
+
+export const sensorDeadlock: Rule = {
+  id: 'sensor-deadlock',
+  severity: 'warning',
+  summary: 'Tasks that wait for another DAG can hold every slot that it needs.',
+  *checkProject({ dags, environment }) {
+    const waiters = usesOf(dags).flatMap(asWaiter);
+    const needs = needsIn(dags.map(({ dag }) => dag));
+    // Durations are unknown, so only those that wait for one DAG, or that start together, are taken to meet.
+    const crowds = [
+      ...groupBy(waiters, ({ target }) => target).values(),
+      ...groupBy(waiters, ({ deployed }) => startKeyOf(deployed)).values(),
+    ];
+    for (const crowd of crowds) {
+      const jam = poolJam(crowd, environment, needs) ?? clusterJam(crowd, environment);
+      if (jam) yield* report(jam, environment);
+    }
+  },
+};
+
+/** A task that waits for tasks of another DAG. */
+interface Waiter extends Use {
+  readonly target: string;
+  /** Empty when it waits for the whole run. */
+  readonly targetTasks: readonly string[];
+}
+
+/** Waiters that can fill a limit. */
+interface Jam {
+  readonly waiters: readonly Waiter[];
+  readonly limit: string;
+  readonly size: number;
+  readonly facts: readonly Fact<unknown>[];
+  readonly isGuess: boolean;
+}
+
+/** The fewest slots of a pool that must be free for what a waiter waits for to finish. */
+type Needs = (waiter: Waiter, pool: string) => number | undefined;
+
+function asWaiter(use: Use): Waiter[] {
+  const { task } = use;
+  const target = stringArgument(task, 'external_dag_id') ?? stringArgument(task, 'trigger_dag_id');
+  const waits = valueOf(task.waits);
+  if (target === undefined || target === use.dag.id || waits === undefined || waits === 'reschedule') return [];
+  const named = ['external_task_id', 'external_task_ids'].flatMap((name) => argumentNamed(task.arguments, name) ?? []);
+  return [{ ...use, target, targetTasks: named.flatMap(({ value }) => textsOf(value)) }];
+}
+
+function isPoking({ task }: Use): boolean {
+  return valueOf(task.waits) === 'poke';
+}
+
+function needsIn(dags: readonly Dag[]): Needs {
+  const byId = new Map(dags.map((dag) => [dag.id, dag]));
+  const awaited = new Map<string, Task[]>();
+  return ({ target, targetTasks }, pool) => {
+    const dag = byId.get(target);
+    if (!dag) return undefined;
+    const tasks = memoised(awaited, JSON.stringify([target, targetTasks]), () => {
+      const ids = new Set([...targetTasks, ...ancestorsOf(dag, targetTasks)]);
+      return workingTasks(dag.tasks).filter(({ id }) => targetTasks.length === 0 || ids.has(id));
+    });
+    const inPool = tasks.filter((task) => valueOf(task.pool) === pool);
+    return inPool.length === 0 ? undefined : lightestOf(inPool);
+  };
+}
+
+function poolJam(crowd: readonly Waiter[], environment: Environment, needs: Needs): Jam | undefined {
+  for (const [name, users] of usesByPool(crowd)) {
+    const pool = environment.pools.get(name);
+    if (pool?.size.kind !== 'declared' || pool.size.value < 1) continue;
+    const size = pool.size.value;
+    // One that waits for work outside the pool will finish, and free its slot.
+    const waiters = users.filter(
+      (waiter) => (isPoking(waiter) || valueOf(pool.includeDeferred)) && needs(waiter, name),
+    );
+    if (waiters.length === 0) continue;
+    const slots = lightestOf(waiters.map(({ task }) => task));
+    const held = Math.min(peakOf(waiters), Math.floor(size / slots)) * slots;
+    if (waiters.some((waiter) => size - held >= (needs(waiter, name) ?? 0))) continue;
+    return { waiters, limit: `pool ${code(name)}`, size, facts: [pool.size], isGuess: false };
+  }
+  return undefined;
+}
+
+function clusterJam(crowd: readonly Waiter[], environment: Environment): Jam | undefined {
+  const waiters = crowd.filter(isPoking);
+  // With workers on several queues, the waiters may leave the target's own workers free.
+  const cluster = clusterLimitsOf(environment).find(
+    ({ name }) => name !== 'workers' || environment.workers.length === 1,
+  );
+  if (!cluster || reachOf(waiters, environment) < cluster.size) return undefined;
+  const { name, size, facts } = cluster;
+  return { waiters, limit: nameOfLimit(name, environment), size, facts, isGuess: !isDescribed(environment) };
+}
+
+/** How many can wait at once, given that their pools span DAGs. A pool of unknown size may be there to stop this. */
+function reachOf(waiters: readonly Waiter[], { pools }: Environment): number {
+  const inPools = [...usesByPool(waiters)].map(([name, users]) => {
+    const size = valueOf(pools.get(name)?.size);
+    return size === undefined
+      ? 0
+      : Math.min(peakOf(users), Math.floor(size / lightestOf(users.map(({ task }) => task))));
+  });
+  return sum(inPools);
+}
+
+function peakOf(waiters: readonly Waiter[]): number {
+  return sum(sharesOf(waiters).map(surePeakOf));
+}
+
+function* report({ waiters, limit, size, facts, isGuess }: Jam, environment: Environment): Generator<Draft> {
+  const targets = [...new Set(waiters.map(({ target }) => target))];
+  const awaited = targets.length === 1 ? code(targets.join()) : `the ${count(targets.length, 'DAG')} they wait for`;
+  const remedies = remediesFor(waiters, environment);
+  for (const { dag, task } of waiters) {
+    yield {
+      ...placeOfTask(dag, task),
+      severity: isGuess ? 'info' : 'warning',
+      message: `Waiting tasks can deadlock: they can hold the ${count(size, 'slot')} of ${limit}${ifAssumed(...facts)}, and then ${awaited} cannot run.`,
+      related: [
+        ...relatedTo(task.waits, 'This keeps the slot while the task waits.'),
+        ...facts.flatMap((fact) => relatedTo(fact, `This sets ${limit}.`)),
+      ],
+      dags: [dag.id],
+      subject: task.id,
+      remedies,
+    };
+  }
+}
+
+function remediesFor(waiters: readonly Waiter[], { version }: Environment): Remedy[] {
+  const poking = waiters.filter(isPoking).map(({ dag, task }) => ({ dag, task }));
+  const sensors = poking.filter(({ task }) => argumentNamed(task.arguments, 'external_dag_id'));
+  const triggers = poking.filter(
+    ({ task }) => !argumentNamed(task.arguments, 'external_dag_id') && triggerCanDefer(version),
+  );
+  const remedies = [
+    { kind: 'set-task-argument', tasks: sensors, name: 'mode', value: 'reschedule' },
+    { kind: 'set-task-argument', tasks: triggers, name: 'deferrable', value: true },
+  ] as const;
+  return remedies.filter(({ tasks }) => tasks.length > 0);
+}

@@ -1,0 +1,45 @@
+import { groupBy, uniqueBy } from '../../base/collections';
+import type { Span } from '../../base/span';
+import type { Argument } from '../../model/datum';
+import type { Task } from '../../model/task';
+import type { Use } from './usage';
+
+export interface Connection {
+  readonly id: string;
+  readonly at: Span;
+}
+
+/** Credentials for a whole cloud or a chat service: no one machine stands behind them to be overloaded. */
+const account =
+  /(^|[-_])(aws|s3|gcp|gcs|google|azure|wasb|kubernetes|k8s|docker|slack|smtp|email|teams|discord|telegram|fs)([-_]|$)/i;
+
+/** Operators that take no connection, so that one in `default_args` passes them by. */
+const withoutConnection = /Python|Decorated|Bash|Empty|Dummy|Branch|ShortCircuit|TriggerDagRun|LatestOnly|Docker|Pod/;
+
+/** The connections to one system, such as a database, that the task works on. A sensor only looks. */
+export function connectionsOf(task: Task): Connection[] {
+  if (!task.takesSlot || isSensor(task)) return [];
+  const takesDefaults = !task.operators.some((operator) => withoutConnection.test(operator));
+  const given = (takesDefaults ? task.arguments : task.ownArguments).known.flatMap(connectionIn);
+  const inBody = (task.body?.connections ?? []).filter(({ id }) => !account.test(id));
+  return uniqueBy([...given, ...inBody], ({ id }) => id);
+}
+
+export function isSensor({ operators }: Task): boolean {
+  return operators.some((operator) => operator.includes('Sensor'));
+}
+
+function connectionIn({ name, value, at }: Argument): Connection[] {
+  const isConnection = /(^|_)conn_id$/.test(name) && !account.test(name);
+  return isConnection && value.kind === 'string' && !value.value.includes('{{') ? [{ id: value.value, at }] : [];
+}
+
+/** Every task that works on each connection. */
+export function usesByConnection(uses: readonly Use[]): Map<string, [ConnectionUse, ...ConnectionUse[]]> {
+  const all = uses.flatMap((use) => connectionsOf(use.task).map((connection) => ({ ...use, connection })));
+  return groupBy(all, ({ connection }) => connection.id);
+}
+
+export interface ConnectionUse extends Use {
+  readonly connection: Connection;
+}

@@ -1,0 +1,22 @@
+import { valueOf } from '../../base/fact';
+import { timetableOf, type Timed } from '../../schedule';
+import type { DeployedDag } from '../deployed-dag';
+
+/** The timetable of a DAG whose runs come again and again as time passes. */
+export function recurringTimetableOf({ dag, environment }: DeployedDag): Timed | undefined {
+  const timetable = timetableOf(dag, environment);
+  return timetable.kind === 'timed' && ['cron', 'delta', 'events'].includes(timetable.pace.value.kind)
+    ? timetable
+    : undefined;
+}
+
+export function catchesUp(deployed: DeployedDag): boolean {
+  return valueOf(recurringTimetableOf(deployed)?.catchup) === true;
+}
+
+/** Equal for DAGs whose runs start together, which a DAG without a time schedule does only with itself. */
+export function startKeyOf(deployed: DeployedDag): string {
+  const { schedule, id, file } = deployed.dag;
+  const value = valueOf(schedule);
+  return value?.kind === 'cron' || value?.kind === 'cron-timetable' ? JSON.stringify(value) : `${file} ${id}`;
+}
