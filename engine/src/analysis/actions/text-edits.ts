@@ -1,0 +1,15 @@
+import { Lines } from '../../base/lines';
+import { applyEdits } from '../../base/span';
+import type { TextEdit } from '../api';
+
+/** Applies the edits of one file, whichever file they name. */
+export function applyTextEdits(text: string, edits: readonly TextEdit[]): string {
+  const lines = new Lines(text);
+  return applyEdits(
+    text,
+    edits.map(({ at, text: replacement }) => ({
+      at: { file: at.file, start: lines.offsetAt(at), end: lines.offsetAt({ line: at.endLine, column: at.endColumn }) },
+      text: replacement,
+    })),
+  );
+}
