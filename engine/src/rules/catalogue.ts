@@ -29,6 +29,7 @@ import { unpooledResource } from './unpooled-resource';
 import { unreadFile } from './unread-file';
 import { unservedQueue } from './unserved-queue';
 import { unusedSuppression } from './unused-suppression';
+import { versionBug } from './version-bug';
 import { wallClockDate } from './wall-clock-date';
 
 export const rules: readonly Rule[] = [
@@ -62,6 +63,7 @@ export const rules: readonly Rule[] = [
   unreadFile,
   unservedQueue,
   unusedSuppression,
+  versionBug,
   wallClockDate,
 ];
 
