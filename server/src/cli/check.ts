@@ -49,7 +49,10 @@ async function check(paths: readonly string[], flags: CheckFlags, command: Comma
   const entries = entriesOf(paths);
   if (flags.fix || flags.diff) {
     const fixed = await planFixes(entries, flags, flags.unsafeFixes ? 'unsafe' : 'safe');
-    if (flags.diff) return previewFixes(fixed);
+    if (flags.diff) {
+      previewFixes(fixed);
+      return;
+    }
     applyFixes(fixed);
   }
   const session = await openSession(entries, flags);

@@ -18,7 +18,10 @@ export function addRule(program: Command): void {
 }
 
 function list({ format }: RuleFlags): void {
-  if (format === 'json') return printJson({ rules: ruleCatalogue });
+  if (format === 'json') {
+    printJson({ rules: ruleCatalogue });
+    return;
+  }
   const rows = ruleCatalogue.map(({ id, severity, summary }) => [id, severityColours[severity](severity), summary]);
   print(table(['Rule', 'Severity', 'Finds'], rows));
 }

@@ -1,0 +1,39 @@
+// The VS Code extension: it starts the language server where there is Airflow, and adds what the protocol lacks.
+import { commands, type ExtensionContext, window, workspace } from 'vscode';
+import { whenAirflowAppears } from './detection';
+import { showDebugInformation } from './debug-information';
+import { EnvironmentItem, selectEnvironment } from './environment';
+import { resolveSchemaUrls } from './schema';
+import { Server } from './server';
+
+let server: Server | undefined;
+
+export function activate(context: ExtensionContext): void {
+  const log = window.createOutputChannel('dagcap', { log: true });
+  const item = new EnvironmentItem();
+  const own = new Server(context, log, () => void item.refresh(own));
+  server = own;
+  resolveSchemaUrls(context.extension);
+
+  context.subscriptions.push(
+    log,
+    item,
+    whenAirflowAppears(() => void own.restart()),
+    window.onDidChangeActiveTextEditor(() => void item.refresh(own)),
+    workspace.onDidGrantWorkspaceTrust(() => own.restartIfWanted()),
+    workspace.onDidChangeConfiguration((change) => {
+      if (change.affectsConfiguration('dagcap.enable')) void own.restartIfWanted();
+    }),
+    commands.registerCommand('dagcap.restart', () => own.restart()),
+    commands.registerCommand('dagcap.showLogs', () => log.show()),
+    commands.registerCommand('dagcap.selectEnvironment', () => selectEnvironment(own)),
+    commands.registerCommand('dagcap.debugInformation', () => showDebugInformation(context.extension, own)),
+    commands.registerCommand('dagcap.fixAll', () =>
+      commands.executeCommand('editor.action.codeAction', { kind: 'source.fixAll.dagcap', apply: 'first' }),
+    ),
+  );
+}
+
+export function deactivate(): Promise<void> | undefined {
+  return server?.stop();
+}

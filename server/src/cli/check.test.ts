@@ -1,0 +1,75 @@
+import { createRequire } from 'node:module';
+import Ajv from 'ajv-draft-04';
+import addFormats from 'ajv-formats';
+import { describe, expect, test } from 'vitest';
+import { below, faultyDag, folderWith, project } from '../testing/folder';
+import { dagcap, dagcapJson, git } from '../testing/run';
+
+const faulty = { ...project, 'dags/faulty.py': faultyDag('faulty') };
+
+test('the exit status follows --fail-on', () => {
+  const { root } = folderWith(faulty);
+  const statusOf = (...args) => dagcap(root, ['check', ...args]).status;
+  expect([statusOf(), statusOf('--fail-on', 'error'), statusOf('--fail-on', 'never')]).toEqual([1, 0, 0]);
+  expect([statusOf('dags/wide.py'), statusOf('dags/wide.py', '--fail-on', 'info')]).toEqual([0, 1]);
+});
+
+test('text shows the code, and the summary stays off standard output', () => {
+  const { stdout, stderr } = dagcap(folderWith(faulty).root, ['check', 'dags/faulty.py']);
+  expect(stdout).toMatch(/^dags\/faulty\.py:4:\d+: warning\[misplaced-argument\]\n.*\n +4 \| with DAG.*\n +\| +\^+\n/);
+  expect(stderr.trim()).toBe('Checked 1 DAG file: 1 warning.');
+});
+
+test('JSON has the fields that scripts rely on', () => {
+  expect(dagcapJson(folderWith(faulty).root, ['check', 'dags/faulty.py']).findings).toMatchObject([
+    { rule: 'misplaced-argument', severity: 'warning', file: 'dags/faulty.py', line: 4, endLine: 4, dags: ['faulty'] },
+  ]);
+});
+
+describe('for a code host, with the project in a folder of the repository', () => {
+  const name = 'dags/50%, #1: é.py';
+  function output(format, padding = '') {
+    const { root, at } = folderWith(
+      below('airflow', { ...project, 'dagcap.toml': '', [name]: padding + faultyDag('a') }),
+    );
+    git(root, 'init');
+    return dagcap(at('airflow'), ['check', '--format', format]).stdout;
+  }
+
+  test('GitHub gets escaped workflow commands', () => {
+    expect(output('github')).toMatch(
+      /^::warning title=dagcap \(misplaced-argument\),file=airflow\/dags\/50%25%2C #1%3A é\.py,line=4,endLine=4,col=\d+,endColumn=\d+::\S/m,
+    );
+  });
+
+  test('GitLab gets fingerprints that differ between findings and outlive a move', () => {
+    const [before, after] = [output('gitlab'), output('gitlab', '\n\n')].map((each) => JSON.parse(each));
+    expect(before[0]).toMatchObject({ severity: 'major', location: { path: `airflow/${name}`, lines: { begin: 4 } } });
+    expect(after[0]).toMatchObject({ fingerprint: before[0].fingerprint, location: { lines: { begin: 6 } } });
+    expect(before[1].fingerprint).not.toBe(before[0].fingerprint);
+  });
+
+  test('SARIF is valid by its schema', () => {
+    const schema = createRequire(import.meta.url)('@microsoft/jest-sarif/lib/schemas/sarif-2.1.0-rtm.5.json');
+    // One of the schema's patterns is valid only without the `u` flag.
+    const validate = addFormats(new Ajv({ strict: false, unicodeRegExp: false })).compile(schema);
+    const log = JSON.parse(output('sarif'));
+    validate(log);
+    expect(validate.errors).toBeNull();
+    const [{ results, tool }] = log.runs;
+    expect(decodeURIComponent(results[0].locations[0].physicalLocation.artifactLocation.uri)).toBe(`airflow/${name}`);
+    expect(tool.driver.rules.map(({ id }) => id)).toContain(results[0].ruleId);
+    expect(validate({ ...log, runs: [{ results }] })).toBe(false);
+  });
+});
+
+test('a baseline passes what it accepted, moved or not, and fails what is new', () => {
+  const { root, write } = folderWith(faulty);
+  expect(dagcap(root, ['check', '--update-baseline', 'dags/wide.py']).status).toBe(0);
+  write('dags/faulty.py', `\n\n${faultyDag('faulty')}`);
+  expect(dagcap(root, ['check'])).toMatchObject({ status: 0, stdout: '', stderr: expect.stringContaining('hides 2') });
+  expect(dagcap(root, ['check', '--no-baseline']).status).toBe(1);
+
+  write('dags/new.py', faultyDag('new'));
+  expect(dagcapJson(root, ['check']).findings.map(({ file }) => file)).toEqual(['dags/new.py']);
+});

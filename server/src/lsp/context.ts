@@ -1,0 +1,11 @@
+import type { ClientCapabilities, Connection } from 'vscode-languageserver/node';
+import type { OpenDocuments } from './documents';
+import type { EngineThread } from './engine-thread';
+
+/** What every part of an initialised server works with. */
+export interface Context {
+  readonly connection: Connection;
+  readonly capabilities: ClientCapabilities;
+  readonly documents: OpenDocuments;
+  readonly engine: EngineThread;
+}

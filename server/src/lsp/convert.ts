@@ -1,0 +1,66 @@
+// Between the engine's plain data and the protocol's.
+import * as lsp from 'vscode-languageserver/node';
+import type { Completion, Lens, Location, Position, Report, Severity, TextEdit } from '../../../engine/src/analysis';
+import { rulePage } from '../installation';
+import { toEnginePath } from '../paths';
+import { commands } from '../protocol';
+import { uriOf } from '../uris';
+import type { OpenDocuments } from './documents';
+
+const diagnosticSeverities: Readonly<Record<Severity, lsp.DiagnosticSeverity>> = {
+  error: lsp.DiagnosticSeverity.Error,
+  warning: lsp.DiagnosticSeverity.Warning,
+  info: lsp.DiagnosticSeverity.Information,
+  hint: lsp.DiagnosticSeverity.Hint,
+};
+
+export function fromPosition({ line, character }: lsp.Position): Position {
+  return { line: line + 1, column: character + 1 };
+}
+
+export function fromRange(file: string, { start, end }: lsp.Range): Location {
+  return { file, ...fromPosition(start), endLine: end.line + 1, endColumn: end.character + 1 };
+}
+
+export function toRange({ line, column, endLine, endColumn }: Location): lsp.Range {
+  return lsp.Range.create(line - 1, column - 1, endLine - 1, endColumn - 1);
+}
+
+export function toLocation(at: Location, documents: OpenDocuments): lsp.Location {
+  return { uri: documents.uriOf(at.file), range: toRange(at) };
+}
+
+export function toTextEdit({ at, text }: TextEdit): lsp.TextEdit {
+  return { range: toRange(at), newText: text };
+}
+
+export function rulePageUri(rule: string): string {
+  return uriOf(toEnginePath(rulePage(rule)));
+}
+
+export function toDiagnostic(
+  { rule, severity, message, at, related }: Report,
+  documents: OpenDocuments,
+): lsp.Diagnostic {
+  return {
+    source: 'dagcap',
+    code: rule,
+    codeDescription: { href: rulePageUri(rule) },
+    severity: diagnosticSeverities[severity],
+    message,
+    range: toRange(at),
+    relatedInformation: related.map((each) => ({ location: toLocation(each.at, documents), message: each.message })),
+  };
+}
+
+export function toCodeLens({ at, title, target = at }: Lens, documents: OpenDocuments): lsp.CodeLens {
+  return {
+    range: toRange(at),
+    command: { title, command: commands.reveal, arguments: [toLocation(target, documents)] },
+  };
+}
+
+export function toCompletionItem({ label, kind, detail, edit }: Completion): lsp.CompletionItem {
+  const itemKind = kind === 'pool' ? lsp.CompletionItemKind.Value : lsp.CompletionItemKind.Property;
+  return { label, detail, kind: itemKind, textEdit: toTextEdit(edit) };
+}

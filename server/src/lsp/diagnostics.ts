@@ -1,0 +1,139 @@
+import {
+  type CancellationToken,
+  CancellationTokenSource,
+  type Diagnostic,
+  MessageType,
+  ShowMessageNotification,
+  type WorkDoneProgressServerReporter,
+} from 'vscode-languageserver/node';
+import { groupBy, type Report } from '../../../engine/src/analysis';
+import { analysedNotification } from '../protocol';
+import type { Context } from './context';
+import { toDiagnostic } from './convert';
+import { isCancellation } from './engine-thread';
+
+/** Longer than the gap between the keystrokes of a word, shorter than a glance at the result. */
+const debounceMilliseconds = 150;
+
+/** A pass that ends sooner than this shows no progress, so that typing does not make the status bar flicker. */
+const quietMilliseconds = 500;
+
+/** Keeps the client's diagnostics current: those of the open files first, then the whole workspace's. */
+export class Diagnostics {
+  private round = new CancellationTokenSource();
+  private timer: NodeJS.Timeout | undefined;
+  /** What the client has for each file, as JSON, so that only changes are sent. */
+  private readonly published = new Map<string, string>();
+  /** The findings of the last pass that `checkAlone` could not see. They stay up until the next pass ends. */
+  private carried = new Map<string, readonly Report[]>();
+  private problems: readonly string[] = [];
+
+  constructor(private readonly context: Context) {}
+
+  /** Drops the work under way, and starts afresh once changes pause. */
+  schedule(): void {
+    this.stop();
+    const round = (this.round = new CancellationTokenSource());
+    this.timer = setTimeout(() => {
+      this.refresh(round).catch((error: unknown) => {
+        if (!isCancellation(error)) this.context.connection.console.error(String(error));
+      });
+    }, debounceMilliseconds);
+  }
+
+  stop(): void {
+    clearTimeout(this.timer);
+    this.round.cancel();
+  }
+
+  private async refresh(round: CancellationTokenSource): Promise<void> {
+    const { connection, capabilities, documents, engine } = this.context;
+    const { token } = round;
+    const alone: Report[] = [];
+    for (const file of documents.files) {
+      const reports = await this.checkAlone(file, token);
+      if (token.isCancellationRequested) return;
+      alone.push(...reports);
+      const places = new Set(reports.map(placeOf));
+      this.publish(file, [...reports, ...(this.carried.get(file) ?? []).filter((each) => !places.has(placeOf(each)))]);
+    }
+    if (capabilities.workspace?.codeLens?.refreshSupport) {
+      connection.sendRequest('workspace/codeLens/refresh').catch(() => undefined);
+    }
+
+    await this.prepareAll(round);
+    const { reports, problems } = await engine.ask('workspace', token, 'check');
+    if (token.isCancellationRequested) return;
+    const byFile = groupBy(reports, ({ at }) => at.file);
+    for (const file of new Set([...this.published.keys(), ...byFile.keys()]))
+      this.publish(file, byFile.get(file) ?? []);
+    const seenAlone = new Set(alone.map(placeOf));
+    this.carried = groupBy(
+      reports.filter((each) => !seenAlone.has(placeOf(each))),
+      ({ at }) => at.file,
+    );
+    this.announce(problems);
+    await connection.sendNotification(analysedNotification);
+  }
+
+  /** A file that cannot be checked leaves the others, and the pass, to go on. */
+  private async checkAlone(file: string, token: CancellationToken): Promise<readonly Report[]> {
+    try {
+      const reports = await this.context.engine.ask('open-file', token, 'checkAlone', file);
+      return reports.filter(({ at }) => at.file === file);
+    } catch (error) {
+      if (!isCancellation(error)) this.context.connection.console.error(String(error));
+      return [];
+    }
+  }
+
+  private async prepareAll(round: CancellationTokenSource): Promise<void> {
+    const { connection, engine } = this.context;
+    const quietUntil = performance.now() + quietMilliseconds;
+    let progress: WorkDoneProgressServerReporter | undefined;
+    try {
+      for (;;) {
+        const { done, total } = await engine.ask('workspace', round.token, 'advance');
+        if (done === total) return;
+        if (!progress && performance.now() > quietUntil) {
+          progress = await connection.window.createWorkDoneProgress();
+          progress.begin('dagcap', 0, undefined, true);
+          progress.token.onCancellationRequested(() => round.cancel());
+        }
+        progress?.report(Math.floor((100 * done) / total), `${done} of ${total} DAG files`);
+      }
+    } finally {
+      progress?.done();
+    }
+  }
+
+  private publish(file: string, reports: readonly Report[]): void {
+    const { connection, documents } = this.context;
+    const diagnostics: Diagnostic[] = reports.map((report) => toDiagnostic(report, documents));
+    const version = documents.versionOf(file) ?? undefined;
+    // An editor moves its marks as the text changes, so it needs even equal ones again for a new version.
+    const summary = diagnostics.length > 0 ? JSON.stringify([version, diagnostics]) : undefined;
+    if (summary === this.published.get(file)) return;
+    if (summary === undefined) this.published.delete(file);
+    else this.published.set(file, summary);
+    void connection.sendDiagnostics({ uri: documents.uriOf(file), version, diagnostics });
+  }
+
+  /** Interrupts the user only when things go from well to wrong; a fault that changes as they type is logged. */
+  private announce(problems: readonly string[]): void {
+    const { connection } = this.context;
+    const [first] = problems;
+    if (first !== undefined && this.problems.length === 0) {
+      void connection.sendNotification(ShowMessageNotification.type, {
+        type: MessageType.Warning,
+        message: `dagcap: ${first}`,
+      });
+    }
+    for (const problem of problems) if (!this.problems.includes(problem)) connection.console.warn(problem);
+    this.problems = problems;
+  }
+}
+
+function placeOf({ rule, at }: Report): string {
+  return `${rule} ${at.file}:${at.line}:${at.column}`;
+}

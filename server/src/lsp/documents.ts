@@ -1,0 +1,45 @@
+import { type Connection, TextDocuments } from 'vscode-languageserver/node';
+import { TextDocument } from 'vscode-languageserver-textdocument';
+import { fileOf, uriOf } from '../uris';
+import type { Update } from '../worker/messages';
+
+/** The files that are open in the editor, by the engine's paths. */
+export class OpenDocuments {
+  /** In the order in which they were last touched. */
+  private readonly byFile = new Map<string, TextDocument>();
+  /** Counts edits, which tells whether an answer is still about the present text. */
+  revision = 0;
+
+  listen(connection: Connection, onUpdate: (update: Update) => void): void {
+    const record = (uri: string, document?: TextDocument): void => {
+      const file = fileOf(uri);
+      if (file === undefined) return;
+      this.byFile.delete(file);
+      if (document) this.byFile.set(file, document);
+      this.revision++;
+      onUpdate({ kind: 'buffer', file, text: document?.getText() });
+    };
+    const documents = new TextDocuments(TextDocument);
+    documents.onDidChangeContent(({ document }) => record(document.uri, document));
+    documents.onDidClose(({ document }) => record(document.uri));
+    documents.listen(connection);
+  }
+
+  /** The one touched last comes first. */
+  get files(): readonly string[] {
+    return [...this.byFile.keys()].reverse();
+  }
+
+  get buffers(): readonly Update[] {
+    return [...this.byFile].map(([file, document]) => ({ kind: 'buffer', file, text: document.getText() }));
+  }
+
+  /** In the client's own spelling when it has the file open: clients differ on drive letters and escapes. */
+  uriOf(file: string): string {
+    return this.byFile.get(file)?.uri ?? uriOf(file);
+  }
+
+  versionOf(file: string): number | null {
+    return this.byFile.get(file)?.version ?? null;
+  }
+}

@@ -1,0 +1,12 @@
+// The language server. It speaks the protocol and decides what to ask when; the worker thread does the analysis.
+import { Worker } from 'node:worker_threads';
+import { createConnection } from 'vscode-languageserver/node';
+import { installedFile } from '../installation';
+import { serve } from './server';
+
+serve(createConnection(), (workerData) => {
+  // Standard output may be the protocol's channel, so the worker's is kept off it.
+  const worker = new Worker(installedFile('worker.js'), { workerData, stdout: true });
+  worker.stdout.pipe(process.stderr, { end: false });
+  return worker;
+});

@@ -1,0 +1,18 @@
+import { severities } from '../../../engine/src/analysis';
+import type { Settings } from '../protocol';
+
+/** Settings as a client sent them, which nothing has checked. What is missing or malformed gets its default. */
+export function settingsFrom(sent: unknown): Settings {
+  const given = (sent ?? {}) as Partial<Record<keyof Settings, unknown>>;
+  const levels: readonly unknown[] = [...severities, 'off'];
+  const overrides = Object.entries(given.diagnosticSeverityOverrides ?? {}).filter(([, level]) =>
+    levels.includes(level),
+  );
+  return {
+    enable: given.enable !== false,
+    environment: typeof given.environment === 'string' ? given.environment : '',
+    codeLens: given.codeLens !== false,
+    diagnosticMode: given.diagnosticMode === 'openFilesOnly' ? 'openFilesOnly' : 'workspace',
+    diagnosticSeverityOverrides: Object.fromEntries(overrides),
+  };
+}

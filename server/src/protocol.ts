@@ -1,0 +1,48 @@
+// What dagcap adds to the Language Server Protocol. Another editor may use all of it, or none.
+
+export interface InitializationOptions {
+  /** False keeps `dagcap.toml` from naming folders outside the project. */
+  readonly isTrusted?: boolean;
+}
+
+/** The `dagcap` section of the editor's settings, asked for once for each workspace folder. */
+export interface Settings {
+  readonly enable: boolean;
+  /** Empty for the project's default. */
+  readonly environment: string;
+  readonly codeLens: boolean;
+  readonly diagnosticMode: 'workspace' | 'openFilesOnly';
+  readonly diagnosticSeverityOverrides: Readonly<Record<string, 'error' | 'warning' | 'info' | 'hint' | 'off'>>;
+}
+
+/** Commands in lenses and code actions. The server carries them out, unless the client knows a better way. */
+export const commands = {
+  /** Takes a `Location`. */
+  reveal: 'dagcap.reveal',
+  /** Takes a rule's name. */
+  openRule: 'dagcap.openRule',
+  /** Takes a `FollowUp`. */
+  showFollowUp: 'dagcap.showFollowUp',
+} as const;
+
+/** A shell command that completes an edit. It is shown to the user and never run. */
+export interface FollowUp {
+  readonly message: string;
+  readonly command: string;
+}
+
+/** Client to server, with `{ uri }`: the `Status` of that file's project, or null where dagcap is turned off. */
+export const statusRequest = 'dagcap/status';
+
+export interface Status {
+  /** For a bug report. */
+  readonly root: string;
+  readonly active: { readonly name: string; readonly airflow: string; readonly notes: readonly string[] };
+  /** `sources` are relative to `root`. */
+  readonly available: readonly { readonly name: string; readonly sources: readonly string[] }[];
+  /** What the user has to put right, such as a chosen environment that no longer exists. */
+  readonly problem?: string;
+}
+
+/** Server to client, when the whole workspace has been analysed and its diagnostics are out. */
+export const analysedNotification = 'dagcap/analysed';

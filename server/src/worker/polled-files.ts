@@ -1,0 +1,75 @@
+import { statSync } from 'node:fs';
+import path from 'node:path/posix';
+import type { Entry, FileContent, Files } from '../../../engine/src/analysis';
+import { diskFiles } from '../files';
+import { toNativePath } from '../paths';
+
+/**
+ * The disk, remembering what was read where the editor reports no changes: above the workspace's folders,
+ * around a lone file, or anywhere for a client that watches nothing.
+ */
+export class PolledFiles implements Files {
+  private readonly stamps = new Map<string, string>();
+  private readonly listings = new Map<string, readonly string[]>();
+
+  constructor(private readonly isWatched: (file: string) => boolean) {}
+
+  read(file: string): FileContent {
+    this.remember(file);
+    return diskFiles.read(file);
+  }
+
+  list(folder: string): readonly Entry[] | undefined {
+    this.remember(folder);
+    const entries = diskFiles.list(folder);
+    if (this.stamps.has(folder) && !this.listings.has(folder)) this.listings.set(folder, namesOf(entries));
+    return entries;
+  }
+
+  kindOf(file: string): Entry['kind'] | undefined {
+    this.remember(file);
+    return diskFiles.kindOf(file);
+  }
+
+  realPath(file: string): string {
+    return diskFiles.realPath(file);
+  }
+
+  /** The remembered paths that were created, changed or deleted since the last call. */
+  changes(): string[] {
+    return [...this.stamps].flatMap(([file, stamp]) => {
+      const current = stampOf(file);
+      if (current === stamp) return [];
+      this.stamps.set(file, current);
+      const isStillFolder = stamp.startsWith('folder') && current.startsWith('folder');
+      return isStillFolder ? this.changedEntries(file) : [file];
+    });
+  }
+
+  private changedEntries(folder: string): string[] {
+    if (!this.listings.has(folder)) return [];
+    const before = new Set(this.listings.get(folder));
+    const after = new Set(namesOf(diskFiles.list(folder)));
+    this.listings.set(folder, [...after]);
+    return [...before, ...after]
+      .filter((name) => before.has(name) !== after.has(name))
+      .map((name) => path.join(folder, name));
+  }
+
+  private remember(file: string): void {
+    if (!this.stamps.has(file) && !this.isWatched(file)) this.stamps.set(file, stampOf(file));
+  }
+}
+
+function namesOf(entries: readonly Entry[] = []): string[] {
+  return entries.map(({ name }) => name);
+}
+
+function stampOf(file: string): string {
+  try {
+    const stats = statSync(toNativePath(file), { throwIfNoEntry: false });
+    return stats ? `${stats.isDirectory() ? 'folder' : 'file'} ${stats.ctimeMs} ${stats.size}` : 'absent';
+  } catch {
+    return 'unreachable';
+  }
+}

@@ -1,0 +1,202 @@
+import {
+  type Action,
+  code,
+  type Completion,
+  findProjectRoot,
+  type Host,
+  type Hover,
+  isWithin,
+  type Lens,
+  type Location,
+  type Options,
+  type Position,
+  type Project,
+  type Report,
+  type TextEdit,
+  UsageError,
+} from '../../../engine/src/analysis';
+import { sift } from '../baseline';
+import { overlay } from '../files';
+import { relativePath, toNativePath } from '../paths';
+import { Projects, type Scope } from '../projects';
+import type { Settings, Status } from '../protocol';
+import { uriOf } from '../uris';
+import type { Setup, Update } from './messages';
+import { PolledFiles } from './polled-files';
+
+/** One sweep over every DAG file of the workspace. Any update starts a new one, which finds most work cached. */
+interface Pass {
+  readonly scopes: readonly Scope[];
+  readonly steps: readonly { readonly project: Project; readonly file: string }[];
+  done: number;
+}
+
+interface Shown {
+  readonly reports: readonly Report[];
+  /** Faults that have no line to stand on, such as a baseline that cannot be read. */
+  readonly problems: readonly string[];
+}
+
+/** How long `advance` works before it reports progress. */
+const sliceMilliseconds = 100;
+
+/** Installed libraries, which an editor opens on the way to a definition, are nobody's project. */
+const libraryPath = /\/(site|dist)-packages\//;
+
+/** The editor's folders and unsaved buffers, and the engine's projects over them. */
+export class Workspace {
+  private setup: Setup | undefined;
+  private pass: Pass | undefined;
+  private readonly buffers = new Map<string, string>();
+  private readonly disk = new PolledFiles((file) => this.setup?.watchesFolders === true && !!this.folderOf(file));
+  private readonly projects: Projects;
+
+  constructor(grammars: Host['grammars'], isCancelled: () => boolean) {
+    const linkTo = ({ file, line }: Location): string => `${uriOf(file)}#L${line}`;
+    const host = { files: overlay(this.disk, this.buffers), grammars, isCancelled, linkTo };
+    this.projects = new Projects(host, (root) => this.optionsFor(root));
+  }
+
+  apply(update: Update): void {
+    this.pass = undefined;
+    if (update.kind === 'setup') {
+      this.setup = update.setup;
+      this.projects.reconfigure();
+      return;
+    }
+    if (update.kind === 'buffer' && update.text === undefined) this.buffers.delete(update.file);
+    else if (update.kind === 'buffer') this.buffers.set(update.file, update.text ?? '');
+    for (const project of this.projects.all) project.invalidate(update.kind === 'disk' ? update.paths : [update.file]);
+  }
+
+  /** Changes on disk that the client does not report. */
+  poll(): readonly string[] {
+    return this.disk.changes();
+  }
+
+  advance(): { readonly done: number; readonly total: number } {
+    const pass = this.currentPass();
+    const deadline = performance.now() + sliceMilliseconds;
+    for (let step = pass.steps[pass.done]; step && performance.now() < deadline; step = pass.steps[++pass.done]) {
+      step.project.prepare(step.file);
+    }
+    return { done: pass.done, total: pass.steps.length };
+  }
+
+  check(): Shown {
+    const parts = this.currentPass().scopes.map(({ project, paths, owns }) => {
+      const reports = project.check(paths).filter(({ at }) => owns(at.file));
+      return this.shown(reports, project);
+    });
+    return { reports: parts.flatMap(({ reports }) => reports), problems: parts.flatMap(({ problems }) => problems) };
+  }
+
+  checkAlone(file: string): readonly Report[] {
+    const project = this.projectOf(file);
+    return project ? this.shown(project.checkAlone(file), project).reports : [];
+  }
+
+  status(file: string): Status | null {
+    const project = this.projectOf(file);
+    if (!project) return null;
+    const { active, available } = project.environments(file);
+    const chosen = this.settingsOf(project.root)?.environment;
+    const isMissing = chosen && !available.some(({ name }) => name === chosen);
+    return {
+      root: toNativePath(project.root),
+      active,
+      available: available.map(({ name, sources }) => ({
+        name,
+        sources: sources.map((source) => relativePath(project.root, source)),
+      })),
+      problem: isMissing ? `There is no environment ${code(chosen)} here.` : this.shown([], project).problems[0],
+    };
+  }
+
+  lenses(file: string): readonly Lens[] {
+    return this.settingsOf(file)?.codeLens ? (this.projectOf(file)?.lenses(file) ?? []) : [];
+  }
+
+  hover(file: string, position: Position): Hover | undefined {
+    return this.projectOf(file)?.hover(file, position);
+  }
+
+  actions(range: Location): readonly Action[] {
+    return this.projectOf(range.file)?.actions(range) ?? [];
+  }
+
+  safeFixes(file: string): readonly TextEdit[] {
+    return this.projectOf(file)?.fixAll([file], 'safe') ?? [];
+  }
+
+  completions(file: string, position: Position): readonly Completion[] {
+    return this.projectOf(file)?.completions(file, position) ?? [];
+  }
+
+  definition(file: string, position: Position): readonly Location[] {
+    return this.projectOf(file)?.definition(file, position) ?? [];
+  }
+
+  references(file: string, position: Position): readonly Location[] {
+    return this.projectOf(file)?.references(file, position) ?? [];
+  }
+
+  private currentPass(): Pass {
+    if (this.pass) return this.pass;
+    // The clock is an option, and catch-up counts should follow it.
+    this.projects.reconfigure();
+    const folders = (this.setup?.folders ?? []).map(({ path }) => path);
+    const loneFiles = [...this.buffers.keys()].filter((file) => !this.folderOf(file));
+    const entries = [...folders, ...loneFiles].filter((entry) => this.projectOf(entry));
+    const scopes = this.projects.scopes(entries);
+    const inUse = [...entries, ...this.buffers.keys()].flatMap((file) => this.projectOf(file) ?? []);
+    this.projects.closeAllBut(new Set([...inUse, ...scopes.map(({ project }) => project)]));
+    const steps = scopes.flatMap(({ project, dagFiles }) => dagFiles.map((file) => ({ project, file })));
+    this.pass = { scopes, steps, done: 0 };
+    return this.pass;
+  }
+
+  /** Without what the baseline accepts, and without closed files where the user wants only open ones. */
+  private shown(reports: readonly Report[], { root }: Project): Shown {
+    const isWanted = ({ at }: Report): boolean =>
+      this.buffers.has(at.file) || this.settingsOf(root)?.diagnosticMode === 'workspace';
+    try {
+      return { reports: sift(reports, root, this.projects.files).fresh.filter(isWanted), problems: [] };
+    } catch (error) {
+      if (!(error instanceof UsageError)) throw error;
+      return { reports: reports.filter(isWanted), problems: [error.message] };
+    }
+  }
+
+  private projectOf(file: string): Project | undefined {
+    if (!this.settingsOf(file)?.enable || libraryPath.test(file)) return undefined;
+    return this.projects.of(file, (this.folderOf(file) ?? this.folderBeside(file))?.path ?? file);
+  }
+
+  private folderOf(file: string): Setup['folders'][number] | undefined {
+    const holders = this.setup?.folders.filter(({ path }) => isWithin(path, file));
+    return holders?.sort((a, b) => b.path.length - a.path.length)[0];
+  }
+
+  /** The folder, such as `dags/`, whose project reaches up to hold `file`. */
+  private folderBeside(file: string): Setup['folders'][number] | undefined {
+    return this.setup?.folders.find(({ path }) => isWithin(findProjectRoot(this.projects.files, path), file));
+  }
+
+  private settingsOf(file: string): Settings | undefined {
+    return (this.folderOf(file) ?? this.folderBeside(file) ?? this.setup)?.settings;
+  }
+
+  private optionsFor(root: string): Options {
+    const settings = this.settingsOf(root);
+    const minute = 60_000;
+    return {
+      now: Math.floor(Date.now() / minute) * minute,
+      environment: settings?.environment || undefined,
+      toleratesUnknownEnvironment: true,
+      severities: settings?.diagnosticSeverityOverrides,
+      keepsLastAnswer: true,
+      allowsOutsideRoots: this.setup?.isTrusted,
+    };
+  }
+}

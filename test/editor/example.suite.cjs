@@ -1,0 +1,150 @@
+const assert = require('node:assert/strict');
+const fs = require('node:fs');
+const { suite, teardown, test } = require('mocha');
+const vscode = require('vscode');
+const {
+  diagnosticsOf,
+  eventually,
+  hoverText,
+  lensTitles,
+  open,
+  replace,
+  run,
+  screenshot,
+  uriOf,
+} = require('./editor.cjs');
+
+const dag = 'dags/export_shards.py';
+const lensShows = (pattern) => eventually(async () => assert.match(await lensTitles(dag), pattern));
+
+async function bindingLimit() {
+  return eventually(() => {
+    const found = diagnosticsOf(dag, 'binding-limit');
+    assert.equal(found.length, 1);
+    return found[0];
+  });
+}
+
+suite('the bundled example', () => {
+  teardown(async () => {
+    for (const document of vscode.workspace.textDocuments.filter(({ isDirty }) => isDirty)) {
+      await vscode.window.showTextDocument(document);
+      await run('workbench.action.files.revert');
+    }
+    await run('workbench.action.closeAllEditors');
+    await run('notifications.clearAll');
+  });
+
+  test('a DAG has its diagnostic before any file is opened', async () => {
+    const diagnostic = await bindingLimit();
+    assert.equal(diagnostic.severity, vscode.DiagnosticSeverity.Information);
+    assert.match(diagnostic.message, /\b4\b/);
+    assert.ok(diagnostic.relatedInformation.some(({ location }) => location.uri.path.endsWith('/airflow.cfg')));
+    await open(dag);
+    await run('editor.action.marker.next');
+    await screenshot('diagnostic');
+  });
+
+  test("the diagnostic's link opens the rule's page", async () => {
+    const { target } = (await bindingLimit()).code;
+    await open(dag);
+    await run(target.path, ...JSON.parse(target.query));
+    const tabs = () => vscode.window.tabGroups.all.flatMap((group) => group.tabs.map(({ label }) => label));
+    await eventually(() => assert.match(tabs().join(), /Preview binding-limit/));
+    await screenshot('rule-page');
+  });
+
+  test('the lens gives the answer, and leads to the line that sets the limit', async () => {
+    await open(dag);
+    await lensShows(/4 of 100 tasks.*max_active_tasks.*airflow\.cfg:5/);
+    await screenshot('lens');
+    const [{ command }] = await run('vscode.executeCodeLensProvider', uriOf(dag));
+    await run(command.command, ...command.arguments);
+    await eventually(() => {
+      const { document, selection } = vscode.window.activeTextEditor;
+      assert.deepEqual([document.languageId, selection.start.line + 1], ['airflow-cfg', 5]);
+    });
+    await screenshot('setting-hover');
+  });
+
+  test('the hover lists the limits, with links to their lines', async () => {
+    const editor = await open(dag, 'DAG("export_shards"');
+    await eventually(async () => assert.match(await hoverText(editor), /4 of 100[^]*parallelism[^]*airflow\.cfg#L3/));
+    await run('editor.action.showHover');
+    await screenshot('hover');
+  });
+
+  test('the pool action puts the task in a declared pool, which then binds', async () => {
+    const { document, selection } = await open(dag, 'BashOperator(task_id');
+    const action = await eventually(async () => {
+      const actions = await run('vscode.executeCodeActionProvider', document.uri, selection);
+      const found = actions.find(({ title }) => title.includes('warehouse'));
+      assert.ok(found, `only: ${actions.map(({ title }) => title).join('; ')}`);
+      return found;
+    });
+    await run('editor.action.quickFix');
+    await screenshot('pool-actions');
+    await run('hideCodeActionWidget');
+    assert.ok(await vscode.workspace.applyEdit(action.edit));
+    assert.match(document.getText(), /pool.{1,3}"warehouse"/);
+    await lensShows(/2 of 100 tasks.*warehouse/);
+    await screenshot('pool-applied');
+  });
+
+  test('a new pool is declared too, and its command is shown', async () => {
+    const { document, selection } = await open(dag, 'BashOperator(task_id');
+    const action = await eventually(async () => {
+      const actions = await run('vscode.executeCodeActionProvider', document.uri, selection);
+      const found = actions.find(({ command }) => command?.command === 'dagcap.showFollowUp');
+      assert.ok(found, `only: ${actions.map(({ title }) => title).join('; ')}`);
+      return found;
+    });
+    assert.ok(await vscode.workspace.applyEdit(action.edit));
+    await run(action.command.command, ...action.command.arguments);
+    const pools = await vscode.workspace.openTextDocument(uriOf('pools.json'));
+    assert.equal(Object.keys(JSON.parse(pools.getText())).length, 3);
+    await screenshot('new-pool');
+  });
+
+  test('an unsaved edit of airflow.cfg reaches the open DAG', async () => {
+    await open(dag);
+    await lensShows(/4 of 100 tasks/);
+    await vscode.window.showTextDocument(uriOf('airflow.cfg'), { viewColumn: vscode.ViewColumn.Beside });
+    await run('workbench.action.editorLayoutTwoRows');
+    await replace('airflow.cfg', 'max_active_tasks_per_dag = 4', 'max_active_tasks_per_dag = 64');
+    await lensShows(/32 of 100 tasks.*parallelism/);
+    await screenshot('config-edit');
+  });
+
+  test('a deployment added on disk can be switched to', async () => {
+    await open(dag);
+    fs.writeFileSync(
+      uriOf('dagcap.toml').fsPath,
+      '[environments.prod.settings]\n"core.max_active_tasks_per_dag" = 24\n',
+    );
+    const environments = await eventually(async () => {
+      await run('dagcap.debugInformation');
+      const names = JSON.parse(vscode.window.activeTextEditor.document.getText()).project.available.map(
+        ({ name }) => name,
+      );
+      assert.ok(names.includes('prod'));
+      return names;
+    });
+    await open(dag);
+    await lensShows(/4 of 100 tasks/);
+
+    const picking = run('dagcap.selectEnvironment');
+    await screenshot('environment-picker');
+    for (let i = 0; i < environments.indexOf('prod'); i++) await run('workbench.action.quickOpenSelectNext');
+    await run('workbench.action.acceptSelectedQuickOpenItem');
+    await picking;
+    await lensShows(/24 of 100 tasks/);
+    await screenshot('environment-switched');
+  });
+
+  test('answers come back after a restart', async () => {
+    await open(dag);
+    await run('dagcap.restart');
+    await lensShows(/of 100 tasks/);
+  });
+});

@@ -1,0 +1,103 @@
+// Installs dagcap outside the checkout in each way that the docs give. It needs git, uv and the package registries.
+import assert from 'node:assert/strict';
+import { spawnSync } from 'node:child_process';
+import fs from 'node:fs';
+import os from 'node:os';
+import path from 'node:path';
+import { after, test } from 'node:test';
+import { pathToFileURL } from 'node:url';
+import JSZip from 'jszip';
+
+const root = path.resolve(import.meta.dirname, '../..');
+const scratch = fs.mkdtempSync(path.join(os.tmpdir(), 'dagcap-package-'));
+const at = (...names) => path.join(scratch, ...names);
+after(() => fs.rmSync(scratch, { recursive: true, force: true }));
+
+/** A user's shell, without what `npm run` adds to point at this checkout. */
+const env = {
+  ...Object.fromEntries(Object.entries(process.env).filter(([name]) => !/^(npm_|GIT_|NODE_TEST)/.test(name))),
+  PATH: process.env.PATH.split(path.delimiter)
+    .filter((folder) => !folder.includes('node_modules'))
+    .join(path.delimiter),
+  PRE_COMMIT_HOME: at('pre-commit-home'),
+  ...(process.env.npm_config_registry && { npm_config_registry: process.env.npm_config_registry }),
+};
+
+function run(cwd, command, args, expectedStatus = 0) {
+  const { status, stdout, stderr, error } = spawnSync(command, args, { cwd, env, encoding: 'utf8' });
+  assert.equal(status, expectedStatus, `${command} ${args.join(' ')}\n${error ?? stdout + stderr}`);
+  return { stdout, output: stdout + stderr };
+}
+
+function commitAll(folder) {
+  const identity = ['-c', 'user.name=test', '-c', 'user.email=test@example.invalid', '-c', 'commit.gpgsign=false'];
+  run(folder, 'git', ['init']);
+  run(folder, 'git', ['add', '--all']);
+  run(folder, 'git', [...identity, 'commit', '--message', 'Start']);
+  return run(folder, 'git', ['rev-parse', 'HEAD']).stdout.trim();
+}
+
+function copyOfExample(name) {
+  fs.cpSync(path.join(root, 'examples/fan-out'), at(name), { recursive: true });
+  return at(name);
+}
+
+function assertAnswers(prefix) {
+  const dagcap = (...args) => run(copyOfExample('project'), at(prefix, 'bin/dagcap'), args).stdout;
+  assert.match(dagcap('explain'), /4 of 100 tasks.*max_active_tasks.*airflow\.cfg:5/);
+  assert.match(dagcap('rule', 'unknown-pool'), /unknown-pool/);
+}
+
+// A repository of the working tree as it is now, so that uncommitted changes are tested too.
+const listed = run(root, 'git', ['ls-files', '-z', '--cached', '--others', '--exclude-standard']).stdout.split('\0');
+for (const file of listed.filter((each) => each && fs.existsSync(path.join(root, each)))) {
+  fs.cpSync(path.join(root, file), at('repository', file), { verbatimSymlinks: true });
+}
+const revision = commitAll(at('repository'));
+const repositoryUrl = pathToFileURL(at('repository')).href;
+
+test("the README's command explains the example on a fresh clone", () => {
+  run(scratch, 'git', ['clone', repositoryUrl, 'clone']);
+  assert.match(run(at('clone'), 'npm', ['run', 'example']).stdout, /4 of 100 tasks/);
+  assert.equal(run(at('clone'), 'git', ['status', '--porcelain']).stdout, '');
+});
+
+test('the .vsix packages with no warning, is under 3 MB and carries its licences', async () => {
+  const { output } = run(at('repository'), 'npm', ['run', 'package', '--', '--out', at('dagcap.vsix')]);
+  assert.doesNotMatch(output, /WARNING/);
+  const bytes = fs.readFileSync(at('dagcap.vsix'));
+  assert.ok(bytes.length < 3_000_000, `${bytes.length} bytes`);
+
+  const zip = await JSZip.loadAsync(bytes);
+  const notices = await zip.file('extension/dist/THIRD-PARTY-NOTICES.txt').async('string');
+  for (const name of ['web-tree-sitter', 'tree-sitter-python', 'vscode-languageclient', 'yaml']) {
+    assert.match(notices, new RegExp(`^${name} \\S+ \\(\\w+\\)\\n\\n[^-]`, 'm'));
+  }
+  const { contributes } = JSON.parse(await zip.file('extension/package.json').async('string'));
+  for (const file of JSON.stringify(contributes).match(/(?<="\.\/)[^"]+/g))
+    assert.ok(zip.file(`extension/${file}`), file);
+});
+
+test('installed from `npm pack`, it answers', () => {
+  const tarball = run(at('repository'), 'npm', ['pack', '--pack-destination', scratch]).stdout.trim();
+  run(scratch, 'npm', ['install', '--global', '--prefix', at('from-tarball'), at(tarball)]);
+  assertAnswers('from-tarball');
+});
+
+test('installed from a git URL, it answers', () => {
+  run(scratch, 'npm', ['install', '--global', '--install-links', '--prefix', at('from-git'), `git+${repositoryUrl}`]);
+  assertAnswers('from-git');
+});
+
+test('under pre-commit, the hook passes the example and fails a mistake', () => {
+  const project = copyOfExample('hooked');
+  const config = { repos: [{ repo: repositoryUrl, rev: revision, hooks: [{ id: 'dagcap' }] }] };
+  fs.writeFileSync(path.join(project, '.pre-commit-config.yaml'), JSON.stringify(config));
+  commitAll(project);
+  const preCommit = (status) => run(project, 'uv', ['tool', 'run', 'pre-commit@4.7.0', 'run', '--all-files'], status);
+  assert.match(preCommit(0).stdout, /dagcap\.+Passed/);
+
+  const dag = path.join(project, 'dags/load_tables.py');
+  fs.writeFileSync(dag, fs.readFileSync(dag, 'utf8').replace('"warehouse"', '"wharehouse"'));
+  assert.match(preCommit(1).stdout, /unknown-pool/);
+});
