@@ -54,6 +54,8 @@ export interface Options {
   /** Milliseconds since the epoch. */
   readonly now: number;
   readonly environment?: string;
+  /** Falls back to the default when `environment` does not exist, as a saved choice can outlive it. For editors. */
+  readonly toleratesUnknownEnvironment?: boolean;
   readonly airflowVersion?: string;
   /** What-if values such as `core.parallelism=16` or `pool:api=5`. */
   readonly overrides?: readonly string[];

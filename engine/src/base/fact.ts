@@ -52,7 +52,9 @@ export function declared<T>(value: T, at: Span, via: readonly Span[] = [], shado
   return { kind: 'declared', value, at, via, shadows };
 }
 
-export function assumed<T>(value: T, because = "Airflow's default", at?: Span): Assumed<T> {
+export const airflowDefault = "Airflow's default";
+
+export function assumed<T>(value: T, because = airflowDefault, at?: Span): Assumed<T> {
   return { kind: 'assumed', value, because, at };
 }
 

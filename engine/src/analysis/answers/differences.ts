@@ -1,0 +1,60 @@
+import { isDeepStrictEqual } from 'node:util';
+import { valueOf, type Gap } from '../../base/fact';
+import { spanKey } from '../../base/span';
+import type { Dag, World } from '../../model/dag';
+import type { Task } from '../../model/task';
+import type { AnalysedDag, Variant } from './readings';
+
+const eachTask = (dag: Dag, pick: (task: Task) => unknown): unknown =>
+  new Map(dag.tasks.map((task) => [task.id, pick(task)]));
+
+/** The parts of a DAG that an unknown condition can change, the most sweeping first. */
+const aspects: readonly (readonly [Gap['affects'], (dag: Dag) => unknown])[] = [
+  ['tasks', (dag) => eachTask(dag, (task) => task.repeats.map(({ kind }) => kind))],
+  ['edges', (dag) => eachTask(dag, (task) => new Set(task.downstream))],
+  ['pool', (dag) => eachTask(dag, (task) => [task.pool, task.poolSlots].map(valueOf<unknown>))],
+  ['limit', (dag) => [dag.maxActiveTasks, dag.maxActiveRuns, dag.catchup].map(valueOf<unknown>)],
+  [
+    'limit',
+    (dag) =>
+      eachTask(dag, (task) => [
+        task.takesSlot,
+        ...[task.maxActiveTisPerDag, task.maxActiveTisPerDagrun, task.dependsOnPast, task.triggerRule].map(
+          valueOf<unknown>,
+        ),
+      ]),
+  ],
+  ['copies', (dag) => eachTask(dag, (task) => task.repeats.map(({ copies }) => copies))],
+  ['schedule', (dag) => [dag.schedule, dag.startDate, dag.endDate].map(valueOf<unknown>)],
+];
+
+/** A gap for each unknown condition that changes this DAG. Most change some other part of the file, or nothing. */
+export function gapsBetween(variants: readonly Variant[]): Gap[] {
+  return variants.flatMap((variant, index) =>
+    variants.slice(0, index).flatMap((other) => {
+      const deciding = soleDifference(variant.reading.world, other.reading.world);
+      if (!deciding || other.reading.environment !== variant.reading.environment) return [];
+      const [affects] =
+        aspects.find(([, of]) => !isDeepStrictEqual(of(variant.deployed.dag), of(other.deployed.dag))) ?? [];
+      return affects ? [{ ...deciding, affects }] : [];
+    }),
+  );
+}
+
+/** The unknown conditions whose other outcome leaves this DAG unmade. */
+export function conditionsOfExistence({ source, variants }: AnalysedDag): Gap[] {
+  const without = source.readings.filter((reading) => !variants.some((variant) => variant.reading === reading));
+  return without.flatMap(({ world }) => variants.flatMap(({ reading }) => soleDifference(world, reading.world) ?? []));
+}
+
+/** The condition that the two worlds answer differently, if they agree on every other that both meet. */
+function soleDifference(a: World, b: World): Gap | undefined {
+  const keyOf = (gap: Gap): string => `${spanKey(gap.at)} ${gap.reason}`;
+  const differing = a.choices.filter((choice, index) => {
+    // One line can ask several questions, as in a loop, so like conditions are paired in order.
+    const isAlike = ({ gap }: { gap: Gap }): boolean => keyOf(gap) === keyOf(choice.gap);
+    const twin = b.choices.filter(isAlike)[a.choices.slice(0, index).filter(isAlike).length];
+    return twin !== undefined && twin.outcome !== choice.outcome;
+  });
+  return differing.length === 1 ? differing[0]?.gap : undefined;
+}

@@ -1,0 +1,65 @@
+import { dirname } from 'node:path/posix';
+import { isDeepStrictEqual } from 'node:util';
+import { isWithin, type Entry, type EntryKind, type FileContent, type Files } from '../../base/files';
+import { Cells } from './cell';
+
+/** Remembers every answer of `Files`, failed lookups included, so that whatever asked is redone when it changes. */
+export class Snapshot implements Files {
+  private readonly contents: Cells<FileContent>;
+  private readonly listings: Cells<readonly Entry[] | undefined>;
+  private readonly kinds: Cells<EntryKind | undefined>;
+  private readonly realPaths: Cells<string>;
+  /** A real path to the links that reach it: a watcher names only the real one. */
+  private readonly aliases = new Map<string, Set<string>>();
+
+  constructor(private readonly files: Files) {
+    this.contents = new Cells((path) => files.read(path), isDeepStrictEqual);
+    this.listings = new Cells((path) => files.list(path), isDeepStrictEqual);
+    this.kinds = new Cells((path) => files.kindOf(path));
+    this.realPaths = new Cells((path) => this.resolve(path));
+  }
+
+  read(path: string): FileContent {
+    return this.contents.get(path);
+  }
+
+  list(path: string): readonly Entry[] | undefined {
+    return this.listings.get(path);
+  }
+
+  kindOf(path: string): EntryKind | undefined {
+    return this.kinds.get(path);
+  }
+
+  realPath(path: string): string {
+    return this.realPaths.get(path);
+  }
+
+  invalidate(paths: readonly string[]): void {
+    const tables = [this.contents, this.listings, this.kinds, this.realPaths];
+    const touched = new Set<string>();
+    for (const path of paths.flatMap((real) => [real, ...(this.aliases.get(real) ?? [])])) {
+      // A new file can bring its folders into being, and changes their listings.
+      for (let above = path; !touched.has(above); above = dirname(above)) touched.add(above);
+    }
+    // A watcher reports a moved or deleted folder once, not file by file.
+    const folders = paths.filter((path) => !this.isAndWasFile(path));
+    for (const table of folders.length > 0 ? tables : []) {
+      for (const known of table.keys()) if (folders.some((folder) => isWithin(folder, known))) touched.add(known);
+    }
+    for (const table of tables) for (const path of touched) table.invalidate(path);
+  }
+
+  private isAndWasFile(path: string): boolean {
+    const kind = this.files.kindOf(path);
+    return kind === undefined
+      ? this.contents.peek(path)?.kind === 'text'
+      : kind === 'file' && !this.listings.peek(path);
+  }
+
+  private resolve(path: string): string {
+    const real = this.files.realPath(path);
+    if (real !== path) this.aliases.set(real, (this.aliases.get(real) ?? new Set<string>()).add(path));
+    return real;
+  }
+}

@@ -1,0 +1,45 @@
+import { groupBy } from '../../base/collections';
+import { placeOf } from '../../base/fact';
+import { spanKey, type Span } from '../../base/span';
+import { count, printable } from '../../base/text';
+import { answerFor, binds, type Answer } from '../answers/answer';
+import { placeIn } from '../answers/places';
+import { dagsOf } from '../answers/readings';
+import type { Lens } from '../api';
+import { headline } from '../wording/headline';
+import { plainVoice, withoutCodeMarks } from '../wording/voice';
+import type { Workspace } from '../workspace/workspace';
+
+/** One lens for each line that makes DAGs. A loop or a factory gets one for all of them, about the widest. */
+export function lenses({ dagFiles, sources }: Workspace, file: string): Lens[] {
+  const placed = dagFiles
+    .builtWith(file)
+    .flatMap(dagsOf)
+    .flatMap((dag) => {
+      const at = placeIn(file, dag.variants[0].deployed.dag.site);
+      return at ? [{ at, dag }] : [];
+    });
+  return [...groupBy(placed, ({ at }) => spanKey(at)).values()].map((family) => {
+    const [{ at, dag }] = family;
+    const answers = family.map((each) => answerFor(each.dag, (deployed) => deployed.capacity(1)));
+    const widest = widestOf(answers);
+    const lead = family.length > 1 ? `${count(family.length, 'DAG')}, widest ${printable(widest.shown.dag.id)} · ` : '';
+    const stale = [...dag.source.modules].some((module) => sources.isStale(module)) ? ' (stale)' : '';
+    const target = bindingPlace(widest);
+    return {
+      at: sources.locate(at),
+      title: lead + withoutCodeMarks(headline(widest, plainVoice(sources, 'name'))) + stale,
+      target: target && sources.locate(target),
+    };
+  });
+}
+
+export function widestOf(answers: readonly Answer[]): Answer {
+  const lead = (a: Answer, b: Answer): number => a.peak.hi - b.peak.hi || a.capacity.width.hi - b.capacity.width.hi;
+  return answers.reduce((widest, next) => (lead(next, widest) > 0 ? next : widest));
+}
+
+function bindingPlace(answer: Answer): Span | undefined {
+  const places = answer.capacity.limits.filter((limit) => binds(limit, answer)).map(({ size }) => placeOf(size));
+  return answer.faults[0]?.at ?? places.find((place) => place !== undefined);
+}

@@ -1,0 +1,18 @@
+export function paragraphs(...parts: readonly (string | undefined)[]): string {
+  return parts.filter((part) => part !== undefined && part !== '').join('\n\n');
+}
+
+/** A header that ends in `:` is that of a column of figures. */
+export function table(headers: readonly string[], rows: readonly (readonly string[])[]): string {
+  if (rows.length === 0) return '';
+  const line = (cells: readonly string[]): string =>
+    `| ${cells.map((cell) => cell.replaceAll('|', '\\|')).join(' | ')} |`;
+  const rule = headers.map((header) => (header.endsWith(':') ? '--:' : ':--'));
+  return [headers.map((header) => header.replace(/:$/, '')), rule, ...rows].map(line).join('\n');
+}
+
+/** At most `most` items, then how many more there are. */
+export function bullets(items: readonly string[], most: number): string {
+  const shown = items.length > most ? [...items.slice(0, most), `and ${items.length - most} more`] : items;
+  return shown.map((item) => `- ${item}`).join('\n');
+}

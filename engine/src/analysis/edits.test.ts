@@ -1,0 +1,123 @@
+import fc from 'fast-check';
+import { expect, test } from 'vitest';
+import { grammars } from '../testing/grammars';
+import { memoryFiles, parseFixture, root } from '../testing/memory-files';
+import { now, projectOf } from '../testing/project';
+import { Cancelled, openProject } from '.';
+
+const dagFile = `${root}/dags/etl.py`;
+const dagText = `from airflow.sdk import DAG, BaseOperator
+from shared import WIDTH, POOL
+
+with DAG("etl"):
+    for n in range(WIDTH):
+        BaseOperator(task_id=f"load_{n}", pool=POOL)
+`;
+const fixture = `
+#- requirements.txt
+apache-airflow==3.1.8
+#- airflow.cfg
+[core]
+max_active_tasks_per_dag = 4
+#- dags/shared.py
+WIDTH = 10
+POOL = "default_pool"
+#- dags/etl.py
+${dagText}`;
+const lensOf = (project) => project.lenses(dagFile).map(({ at, title }) => `${at.line}: ${title}`);
+
+test('an edit to the configuration, the pools or an imported module reaches the DAG', () => {
+  const project = projectOf(fixture);
+  expect(lensOf(project)).toEqual(['4: Up to 4 of 10 tasks at once: max_active_tasks (airflow.cfg:2)']);
+  project.edit('airflow.cfg', '[core]\n\nmax_active_tasks_per_dag = 6\n');
+  expect(lensOf(project)).toEqual(['4: Up to 6 of 10 tasks at once: max_active_tasks (airflow.cfg:3)']);
+  project.edit('dags/shared.py', 'WIDTH = 20\nPOOL = "db"\n');
+  project.edit('pools.json', '{ "db": { "slots": 2, "description": "" } }');
+  expect(lensOf(project)).toEqual(['4: Up to 2 of 20 tasks at once: pool db (pools.json:1)']);
+});
+
+test('half-typed code keeps the last answer, marked stale, on the line that it moved to', () => {
+  const project = projectOf(fixture, { keepsLastAnswer: true });
+  lensOf(project);
+  project.edit('dags/etl.py', dagText.replace('\n\n', '\nx = (\n\n'));
+  expect(lensOf(project)).toEqual(['5: Up to 4 of 10 tasks at once: max_active_tasks (airflow.cfg:2) (stale)']);
+  expect(project.hover(dagFile, { line: 5, column: 7 })?.markdown).toMatch(/^\*Stale.*\n\n\*\*Up to 4 of 10/);
+  project.edit('dags/etl.py', dagText.replace('WIDTH)', '3)'));
+  expect(lensOf(project)).toEqual(['4: Up to 3 of 3 tasks at once: no limit binds']);
+});
+
+test('a half-typed import makes the answer stale too', () => {
+  const project = projectOf(fixture, { keepsLastAnswer: true });
+  lensOf(project);
+  project.edit('dags/shared.py', 'WIDTH = (\n');
+  expect(lensOf(project)).toEqual(['4: Up to 4 of 10 tasks at once: max_active_tasks (airflow.cfg:2) (stale)']);
+});
+
+test('outside an editor a syntax error leaves the file unread', () => {
+  const project = projectOf(fixture);
+  project.explain({ runs: 1 });
+  project.edit('dags/etl.py', `${dagText}x = (\n`);
+  expect(project.explain({ runs: 1 })).toMatchObject({ dags: [], unread: [{ at: { file: dagFile } }] });
+});
+
+test('a folder that is deleted is reported once, and its files go with it', () => {
+  const project = projectOf(fixture);
+  expect(project.dagFiles()).toEqual([dagFile]);
+  for (const path of project.texts.keys()) if (path.includes('/dags/')) project.texts.delete(path);
+  project.invalidate([`${root}/dags`]);
+  expect(project.dagFiles()).toEqual([]);
+  expect(lensOf(project)).toEqual([]);
+});
+
+const versions = {
+  'requirements.txt': ['apache-airflow==3.1.8\n', 'apache-airflow==2.10.5\n'],
+  'airflow.cfg': ['[core]\nparallelism = 3\n', '[core]\nexecutor = LocalExecutor\ndag_concurrency = 2\n', 'oops\n'],
+  '.env': ['AIRFLOW__CORE__MAX_ACTIVE_TASKS_PER_DAG=5\nWIDTH=7\n'],
+  'pools.json': ['{"db": {"slots": 2, "description": ""}}', '{"default_pool": {"slots": 9, "description": ""}}'],
+  'dagcap.toml': ['[pools]\ndb = 1\n', '[rules]\nbinding-limit = "error"\n'],
+  'dags/.airflowignore': ['etl.py\n'],
+  'dags/shared.py': [
+    'WIDTH = 30\nPOOL = "db"\n',
+    'import os\nWIDTH = int(os.getenv("WIDTH", "2"))\nPOOL = None\n',
+    'import os\nWIDTH = len(os.listdir(os.path.dirname(__file__)))\nPOOL = "db"\n',
+    'WIDTH = (\n',
+  ],
+  'dags/shared/__init__.py': ['WIDTH = 5\nPOOL = "other"\n'],
+  'dags/etl.py': [dagText, `# dagcap: file-ignore[binding-limit]\n${dagText}`],
+  'dags/more/etl.py': [dagText, dagText.replace('"etl"', '"more", max_active_tasks=64')],
+  'dags/pools.py': ['from airflow.models import Pool\nPool.create_or_update_pool("db", 3, "", False)\n'],
+};
+const edits = fc.array(
+  fc.oneof(
+    ...Object.entries(versions).map(([path, texts]) =>
+      fc.record({ path: fc.constant(path), text: fc.constantFrom(undefined, ...texts), cancelAfter: fc.nat(12) }),
+    ),
+  ),
+  { minLength: 1, maxLength: 10 },
+);
+
+test('any sequence of edits, with work cancelled at any point, ends equal to a cold run', () => {
+  const resultsOf = (project) => [project.explain({ runs: 2 }), project.check(), project.lenses(dagFile)];
+  fc.assert(
+    fc.property(edits, (sequence) => {
+      const texts = parseFixture(fixture);
+      let polls = Infinity;
+      const warm = openProject({ root, files: memoryFiles(texts), grammars, isCancelled: () => polls-- <= 0 }, { now });
+      resultsOf(warm);
+      for (const { path, text, cancelAfter } of sequence) {
+        if (text === undefined) texts.delete(`${root}/${path}`);
+        else texts.set(`${root}/${path}`, text);
+        warm.invalidate([`${root}/${path}`]);
+        polls = cancelAfter;
+        try {
+          resultsOf(warm);
+        } catch (error) {
+          if (!(error instanceof Cancelled)) throw error;
+        }
+      }
+      polls = Infinity;
+      expect(resultsOf(warm)).toEqual(resultsOf(projectOf(texts)));
+    }),
+    { seed: 1, numRuns: 60 },
+  );
+});

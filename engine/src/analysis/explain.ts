@@ -1,0 +1,122 @@
+import { placeOf, valueOf, type Gap } from '../base/fact';
+import { nearMiss } from '../base/near-miss';
+import { startOfFile } from '../base/span';
+import { code } from '../base/text';
+import type { Limit } from '../model/capacity';
+import { isMapped } from '../model/task';
+import { runsDue } from '../schedule';
+import { answerFor, binds, uniqueGaps, type Answer } from './answers/answer';
+import { placeIn } from './answers/places';
+import { dagsOf, versionsOf, type AnalysedDag } from './answers/readings';
+import {
+  UsageError,
+  type DagExplanation,
+  type ExplainRequest,
+  type Explanation,
+  type GapReport,
+  type LimitReport,
+} from './api';
+import { advice } from './wording/advice';
+import { amount } from './wording/amounts';
+import { summaryOf } from './wording/environment';
+import { headline } from './wording/headline';
+import { labelOf, originOf, scopeOf, sizeOf } from './wording/limits';
+import { plainVoice } from './wording/voice';
+import type { Sources } from './workspace/sources';
+import type { Workspace } from './workspace/workspace';
+
+export function explain(workspace: Workspace, { paths, dagId, runs }: ExplainRequest): Explanation {
+  const { dagFiles, environments, sources } = workspace;
+  refuseBrokenProjectFile(workspace);
+  const files = dagFiles.list(paths).flatMap((file) => dagFiles.analyse(file) ?? []);
+  const chosen = dagId === undefined ? files.flatMap(dagsOf) : dagsNamed(dagId, files.flatMap(dagsOf));
+  const dags = chosen.map((dag) => explainDag(workspace, dag, runs));
+  const unread =
+    dagId === undefined ? files.flatMap(({ readings }) => readings.flatMap(({ world }) => world.gaps)) : [];
+  const [first] = dags;
+  const isShared = dags.every(
+    ({ environment: { name, airflow } }) => name === first?.environment.name && airflow === first.environment.airflow,
+  );
+  return {
+    environment:
+      first && isShared
+        ? first.environment
+        : summaryOf(workspace, environments.active(files[0]?.file), plainVoice(sources)),
+    dags,
+    unread: uniqueGaps(unread).map((gap) => gapReport(gap, sources)),
+  };
+}
+
+/** An answer that left out part of what the user stated would look right and be wrong. */
+export function refuseBrokenProjectFile({ environments, sources }: Workspace): void {
+  const [problem] = environments.config().problems;
+  if (problem) throw new UsageError(`${plainVoice(sources)(problem.at)}: ${problem.message}`);
+}
+
+export function dagsNamed(id: string, dags: readonly AnalysedDag[]): AnalysedDag[] {
+  const idOf = ({ variants }: AnalysedDag): string => variants[0].deployed.dag.id;
+  const named = dags.filter((dag) => idOf(dag) === id);
+  if (named.length > 0) return named;
+  const meant = nearMiss(id, dags.map(idOf));
+  throw new UsageError(`There is no DAG ${code(id)}.${meant ? ` Did you mean ${code(meant)}?` : ''}`);
+}
+
+function explainDag(workspace: Workspace, analysed: AnalysedDag, runs: number): DagExplanation {
+  const { sources, environments, choices } = workspace;
+  const voice = plainVoice(sources);
+  const answer = answerFor(analysed, (deployed) => deployed.capacity(runs));
+  const { dag } = answer.shown;
+  const due = new Set(
+    analysed.variants.map(({ deployed }) => valueOf(runsDue(deployed.dag, deployed.environment, choices.get('now')))),
+  );
+  return {
+    id: dag.id,
+    at: sources.locate(placeIn(dag.file, dag.site) ?? startOfFile(dag.file)),
+    environment: summaryOf(workspace, environments.active(dag.file), voice, versionsOf(analysed.source)),
+    runs,
+    // A file that does not import runs nothing, though the figure still says what the code means to run.
+    peak: {
+      min: answer.faults.length > 0 ? 0 : answer.peak.lo,
+      max: answer.peak.hi === Infinity ? null : answer.peak.hi,
+    },
+    binding: answer.binding.length > 0 ? answer.binding : ['graph'],
+    waitsAs: answer.capacity.waitsAs ?? null,
+    headline: headline(answer, voice),
+    advice: advice(answer, voice),
+    limits: answer.capacity.limits.map((limit) => limitReport(limit, answer, sources)),
+    arguments: {
+      max_active_tasks: valueOf(dag.maxActiveTasks) ?? null,
+      max_active_runs: valueOf(dag.maxActiveRuns) ?? null,
+      catchup: valueOf(dag.catchup) ?? null,
+    },
+    runsDue: (due.size === 1 ? [...due][0] : undefined) ?? null,
+    tasks: dag.tasks.map((task) => ({
+      id: task.id,
+      pool: valueOf(task.pool) ?? null,
+      mapped: isMapped(task),
+      downstream: task.downstream,
+    })),
+    gaps: answer.gaps.map((gap) => gapReport(gap, sources)),
+  };
+}
+
+function limitReport(limit: Limit, answer: Answer, sources: Sources): LimitReport {
+  const value = valueOf(limit.size);
+  const at = limit.size.kind === 'unknown' ? undefined : placeOf(limit.size);
+  return {
+    name: limit.name,
+    label: labelOf(limit, answer.shown.environment),
+    value: value === undefined || value === Infinity ? null : value,
+    size: sizeOf(limit),
+    demand: amount(limit.demand),
+    scope: scopeOf(limit),
+    origin: originOf(limit.size, plainVoice(sources)),
+    assumed: limit.size.kind === 'assumed',
+    binds: binds(limit, answer),
+    at: at && sources.locate(at),
+  };
+}
+
+function gapReport({ affects, reason, at }: Gap, sources: Sources): GapReport {
+  return { affects, reason, at: sources.locate(at) };
+}

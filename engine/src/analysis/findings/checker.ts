@@ -1,0 +1,137 @@
+import { readText } from '../../base/files';
+import { contains, type Span } from '../../base/span';
+import { code } from '../../base/text';
+import { deploymentsFor, rulesOf } from '../../deployment';
+import type { Finding, Severity } from '../../model/finding';
+import { ruleCatalogue } from '../../rules';
+import { Cells } from '../cache/cell';
+import { isAtOrBelow } from '../workspace/dag-files';
+import type { Workspace } from '../workspace/workspace';
+import { Findings, noSuchRule } from './findings';
+import { mayHoldSuppression, readSuppressions, type Suppression } from './suppressions';
+
+/** Chooses the findings that the user asked for and has not silenced, at the severities that they set. */
+export class Checker {
+  private readonly findings: Findings;
+  private readonly suppressions = new Cells((file) => this.readSuppressions(file));
+  private readonly levels = new Cells((file) => rulesOf(this.workspace.environments.active(file)));
+
+  constructor(private readonly workspace: Workspace) {
+    this.findings = new Findings(workspace);
+  }
+
+  prepare(file: string): void {
+    this.findings.ofDagFile(file);
+  }
+
+  /** The whole project is analysed whatever `paths` are, so that one file gets the findings that it gets in CI. */
+  check(paths?: readonly string[]): Finding[] {
+    const { dagFiles, environments } = this.workspace;
+    const asked = new Set(dagFiles.list(paths));
+    const ofFiles = [...new Set([...dagFiles.list(), ...asked])].map((file) => ({
+      file,
+      found: this.findings.ofDagFile(file),
+    }));
+    const ofConfiguration = this.findings.ofConfiguration();
+    const all = [...ofFiles.flatMap(({ found }) => found), ...ofConfiguration, ...this.findings.acrossDags()];
+    const everything = [...all, ...this.unusedSuppressions(all)];
+    if (!paths) return this.sifted(everything);
+
+    const isAsked = isAtOrBelow(paths);
+    const governing = new Set(
+      [...new Set([...asked].map((file) => environments.active(file)))].flatMap(({ sources }) => sources),
+    );
+    const reached = new Set([
+      ...ofFiles.flatMap(({ file, found }) => (asked.has(file) ? found : [])),
+      // Configuration that Airflow refuses stops these DAGs, wherever it is written.
+      ...ofConfiguration.filter(({ severity, at }) => severity === 'error' && governing.has(at.file)),
+    ]);
+    return this.sifted(everything.filter((finding) => reached.has(finding) || isAsked(finding.at.file)));
+  }
+
+  /** The findings in `file` that need no other DAG file. */
+  checkAlone(file: string): Finding[] {
+    return this.sifted(
+      [...this.findings.ofDagFile(file), ...this.findings.ofConfiguration()].filter(({ at }) => at.file === file),
+    );
+  }
+
+  /** The findings in `file`, as far as the project has been analysed. */
+  checkKnown(file: string): Finding[] {
+    const users = this.workspace.dagFiles.known(
+      (each) => each.file !== file && (each.modules.has(file) || !file.endsWith('.py')),
+    );
+    const fromOthers = [
+      ...users.flatMap((each) => this.findings.ofDagFile(each.file)),
+      ...this.findings.acrossDagsIfBegun(),
+    ];
+    const found = [...this.findings.ofDagFile(file), ...this.findings.ofConfiguration(), ...fromOthers];
+    return this.sifted([...found, ...this.unusedIn(file, this.used(found))].filter(({ at }) => at.file === file));
+  }
+
+  private sifted(findings: readonly Finding[]): Finding[] {
+    return findings.flatMap((finding) => {
+      const severity = this.levelOf(finding.rule, finding.at.file) ?? finding.severity;
+      return severity === 'off' || this.hiding(finding).length > 0 ? [] : [{ ...finding, severity }];
+    });
+  }
+
+  private levelOf(rule: string, file: string): Severity | 'off' | undefined {
+    return this.workspace.choices.get('severities')?.[rule] ?? this.levels.get(file).get(rule)?.severity;
+  }
+
+  private hiding({ rule, at, frames }: Finding): Suppression[] {
+    const startOf = (span: Span): Span => ({ ...span, end: span.start });
+    return [at, ...frames].flatMap((place) =>
+      this.suppressions.get(place.file).filter((each) => each.rule === rule && contains(each.covers, startOf(place))),
+    );
+  }
+
+  private used(findings: readonly Finding[]): Set<Suppression> {
+    return new Set(findings.flatMap((finding) => this.hiding(finding)));
+  }
+
+  private unusedSuppressions(findings: readonly Finding[]): Finding[] {
+    const { dagFiles, environments } = this.workspace;
+    const used = this.used(findings);
+    const read = [
+      ...dagFiles.all().flatMap(({ modules }) => [...modules]),
+      ...environments.config().deployments.flatMap(({ sources }) => sources),
+    ];
+    return [...new Set(read)].flatMap((file) => this.unusedIn(file, used));
+  }
+
+  private unusedIn(file: string, used: ReadonlySet<Suppression>): Finding[] {
+    const idle = this.suppressions.get(file).filter((each) => !used.has(each) && each.rule !== 'unused-suppression');
+    return idle.flatMap(({ rule, at, removal }): Finding[] => {
+      const isRule = ruleCatalogue.some(({ id }) => id === rule);
+      // It may be needed under another environment, or once the rule is back on.
+      const mayBeNeeded =
+        deploymentsFor(this.workspace.environments.config(), file).length > 1 || this.levelOf(rule, file) === 'off';
+      if (isRule && mayBeNeeded) return [];
+      return [
+        {
+          rule: 'unused-suppression',
+          severity: 'hint',
+          message: isRule ? `This comment hides nothing: ${code(rule)} does not fire here.` : noSuchRule(rule),
+          at,
+          related: [],
+          frames: [],
+          dags: [],
+          subject: rule,
+          remedies: [{ kind: 'edit', title: 'Remove the unused suppression', edits: [removal], isSafe: isRule }],
+        },
+      ];
+    });
+  }
+
+  private readSuppressions(file: string): readonly Suppression[] {
+    const { sources } = this.workspace;
+    const module = file.endsWith('.py') ? sources.module(file) : undefined;
+    const text = module?.text ?? readText(sources.snapshot, file) ?? '';
+    if (!mayHoldSuppression(text)) return [];
+    const isComment = (offset: number): boolean =>
+      !module || module.errors.length > 0 || module.comments.some(({ start, end }) => start <= offset && offset < end);
+    return readSuppressions(file, text, isComment);
+  }
+}

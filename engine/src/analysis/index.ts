@@ -1,0 +1,18 @@
+/**
+ * The engine's one public face. It caches what the other layers work out, merges their readings into answers
+ * and findings, and words them. It returns plain data, and never knows an editor, a terminal or a disk.
+ */
+export * from './api';
+export { applyTextEdits } from './actions';
+export { openProject } from './project';
+export { isRelevantFile } from './workspace/project-files';
+
+export { Cancelled } from '../base/budget';
+export { groupBy, sum } from '../base/collections';
+export { isWithin, readText, type Entry, type FileContent, type Files } from '../base/files';
+export { loadGrammars, type GrammarBytes } from '../base/grammars';
+export { Lines, type Position } from '../base/lines';
+export { code, count, printable } from '../base/text';
+export { findProjectRoot } from '../deployment';
+export { severities, type Severity } from '../model/finding';
+export { ruleCatalogue } from '../rules';

@@ -1,0 +1,55 @@
+import { deploymentsFor } from '../deployment';
+import { actionsAt, fixAll } from './actions';
+import type { Host, Options, Project } from './api';
+import { configReport } from './config-report';
+import { codeHover } from './editor/code-hover';
+import { completions } from './editor/completions';
+import { configHover } from './editor/config-hover';
+import { lenses } from './editor/lenses';
+import { declarationsOf, referencesTo } from './editor/pools';
+import { explain } from './explain';
+import { Checker } from './findings/checker';
+import { merged, toReports } from './findings/reports';
+import { summaryOf } from './wording/environment';
+import { markdownVoice, plainVoice } from './wording/voice';
+import { openWorkspace } from './workspace/workspace';
+
+export function openProject(host: Host, options: Options): Project {
+  const workspace = openWorkspace(host, options);
+  const { choices, sources, environments, dagFiles } = workspace;
+  const checker = new Checker(workspace);
+  return {
+    root: host.root,
+    configure: (next) => choices.set(next),
+    invalidate: (paths) => sources.snapshot.invalidate(paths),
+
+    dagFiles: (paths) => dagFiles.list(paths),
+    prepare: (file) => checker.prepare(file),
+    explain: (request) => explain(workspace, request),
+    check: (paths) => toReports(merged(checker.check(paths)), sources),
+    checkAlone: (file) => toReports(merged(checker.checkAlone(file)), sources),
+    environments: (file) => ({
+      active: summaryOf(workspace, environments.active(file), plainVoice(sources)),
+      available: deploymentsFor(environments.config(), file).map(({ name, sources: files }) => ({
+        name,
+        sources: files,
+      })),
+    }),
+    config: (file) => configReport(workspace, file),
+
+    lenses: (file) => lenses(workspace, file),
+    hover(file, position) {
+      const cursor = sources.spanAt(file, position);
+      const voice = markdownVoice(sources);
+      const hover = configHover(workspace, cursor, voice) ?? codeHover(workspace, cursor, voice);
+      return hover && { at: sources.locate(hover.at), markdown: hover.markdown };
+    },
+    actions: (range) => actionsAt(workspace, checker, range),
+    fixAll: (paths, safety) => fixAll(workspace, checker, paths, safety),
+    completions: (file, position) => completions(workspace, file, position),
+    definition: (file, position) =>
+      declarationsOf(workspace, sources.spanAt(file, position)).map((at) => sources.locate(at)),
+    references: (file, position) =>
+      referencesTo(workspace, sources.spanAt(file, position)).map((at) => sources.locate(at)),
+  };
+}

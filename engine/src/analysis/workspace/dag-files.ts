@@ -1,0 +1,129 @@
+import { isDeepStrictEqual } from 'node:util';
+import { locateDagFile, type DagLocation } from '../../airflow';
+import { isWithin } from '../../base/files';
+import type { Environment } from '../../model/environment';
+import { deploy } from '../answers/deploy';
+import type { AnalysedFile, Reading } from '../answers/readings';
+import { Cell, Cells } from '../cache/cell';
+import type { Choices } from './choices';
+import type { Environments } from './environments';
+import { filesFor, load, type Loaded } from './load';
+import { listProjectFiles } from './project-files';
+import type { Sources } from './sources';
+
+/** The files that Airflow would load, and what each comes to. */
+export class DagFiles {
+  /** One for each candidate release. */
+  private readonly locations = new Cells((file) => this.locate(file), isDeepStrictEqual);
+  private readonly loaded = new Cells((file) => this.load(file));
+  private readonly analysed = new Cells((file) => this.deploy(file));
+  private readonly allFiles = new Cell(
+    () => this.candidates().filter((file) => this.isDagFile(file)),
+    isDeepStrictEqual,
+  );
+
+  constructor(
+    private readonly sources: Sources,
+    private readonly environments: Environments,
+    private readonly choices: Choices,
+  ) {}
+
+  list(paths?: readonly string[]): readonly string[] {
+    const all = this.allFiles.get();
+    if (!paths) return all;
+    // A file that is named outright counts even where the walk does not go.
+    const named = paths.filter((path) => this.isDagFile(path));
+    const isWanted = isAtOrBelow(paths);
+    return [...new Set([...all.filter(isWanted), ...named])];
+  }
+
+  isDagFile(file: string): boolean {
+    return file.endsWith('.py') && this.locations.get(file).some((location) => location !== undefined);
+  }
+
+  /** `undefined` for a file that Airflow would not load. */
+  analyse(file: string): AnalysedFile | undefined {
+    return this.isDagFile(file) ? this.analysed.get(file) : undefined;
+  }
+
+  all(): AnalysedFile[] {
+    return this.list().flatMap((file) => this.analyse(file) ?? []);
+  }
+
+  /** The files that have been analysed before and that `were` of interest then, brought up to date. */
+  known(were: (file: AnalysedFile) => boolean): AnalysedFile[] {
+    return [...this.analysed.keys()].sort().flatMap((file) => {
+      const last = this.analysed.peek(file);
+      return (last && were(last) ? this.analyse(file) : undefined) ?? [];
+    });
+  }
+
+  /** The file itself if Airflow loads it; else those known to be built with it, as by a factory. */
+  builtWith(file: string): AnalysedFile[] {
+    const own = this.analyse(file);
+    const hasDags = own?.readings.some(({ dags }) => dags.length > 0);
+    return own && hasDags ? [own] : this.known(({ modules }) => modules.has(file));
+  }
+
+  private candidates(): string[] {
+    const { root } = this.sources.host;
+    const outside = this.environments.of(this.environments.active()).flatMap((environment) => {
+      const files = filesFor(environment, this.sources, this.choices);
+      return environment.code.dagsFolders.flatMap((folder) =>
+        isWithin(root, folder) ? [] : listProjectFiles(files, folder),
+      );
+    });
+    return [...new Set([...this.sources.paths(), ...outside])];
+  }
+
+  private locate(file: string): (DagLocation | undefined)[] {
+    return this.environments.governingFile(file).map(({ forCode: environment }) => {
+      const files = filesFor(environment, this.sources, this.choices);
+      return locateDagFile({ file, root: this.sources.host.root, files, environment });
+    });
+  }
+
+  private load(file: string): (Loaded | undefined)[] {
+    const locations = this.locations.get(file);
+    return this.environments.governingFile(file).map(({ forCode: environment }, index) => {
+      const location = locations[index];
+      return location && load({ file, location, environment }, this.sources, this.choices);
+    });
+  }
+
+  private deploy(file: string): AnalysedFile | undefined {
+    const loads = this.loaded.get(file);
+    const releases = this.environments.governingFile(file).flatMap(({ whole }, index) => {
+      const loaded = loads[index];
+      return loaded ? [{ loaded, environment: whole() }] : [];
+    });
+    // With no version stated, code that only one major version imports tells which is meant.
+    const importable = releases.filter(({ loaded }) => loaded.worlds.some(({ faults }) => faults.length === 0));
+    const plausible = importable.length > 0 ? importable : releases;
+    if (plausible.length === 0) return undefined;
+    return {
+      file,
+      readings: plausible.flatMap(({ loaded, environment }) => this.readings(loaded, environment)),
+      modules: new Set(plausible.flatMap(({ loaded }) => [...loaded.modules])),
+    };
+  }
+
+  private readings({ worlds }: Loaded, environment: Environment): Reading[] {
+    const { isCancelled } = this.sources.host;
+    return worlds.map((world) => ({
+      world,
+      environment,
+      dags: world.dags.map((dag) => deploy(dag, environment, isCancelled)),
+    }));
+  }
+}
+
+/** A hook may name thousands of files, so each is looked up by its own ancestors. */
+export function isAtOrBelow(paths: readonly string[]): (file: string) => boolean {
+  const wanted = new Set(paths);
+  return (file) => {
+    for (let end = file.length; end > 0; end = file.lastIndexOf('/', end - 1))
+      if (wanted.has(file.slice(0, end))) return true;
+    return wanted.has('/');
+  };
+}

@@ -1,0 +1,59 @@
+import { loadDagFile, type DagLocation } from '../../airflow';
+import { Cancelled } from '../../base/budget';
+import type { Files } from '../../base/files';
+import { startOfFile } from '../../base/span';
+import { code } from '../../base/text';
+import type { DagFile } from '../../model/dag';
+import type { Environment } from '../../model/environment';
+import type { Choices } from './choices';
+import { confined } from './confined';
+import type { Sources } from './sources';
+
+export interface Loaded extends DagFile {
+  /** The Python files that were read. */
+  readonly modules: ReadonlySet<string>;
+}
+
+interface Entry {
+  readonly file: string;
+  readonly location: DagLocation;
+  readonly environment: Environment;
+}
+
+/** Interprets one file. Whatever goes wrong in it stays in it. */
+export function load({ file, location, environment }: Entry, sources: Sources, choices: Choices): Loaded {
+  const { root, isCancelled } = sources.host;
+  const files = filesFor(environment, sources, choices);
+  const modules = new Set([file]);
+  const parse: Sources['module'] = (path) => {
+    if (files.kindOf(path) !== 'file') return undefined;
+    modules.add(path);
+    return sources.module(path);
+  };
+  try {
+    const loaded = loadDagFile({
+      file,
+      location,
+      root,
+      environment,
+      files,
+      parse,
+      now: choices.peek().now,
+      isCancelled,
+    });
+    if (loaded.readsClock) choices.get('now');
+    return { ...loaded, modules };
+  } catch (error) {
+    if (error instanceof Cancelled) throw error;
+    const reason = `dagcap failed while reading this file: ${code(String(error))}.`;
+    const gaps = [{ affects: 'tasks', reason, at: startOfFile(file) } as const];
+    return { file, modules, pools: [], readsClock: false, worlds: [{ choices: [], dags: [], faults: [], gaps }] };
+  }
+}
+
+/** What DAG code may read: the project, and the folders that the user named. */
+export function filesFor({ code: context }: Environment, sources: Sources, choices: Choices): Files {
+  if (choices.get('allowsOutsideRoots') === false) return sources.files;
+  const named = [...context.dagsFolders, ...context.pythonPath, ...context.packages.values()];
+  return confined(sources.snapshot, [sources.host.root, ...named]);
+}

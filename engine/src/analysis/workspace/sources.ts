@@ -1,0 +1,97 @@
+import { basename, dirname, relative } from 'node:path/posix';
+import { isDeepStrictEqual } from 'node:util';
+import { readText, type Files } from '../../base/files';
+import { Lines, type Position } from '../../base/lines';
+import type { Span } from '../../base/span';
+import { parsePython, type ParsedModule } from '../../python/syntax';
+import type { Host, Location } from '../api';
+import { Cell, Cells } from '../cache/cell';
+import { Snapshot } from '../cache/snapshot';
+import { confined } from './confined';
+import { listProjectFiles } from './project-files';
+import { shiftOffset } from './shift-offset';
+
+/**
+ * The project's texts and syntax trees, and the way between spans and what the user sees.
+ * While a file is half typed its last whole tree stands in, and spans into it are moved to match the buffer.
+ */
+export class Sources {
+  /** All that the host offers. */
+  readonly snapshot: Snapshot;
+  /** The project's folder alone. */
+  readonly files: Files;
+  private readonly allPaths: Cell<readonly string[]>;
+  private readonly trees = new Cells((file) => this.parse(file));
+  private readonly wholeTrees: Cells<ParsedModule | undefined> = new Cells((file) => this.lastWholeTree(file));
+  private readonly lineTables = new Cells((file) => new Lines(readText(this.snapshot, file) ?? ''));
+
+  constructor(
+    readonly host: Host,
+    private readonly keepsLastAnswer: () => boolean,
+    /** Lends its trees for the files that are the same here. */
+    private readonly parent?: Sources,
+  ) {
+    this.snapshot = new Snapshot(host.files);
+    this.files = confined(this.snapshot, [host.root]);
+    this.allPaths = new Cell(() => listProjectFiles(this.files, host.root), isDeepStrictEqual);
+  }
+
+  paths(): readonly string[] {
+    return this.allPaths.get();
+  }
+
+  module(file: string): ParsedModule | undefined {
+    return this.wholeTrees.get(file);
+  }
+
+  /** Whether the answer for this file rests on an earlier text. */
+  isStale(file: string): boolean {
+    return this.wholeTrees.peek(file) !== undefined && this.module(file) !== this.trees.get(file);
+  }
+
+  lines(file: string): Lines {
+    return this.lineTables.get(file);
+  }
+
+  locate({ file, start, end }: Span): Location {
+    const lines = this.lines(file);
+    const analysed = this.analysedText(file);
+    const from = lines.positionAt(shiftOffset(analysed, lines.text, start));
+    const to = lines.positionAt(shiftOffset(analysed, lines.text, end));
+    return { file, ...from, endLine: to.line, endColumn: to.column };
+  }
+
+  spanAt(file: string, from: Position, to: Position = from): Span {
+    const lines = this.lines(file);
+    const offsetOf = (position: Position): number =>
+      shiftOffset(lines.text, this.analysedText(file), lines.offsetAt(position));
+    return { file, start: offsetOf(from), end: offsetOf(to) };
+  }
+
+  /** `dags/etl.py:12`, or `etl.py:12` where room is short. */
+  label(span: Span, style: 'path' | 'name' = 'path'): string {
+    const file =
+      style === 'name' || dirname(span.file) === this.host.root
+        ? basename(span.file)
+        : relative(this.host.root, span.file);
+    return `${file}:${this.locate(span).line}`;
+  }
+
+  private analysedText(file: string): string {
+    return (this.isStale(file) ? this.module(file)?.text : undefined) ?? this.lines(file).text;
+  }
+
+  private parse(file: string): ParsedModule | undefined {
+    const text = readText(this.snapshot, file);
+    if (text === undefined) return undefined;
+    const lent = this.parent?.trees.peek(file);
+    return lent?.text === text ? lent : parsePython(this.host.grammars.python, file, text, this.host.isCancelled);
+  }
+
+  private lastWholeTree(file: string): ParsedModule | undefined {
+    const tree = this.trees.get(file);
+    if (!tree || tree.errors.length === 0 || !this.keepsLastAnswer()) return tree;
+    const last = this.wholeTrees.peek(file);
+    return last?.errors.length === 0 ? last : tree;
+  }
+}

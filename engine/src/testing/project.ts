@@ -1,0 +1,26 @@
+import { openProject, type Location, type Options } from '../analysis';
+import { Lines } from '../base/lines';
+import { grammars } from './grammars';
+import { memoryFiles, parseFixture, root } from './memory-files';
+
+export const now = Date.parse('2026-06-15T12:00:00Z');
+
+/** A project over a fixture. One `$0` may mark a cursor, and `edit` changes a file as an editor would. */
+export function projectOf(fixture: string | Map<string, string>, options: Partial<Options> = {}) {
+  const texts = typeof fixture === 'string' ? parseFixture(fixture) : fixture;
+  let cursor: Location | undefined;
+  for (const [file, text] of typeof fixture === 'string' ? texts : []) {
+    if (!text.includes('$0')) continue;
+    const { line, column } = new Lines(text).positionAt(text.indexOf('$0'));
+    cursor = { file, line, column, endLine: line, endColumn: column };
+    texts.set(file, text.replace('$0', ''));
+  }
+  const linkTo = ({ file, line }: Location) => `file://${encodeURI(file)}#L${line}`;
+  const project = openProject({ root, files: memoryFiles(texts), grammars, linkTo }, { now, ...options });
+  const edit = (path: string, text: string | undefined) => {
+    if (text === undefined) texts.delete(`${root}/${path}`);
+    else texts.set(`${root}/${path}`, text);
+    project.invalidate([`${root}/${path}`]);
+  };
+  return Object.assign(project, { texts, cursor, edit });
+}

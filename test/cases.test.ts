@@ -1,0 +1,57 @@
+import { readdirSync, readFileSync } from 'node:fs';
+import { join, relative } from 'node:path';
+import { describe, expect, test } from 'vitest';
+import { severities } from '../engine/src/analysis';
+import { root } from '../engine/src/testing/memory-files';
+import { projectOf } from '../engine/src/testing/project';
+
+const folder = join(import.meta.dirname, 'cases');
+const filesBelow = (path: string) =>
+  readdirSync(path, { recursive: true, withFileTypes: true })
+    .filter((entry) => entry.isFile())
+    .map((entry) => relative(path, join(entry.parentPath, entry.name)).replaceAll('\\', '/'));
+const names = filesBelow(folder).flatMap((path) => /^(.+)\/case\.json$/.exec(path)?.[1] ?? []);
+
+describe.each(names)('%s', (name) => {
+  const read = (path: string) => readFileSync(join(folder, name, path), 'utf8');
+  const { answers = [], runs_due: runsDue = [], findings = [], quiet = [] } = JSON.parse(read('case.json'));
+  const paths = filesBelow(join(folder, name)).filter((path) => path !== 'case.json');
+  const open = (now = '2026-12-31T03:45:00Z', save = (text: string) => text) =>
+    projectOf(new Map(paths.map((path) => [`${root}/${path}`, save(read(path))])), { now: Date.parse(now) });
+
+  test.each(answers)('$dag with $runs run(s) peaks at $peak', ({ dag, runs, peak, binding, waits_as: waitsAs }) => {
+    const [got] = open().explain({ dagId: dag, runs }).dags;
+    expect({ ...got, binding: got.binding.toSorted() }).toMatchObject({
+      peak: { min: peak, max: peak },
+      binding: binding.toSorted(),
+      ...(waitsAs && { waitsAs }),
+    });
+  });
+
+  test.each(runsDue)('$dag has $runs run(s) due', ({ dag, now, runs }) => {
+    expect(open(now).explain({ dagId: dag, runs: 1 }).dags[0].runsDue).toBe(runs);
+  });
+
+  test.each(findings)('reports $rule in $file', ({ rule, file, line, severity = 'hint' }) => {
+    const found = open()
+      .check()
+      .filter(({ at }) => at.file === `${root}/${file}` && (!line || (at.line <= line && line <= at.endLine)))
+      .filter((report) => severities.indexOf(report.severity) >= severities.indexOf(severity));
+    expect(found.map((report) => report.rule)).toContain(rule);
+  });
+
+  test.each(quiet)('is quiet about %s', (rule) => {
+    const isLoud = ({ severity }) => severity === 'warning' || severity === 'error';
+    expect(
+      open()
+        .check()
+        .filter((report) => (rule === '*' ? isLoud(report) : report.rule === rule)),
+    ).toEqual([]);
+  });
+
+  test('gives the same answers and findings when saved with CRLF', () => {
+    const resultsOf = (project) => [project.explain({ runs: 2 }), project.check()];
+    const windows = open(undefined, (text) => text.replace(/\r?\n/g, '\r\n'));
+    expect(resultsOf(windows)).toEqual(resultsOf(open()));
+  });
+});
