@@ -5,6 +5,7 @@ import type { Dag } from '../model/dag';
 import { argumentNamed } from '../model/datum';
 import type { Environment } from '../model/environment';
 import type { Instant } from '../model/schedule';
+import { holds } from './release-rules';
 import { zoneNamed, type Zone } from './zone';
 
 /** A start or end date, placed in time. */
@@ -21,7 +22,8 @@ export function zoneOfDag({ startDate, site }: Dag, environment: Environment): F
 
 /** Airflow raises each task's date to the DAG's own, then takes the earliest (`DAG._time_restriction`). */
 export function startOf(dag: Dag, environment: Environment): Fact<Boundary> | undefined {
-  const dates = datesInForce(dag, 'startDate').flatMap((date) => date ?? []);
+  const isDags = dag.startDate && holds('dagTakesStartDateFromDefaultArgs', environment.version);
+  const dates = isDags ? [dag.startDate] : datesInForce(dag, 'startDate').flatMap((date) => date ?? []);
   return extreme(dates, -1, dag, environment);
 }
 

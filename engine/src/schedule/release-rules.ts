@@ -13,6 +13,7 @@ const behaviours = {
   onceRunsWithoutStartDate: { since: '3.1.0' },
   continuousRunsWithoutStartDate: { since: '3.2.0' },
   eventsRespectDatesAndCatchup: { since: '2.8.1' },
+  dagTakesStartDateFromDefaultArgs: { since: '3.0.0' },
   everyTaskNeedsStartDate: { until: '2.8.0' },
   onlyCatchupNeedsStartDate: { since: '3.0.0' },
 } as const satisfies Record<string, Releases>;

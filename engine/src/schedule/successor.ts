@@ -32,8 +32,8 @@ export function successorOf(plan: Plan): Successor {
   const successor = successorByPace(plan);
   return (last, now) => {
     const run = successor(last, now);
-    // The scheduler never gets past a run that exists already, and Python's dates end with the year 9999.
-    return run && run.logicalDate !== last?.logicalDate && run.runAt < Date.UTC(10_000, 0) ? run : undefined;
+    // Across some clock changes Airflow goes round in a circle. Python's dates end with the year 9999.
+    return run && run.runAt > (last?.runAt ?? -Infinity) && run.runAt < Date.UTC(10_000, 0) ? run : undefined;
   };
 }
 
@@ -77,7 +77,7 @@ function intervals(plan: Plan, cadence: Cadence, latestStart: (now: number) => n
       last ? cadence.alignToPrevious(last.runAt) : -Infinity,
     );
     if (last && start <= last.logicalDate && stepsPastRepeat) start = cadence.next(start);
-    if (start <= (last?.logicalDate ?? -Infinity) || start > plan.end) return undefined;
+    if (start === -Infinity || start > plan.end) return undefined;
     return { logicalDate: start, runAt: cadence.next(start) };
   };
 }

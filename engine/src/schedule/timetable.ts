@@ -58,10 +58,13 @@ export function timetableOf(dag: Dag, environment: Environment): Timetable {
   const written = dag.schedule ?? defaultSchedule(environment);
   if (written.kind === 'unknown') return written;
   const schedule = written.value.kind === 'assets-or-time' ? { ...written, value: written.value.time } : written;
+  const at = schedule.at ?? dag.site.nameAt;
+  if (hasTaskWithoutStartDate(dag, environment)) {
+    return { kind: 'invalid', reason: 'The DAG or each of its tasks needs a `start_date`.', at: dag.site.nameAt };
+  }
   if (schedule.value.kind === 'none') return { kind: schedule === written ? 'manual' : 'assets' };
   if (schedule.value.kind === 'assets') return { kind: 'assets' };
 
-  const at = schedule.at ?? dag.site.nameAt;
   const pace = paceOf(schedule.value, environment, at);
   if (pace.kind === 'invalid' || pace.kind === 'unknown') return pace;
   const timed: Timed = {
@@ -129,7 +132,8 @@ function cronPace(
     } catch (problem) {
       if (!(problem instanceof CronProblem)) throw problem;
       const reason = `The schedule ${code(expression)} ${problem.reason}.`;
-      if (problem.kind === 'invalid') return { kind: 'invalid', reason, at };
+      // One of several expressions is not checked on import.
+      if (problem.kind === 'invalid' && expressions.length === 1) return { kind: 'invalid', reason, at };
       return { kind: 'unknown', gap: { affects: 'schedule', reason, at } };
     }
   }
@@ -156,12 +160,18 @@ function eventsPace(instants: readonly Instant[], environment: Environment, at: 
   return { kind: 'events', dates: dates.sort((a, b) => a - b) };
 }
 
+function lacksStartDate(dag: Dag): boolean {
+  return !dag.startDate && dag.arguments.isComplete && dag.defaultArgs.isComplete;
+}
+
+/** Older releases want one whatever the schedule. */
+function hasTaskWithoutStartDate(dag: Dag, { version }: Environment): boolean {
+  if (!holds('everyTaskNeedsStartDate', version) || !lacksStartDate(dag)) return false;
+  return dag.tasks.some((task) => !task.startDate && task.arguments.isComplete);
+}
+
 function missingStartDate({ catchup }: Timed, dag: Dag, { version }: Environment): string | undefined {
-  if (dag.startDate || !dag.arguments.isComplete || !dag.defaultArgs.isComplete) return undefined;
-  if (holds('everyTaskNeedsStartDate', version)) {
-    const isMissing = dag.tasks.some((task) => !task.startDate && task.arguments.isComplete);
-    return isMissing ? 'The DAG or each of its tasks needs a `start_date`.' : undefined;
-  }
+  if (!lacksStartDate(dag) || holds('everyTaskNeedsStartDate', version)) return undefined;
   if (holds('onlyCatchupNeedsStartDate', version)) {
     return valueOf(catchup) ? 'A DAG that catches up needs a `start_date`.' : undefined;
   }

@@ -5,5 +5,5 @@
 export { airflowEnv, runAirflow, runHarness, type RunOptions } from './airflow';
 export { programOf } from './install';
 export { startPostgres, type Database, type Postgres } from './postgres';
-export { scratchFolder, writeFiles } from './scratch';
+export { readFiles, scratchFolder, writeFiles } from './scratch';
 export { allReleases, isFullRun, releases, seed, sized } from './selection';

@@ -6,6 +6,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 export const loopback = '127.0.0.1';
 
 const shownOutput = 6000;
+const secondsToStart = 300;
 const secondsToStop = 30;
 
 /** Gives standard output, or rejects with the end of both outputs. */
@@ -58,17 +59,12 @@ export function startServer(program: string, args: string[], options: SpawnOptio
   };
 }
 
-/** Waits until `probe` stops rejecting. */
-export async function untilReady(server: Server, probe: () => Promise<unknown>, seconds = 300): Promise<void> {
-  const deadline = Date.now() + seconds * 1000;
-  while (true) {
-    try {
-      await probe();
-      return;
-    } catch (cause) {
-      if (!server.isRunning() || Date.now() > deadline) throw new Error(`Did not start:\n${server.log()}`, { cause });
-      await sleep(250);
-    }
+/** Waits until `probe` neither rejects nor gives `false`. */
+export async function untilReady(server: Server, probe: () => boolean | Promise<unknown>): Promise<void> {
+  const deadline = Date.now() + secondsToStart * 1000;
+  while ((await Promise.resolve(probe()).catch(() => false)) === false) {
+    if (!server.isRunning() || Date.now() > deadline) throw new Error(`Did not start:\n${server.log()}`);
+    await sleep(500);
   }
 }
 

@@ -1,0 +1,149 @@
+import { randomUUID } from 'node:crypto';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { isAmong, type Version } from '../../../engine/src/base/version';
+import { airflowEnv, runAirflow } from './airflow';
+import { programOf } from './install';
+import type { Database, Postgres } from './postgres';
+import { freePort, loopback, startServer, untilReady, type Server } from './processes';
+import { scratchFolder, writeFiles } from './scratch';
+
+/** Task instances by state. */
+export type States = Readonly<Record<string, number>>;
+
+const secondsToSettle = 25;
+const secondsToGiveUp = 600;
+/** A task learns from its next heartbeat, at most five seconds on, that it has been ended. */
+const secondsToEndTasks = 15;
+
+/** A running Airflow with real task processes. Every server listens on loopback only, and none serves logs. */
+export class Cluster {
+  private readonly home = scratchFolder();
+  private readonly servers: Server[] = [];
+  private readonly env: Record<string, string> = {
+    AIRFLOW__API_AUTH__JWT_SECRET: randomUUID() + randomUUID(),
+    AIRFLOW__CORE__DAGBAG_IMPORT_TIMEOUT: '300',
+    AIRFLOW__CELERY__OPERATION_TIMEOUT: '120',
+    AIRFLOW__WORKERS__EXECUTION_API_TIMEOUT: '120',
+  };
+
+  private constructor(
+    private readonly release: Version,
+    readonly database: Database,
+  ) {}
+
+  /** Stores the DAGs among `files`. Nothing is started yet. */
+  static async create(postgres: Postgres, release: Version, files: Map<string, string>, env: Record<string, string>) {
+    const cluster = new Cluster(release, await postgres.database(release));
+    writeFiles(cluster.home.path, files);
+    Object.assign(cluster.env, env);
+    await cluster.airflow('dags', 'reserialize');
+    return cluster;
+  }
+
+  airflow(...args: string[]): Promise<string> {
+    return runAirflow(this.release, args, this.options());
+  }
+
+  /** Tasks of Airflow 3 report to it. Airflow 2 needs none. */
+  async startApi(): Promise<void> {
+    if (isAmong(this.release, { until: '3.0.0' })) return;
+    const port = String(await freePort());
+    const url = `http://${loopback}:${port}/execution/`;
+    this.env.AIRFLOW__CORE__EXECUTION_API_SERVER_URL = url;
+    const server = await this.start(
+      'api-server',
+      '--host',
+      loopback,
+      '--port',
+      port,
+      '--workers',
+      '1',
+      '--apps',
+      'execution',
+    );
+    await untilReady(server, () => fetch(`${url}health`));
+  }
+
+  async startBroker(): Promise<void> {
+    const [port, password] = [String(await freePort()), randomUUID()];
+    const args = ['--bind', loopback, '--port', port, '--requirepass', password, '--save', ''];
+    const server = startServer('redis-server', args, { cwd: this.home.path });
+    this.servers.push(server);
+    await untilReady(server, () => server.log().includes('Ready to accept'));
+    this.env.AIRFLOW__CELERY__BROKER_URL = `redis://:${password}@${loopback}:${port}/0`;
+  }
+
+  async startWorker(...flags: string[]): Promise<void> {
+    const name = `worker${this.servers.length}`;
+    const server = await this.start(
+      'celery',
+      'worker',
+      '--skip-serve-logs',
+      '-H',
+      name,
+      '--pid',
+      `${name}.pid`,
+      ...flags,
+    );
+    await untilReady(server, () => server.log().includes(`${name} ready`));
+  }
+
+  async startScheduler(): Promise<void> {
+    const looping =
+      "select id from job where job_type = 'SchedulerJob' and latest_heartbeat > start_date + interval '2s'";
+    const before = await this.database.query(looping);
+    const server = await this.start('scheduler', '--skip-serve-logs');
+    await untilReady(server, async () => (await this.database.query(looping)).length > before.length);
+  }
+
+  async trigger(dagId: string): Promise<void> {
+    await this.database.query(`update dag set is_paused = false where dag_id = '${dagId}'`);
+    await this.airflow('dags', 'trigger', dagId);
+  }
+
+  /**
+   * Counts states each second until at least `awaited` tasks run and nothing has changed for a while.
+   * Then it ends the DAG's tasks, which frees their slots for the next experiment.
+   */
+  async watch(dagId: string, awaited: number): Promise<{ peak: number; states: States }> {
+    let [peak, calmSeconds] = [0, 0];
+    let states: States = {};
+    for (let seconds = 0; seconds < secondsToGiveUp && calmSeconds < secondsToSettle; seconds++) {
+      await sleep(1000);
+      const latest = await this.statesOf(dagId);
+      peak = Math.max(peak, latest.running ?? 0);
+      calmSeconds = peak >= awaited && JSON.stringify(latest) === JSON.stringify(states) ? calmSeconds + 1 : 0;
+      states = latest;
+    }
+    await this.database.query(`update dag set is_paused = true where dag_id = '${dagId}'`);
+    await this.database.query(`update task_instance set state = 'failed' where dag_id = '${dagId}'`);
+    await sleep(secondsToEndTasks * 1000);
+    return { peak, states };
+  }
+
+  logs(): string {
+    return this.servers.map((server) => server.log()).join('\n\n');
+  }
+
+  async stop(): Promise<void> {
+    for (const server of this.servers.toReversed()) await server.stop();
+    await this.database.drop();
+    this.home.remove();
+  }
+
+  private async statesOf(dagId: string): Promise<States> {
+    const sql = `select coalesce(state, 'none'), count(*) from task_instance where dag_id = '${dagId}' group by 1 order by 1`;
+    return Object.fromEntries((await this.database.query(sql)).map(([state, count]) => [state, Number(count)]));
+  }
+
+  private async start(...args: string[]): Promise<Server> {
+    const env = await airflowEnv(this.release, this.options());
+    const server = startServer(await programOf(this.release, 'airflow'), args, { cwd: this.home.path, env });
+    this.servers.push(server);
+    return server;
+  }
+
+  private options() {
+    return { home: this.home.path, database: this.database, env: this.env };
+  }
+}
