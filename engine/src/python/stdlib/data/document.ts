@@ -1,0 +1,49 @@
+import { code } from '../../../base/text';
+import { Bytes, known, type Origin, type Python, type Traced, unwrap, type Value } from '../../eval';
+import { chargeForText, notModelled } from '../support';
+import { OpenFile } from '../system/io';
+import { fileBehind } from '../system/workspace';
+
+const maxDepth = 200;
+
+/** Text that is parsed into values. When it is a whole file, each value's origin is its place in that file. */
+export class Document {
+  constructor(
+    readonly py: Python,
+    readonly text: string,
+    private readonly file?: string,
+    /** That of text which is no file, such as an env var. */
+    private readonly origin?: Origin,
+  ) {
+    chargeForText(py, text.length);
+  }
+
+  /** From a string, bytes or an open file. */
+  static of(py: Python, given: Traced): Document {
+    const source = given.value instanceof OpenFile ? given.value.readRest() : given;
+    const value = known(unwrap(source.value));
+    if (value instanceof Bytes) return new Document(py, new TextDecoder().decode(value.bytes));
+    if (value === null) return py.raise('TypeError', 'expected text, not None');
+    if (typeof value !== 'string') return notModelled(py, 'this document');
+    const data = fileBehind(py, source);
+    return new Document(py, data?.text ?? value, data?.file, source.origin);
+  }
+
+  /** A noun phrase for the document. Its text may be a secret. */
+  get subject(): string {
+    return this.file === undefined ? 'this text' : code(this.file.slice(this.file.lastIndexOf('/') + 1));
+  }
+
+  place(value: Value, start: number, end: number): Traced {
+    this.py.budget.tick();
+    return { value, origin: this.file === undefined ? this.origin : { at: { file: this.file, start, end } } };
+  }
+
+  checkDepth(depth: number): void {
+    if (depth > maxDepth) notModelled(this.py, `${this.subject}, which is nested more than ${maxDepth} levels deep`);
+  }
+
+  integer(number: number): Value {
+    return Number.isSafeInteger(number) ? number + 0 : this.py.unknown('a very large integer', { knownType: 'int' });
+  }
+}

@@ -1,0 +1,126 @@
+import { isAlias, isMap, isScalar, parseAllDocuments, type ParsedNode, type Scalar, type YAMLMap } from 'yaml';
+import { code } from '../../../base/text';
+import {
+  type Call,
+  Dict,
+  errorClass,
+  functions,
+  keyOf,
+  known,
+  list,
+  List,
+  type NativeBody,
+  type NativeModule,
+  PyClass,
+  PyIterator,
+  type Python,
+  type Traced,
+  type Value,
+} from '../../eval';
+import { notModelled } from '../support';
+import { Document } from './document';
+import { resolvePlain } from './yaml-scalars';
+
+const standardTag = 'tag:yaml.org,2002:';
+
+/** The one document of a stream, as `yaml.safe_load` reads it. */
+export function parseYaml(document: Document): Traced {
+  const [first = { value: null }, ...others] = parseStream(document);
+  return others.length === 0
+    ? first
+    : notModelled(document.py, `${document.subject}, which holds several YAML documents`);
+}
+
+/** PyYAML and this parser refuse slightly different texts, so a refusal is unknown rather than an error. */
+function parseStream(document: Document): Traced[] {
+  return parseAllDocuments(document.text, { schema: 'failsafe', uniqueKeys: false, prettyErrors: false }).map(
+    ({ contents, errors }) => {
+      if (errors.length > 0) notModelled(document.py, `${document.subject}, which is not valid YAML`);
+      return new Builder(document).build(contents, 0);
+    },
+  );
+}
+
+class Builder {
+  /** An alias is the anchor's own object, as in PyYAML, so that aliases never multiply a document. */
+  private readonly anchors = new Map<string, Traced>();
+
+  constructor(private readonly document: Document) {}
+
+  build(node: ParsedNode | null, depth: number): Traced {
+    const { document } = this;
+    if (node === null) return { value: null };
+    if (isAlias(node))
+      return this.anchors.get(node.source) ?? notModelled(document.py, `the YAML alias ${code(node.source)}`);
+    document.checkDepth(depth);
+    const value = isScalar(node)
+      ? this.scalar(node)
+      : isMap(node)
+        ? this.mapping(node, depth)
+        : list(node.items.map((item) => this.build(item, depth + 1)));
+    const { tag = '!', anchor, range } = node;
+    const isUnderstood = tag === '!' || ['str', 'map', 'seq'].some((name) => tag === standardTag + name);
+    const built = document.place(
+      isUnderstood ? value : document.py.unknown(`the YAML tag ${code(tag)}`),
+      range[0],
+      range[1],
+    );
+    if (anchor !== undefined) this.anchors.set(anchor, built);
+    return built;
+  }
+
+  private scalar({ type, tag, source }: Scalar.Parsed): Value {
+    return type === 'PLAIN' && tag !== `${standardTag}str` ? resolvePlain(this.document, source) : source;
+  }
+
+  private mapping(node: YAMLMap.Parsed, depth: number): Dict {
+    const result = new Dict();
+    const own: [Traced, Traced][] = [];
+    for (const pair of node.items) {
+      const key = this.build(pair.key, depth + 1);
+      const value = this.build(pair.value, depth + 1);
+      if (key.value === '<<' && isScalar(pair.key) && pair.key.type === 'PLAIN') this.merge(result, value.value);
+      else own.push([key, value]);
+    }
+    for (const [key, value] of own) result.set(key, value);
+    return result;
+  }
+
+  /** Of several mappings to merge, the first wins. */
+  private merge(into: Dict, merged: Value): void {
+    const { py, subject } = this.document;
+    for (const source of merged instanceof List ? py.values(merged).reverse() : [merged]) {
+      if (!(source instanceof Dict)) notModelled(py, `a merge key in ${subject}`);
+      py.budget.tick(source.entries.size);
+      for (const entry of source.walk()) into.set(keyOf(entry), entry);
+    }
+  }
+}
+
+/** They differ only in the tags that they know. */
+const loaders = ['SafeLoader', 'FullLoader', 'UnsafeLoader', 'Loader'].flatMap((name) => [name, `C${name}`]);
+
+function readStream(py: Python, call: Call): Document {
+  const loader = known(call.optional(1, 'Loader') ?? null);
+  const isKnown = loader === null || (loader instanceof PyClass && loader.isNative && loaders.includes(loader.name));
+  return isKnown
+    ? Document.of(py, call.traced(0, 'stream'))
+    : notModelled(py, "YAML that is read with the project's own loader");
+}
+
+const load: NativeBody = (call, py) => parseYaml(readStream(py, call));
+const loadAll: NativeBody = (call, py) => new PyIterator(parseStream(readStream(py, call)), 'generator');
+
+export const yaml: NativeModule = () => ({
+  ...Object.fromEntries(loaders.map((name) => [name, new PyClass(name, { isPartial: true })])),
+  ...functions({
+    load,
+    safe_load: load,
+    full_load: load,
+    unsafe_load: load,
+    load_all: loadAll,
+    safe_load_all: loadAll,
+    full_load_all: loadAll,
+  }),
+  YAMLError: new PyClass('YAMLError', { bases: [errorClass('Exception')] }),
+});

@@ -1,0 +1,92 @@
+/**
+ * The parts of Python's standard library, and of a few common packages, that DAG files use to make ids, lists and
+ * dates. Whatever is left out is unknown, never guessed. It reads files only through the interpreter's `System`,
+ * writes none, and knows nothing of Airflow.
+ */
+import type { NativeModule } from '../eval';
+import { csv } from './data/csv';
+import { json } from './data/json';
+import { toml } from './data/toml';
+import { yaml } from './data/yaml';
+import { contextlib } from './functional/contextlib';
+import { functools } from './functional/functools';
+import { itertools } from './functional/itertools';
+import { math } from './functional/math';
+import { operator } from './functional/operator';
+import { attrs } from './objects/attrs';
+import { collections, types } from './objects/collections';
+import { copy } from './objects/copy';
+import { dataclasses } from './objects/dataclasses';
+import { enumModule } from './objects/enum';
+import { pydantic } from './objects/pydantic';
+import { abc, collectionsAbc, typing } from './objects/typing';
+import { fnmatch, globModule } from './system/glob';
+import { importlib, importlibUtil, pkgutil, sys } from './system/imports';
+import { io } from './system/io';
+import { logging, pprint, time, warnings } from './system/no-effect';
+import { os } from './system/os';
+import { osPath } from './system/os-path';
+import { pathlib } from './system/pathlib';
+import { re } from './text/re';
+import { hashlib, string, textwrap } from './text/strings';
+import { datetime } from './time/datetime';
+import { dateutilParser, dateutilRelativeDelta } from './time/dateutil';
+import { pendulum, pendulumTimezones } from './time/pendulum';
+import { dateutilTz, pytz, zoneinfo } from './time/zone-libraries';
+
+/** By dotted name. */
+export const standardLibrary: ReadonlyMap<string, NativeModule> = new Map(
+  Object.entries({
+    abc,
+    attr: attrs,
+    attrs,
+    collections,
+    'collections.abc': collectionsAbc,
+    contextlib,
+    copy,
+    csv,
+    dataclasses,
+    datetime,
+    'dateutil.parser': dateutilParser,
+    'dateutil.relativedelta': dateutilRelativeDelta,
+    'dateutil.tz': dateutilTz,
+    enum: enumModule,
+    fnmatch,
+    functools,
+    glob: globModule,
+    hashlib,
+    importlib,
+    'importlib.util': importlibUtil,
+    io,
+    itertools,
+    json,
+    logging,
+    math,
+    operator,
+    os,
+    'os.path': osPath,
+    pathlib,
+    pendulum,
+    'pendulum.tz': pendulumTimezones,
+    'pendulum.tz.timezone': pendulumTimezones,
+    pkgutil,
+    posixpath: osPath,
+    pprint,
+    pydantic,
+    pytz,
+    re,
+    string,
+    sys,
+    textwrap,
+    time,
+    toml,
+    tomli: toml,
+    tomllib: toml,
+    types,
+    typing,
+    typing_extensions: typing,
+    warnings,
+    yaml,
+    zoneinfo,
+  }),
+);
