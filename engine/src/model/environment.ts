@@ -1,7 +1,7 @@
 import type { Fact } from '../base/fact';
 import type { Span } from '../base/span';
 import type { Version } from '../base/version';
-import type { ConfigProblem, WrittenSetting } from './written-setting';
+import type { ConfigProblem, SettingNotation, WrittenSetting } from './written-setting';
 
 /** One deployment of the project, such as a laptop or production, with every value resolved for one release. */
 export interface Environment {
@@ -23,6 +23,7 @@ export interface Environment {
   /** Every Airflow setting written in `sources`, in force or not. */
   readonly written: readonly WrittenSetting[];
   readonly problems: readonly ConfigProblem[];
+  readonly homes?: Homes;
 }
 
 /** The settings that dagcap uses, under today's names. */
@@ -89,3 +90,15 @@ export interface CodeContext {
 }
 
 export const defaultPool = 'default_pool';
+
+/** Where new lines belong. Only the edit functions of `deployment/` look inside. */
+export interface Homes {
+  readonly settings?: Home<SettingNotation | 'variable-list' | 'chart-config' | 'chart-variables'>;
+  readonly pools?: Home<'export' | 'export-list' | 'astro' | 'chart'>;
+}
+
+/** `at` is the start of an entry that a new one can go before, or of a file. */
+export interface Home<Form> {
+  readonly form: Form;
+  readonly at: Span;
+}

@@ -43,3 +43,9 @@ export interface ConfigProblem {
   readonly at: Span;
   readonly related?: Span;
 }
+
+/**
+ * How a name is spelt: `parallelism` under `[core]`, `AIRFLOW__CORE__PARALLELISM`,
+ * `core-parallelism` or `core.parallelism`.
+ */
+export type SettingNotation = 'section' | 'variable' | 'hyphen' | 'dot';

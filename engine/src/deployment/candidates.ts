@@ -1,0 +1,44 @@
+import { basename } from 'node:path/posix';
+
+/** Tells by its path alone what a file could be, so that only plausible files are read. */
+const kinds = {
+  cfg: /^(?!setup\.cfg$).*\.cfg$|^airflow\.cfg\.[\w.-]+$/i,
+  configList: /^(?=.*(airflow|list)).*(config|cfg).*\.(txt|out|log|ini)$/i,
+  env: /^\.env([._-].+)?$|^\.envrc$|\.env([._-](example|sample|template|dist))?$|^env[._-](example|sample|template)$/i,
+  dockerfile: /^(?!.*\.(dockerignore|md)$)((docker|container)file([._-].+)?|.+\.dockerfile)$/i,
+  yaml: /\.ya?ml$/i,
+  terraform: /\.tf$/,
+  terraformValues: /\.tfvars(\.json)?$/,
+  poolExport: /^(.*[._-])?pools([._-].*)?\.json$|^(.*[._-])?pool\.json$/i,
+  script: /\.(sh|bash|mk)$|^(gnu)?makefile$|^justfile$|^(docker-)?entrypoint$/i,
+  requirements: /^(.*[._-])?(requirements|constraints)([._-].*)?\.(txt|in)$/i,
+  pythonProject: /^(pyproject\.toml|setup\.(py|cfg)|Pipfile)$/,
+  lock: /^(uv|poetry|pdm)\.lock$/,
+};
+
+export type FileKind = keyof typeof kinds;
+
+/** YAML in these folders is data for DAGs or dbt, or a chart's templates. A project may have thousands. */
+const yamlDataFolders = /\/(dags|models|seeds|macros|snapshots|dbt_packages|templates)\//;
+
+/** `path` starts at the project's root, or is absolute. */
+export function isKind(kind: FileKind, path: string): boolean {
+  if (kind === 'requirements' && /(^|\/)requirements\/[^/]+\.(txt|in)$/.test(path)) return true;
+  if (kind === 'poolExport' && /(^|\/)pools\/[^/]+\.json$/.test(path)) return true;
+  return kinds[kind].test(basename(path));
+}
+
+export function pathsOfKind({ root, paths }: { root: string; paths: readonly string[] }, kind: FileKind): string[] {
+  const isData = (path: string): boolean => kind === 'yaml' && yamlDataFolders.test(path.slice(root.length));
+  return paths.filter((path) => isKind(kind, path) && !isData(path));
+}
+
+/** Whether a file that has just been created or deleted could change what `readProject` returns. */
+export function mayDescribeDeployment(path: string): boolean {
+  return basename(path) === 'dagcap.toml' || (Object.keys(kinds) as FileKind[]).some((kind) => isKind(kind, path));
+}
+
+/** A file that is meant to be copied and filled in, such as `.env.example`. */
+export function isTemplate(path: string): boolean {
+  return /[._-](example|sample|template|dist|tpl|tmpl|j2)($|[._-])/i.test(basename(path));
+}

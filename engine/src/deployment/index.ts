@@ -1,0 +1,12 @@
+/**
+ * Reads how a project is deployed: settings, workers, pools and the Airflow version, each with the line that sets it.
+ * `formats/` parses, `sources/` has one reader for each kind of deployment, and `resolve/` applies Airflow's
+ * precedence for one release. It never knows a DAG, never runs a command, and never reads this process's environment.
+ */
+export { mayDescribeDeployment } from './candidates';
+export type { Deployment } from './deployment';
+export { type Override, type OverrideError, parseOverride } from './overrides';
+export { deploymentsFor, type ProjectConfig, readProject, rulesOf } from './project';
+export type { RuleLevel } from './project-file';
+export { findProjectRoot } from './project-root';
+export { resolveEnvironment } from './resolve/environment';

@@ -1,0 +1,49 @@
+import { basename, dirname, resolve } from 'node:path/posix';
+import { valueOf } from '../../base/fact';
+import { isWithin } from '../../base/files';
+import type { CodeContext } from '../../model/environment';
+import type { Deployment, Layout } from '../deployment';
+import { sourcesOf } from '../mounts';
+import type { Precedence } from './precedence';
+
+type Folders = Pick<CodeContext, 'dagsFolders' | 'pythonPath' | 'packages'>;
+
+export function resolveCodeContext(deployment: Deployment, precedence: Precedence): CodeContext {
+  const { statements, scheduler, parser = scheduler, layout } = deployment;
+  const weakestFirst = statements.toReversed();
+  const found = layout ? mountedFolders(deployment, layout, precedence) : undefined;
+  return {
+    env: new Map([
+      ...parser.variables.toReversed().map(({ name, value }) => [name, value] as const),
+      ...weakestFirst.flatMap(({ env }) => [...env]),
+    ]),
+    variables: new Map([...(deployment.variables ?? []), ...weakestFirst.flatMap(({ variables }) => [...variables])]),
+    mapLengths: new Map(weakestFirst.flatMap(({ mapLengths }) => [...mapLengths])),
+    dagsFolders: statements.find(({ dagsFolders }) => dagsFolders.length > 0)?.dagsFolders ?? found?.dagsFolders ?? [],
+    pythonPath: [...new Set([...statements.flatMap(({ pythonPath }) => pythonPath), ...(found?.pythonPath ?? [])])],
+    packages: new Map([...(found?.packages ?? []), ...weakestFirst.flatMap(({ packages }) => [...packages])]),
+    mounts: new Map(layout?.mounts.toReversed().map(({ target, source }) => [target, source])),
+  };
+}
+
+/** Follows the folders on Airflow's `sys.path` (`settings.prepare_syspath`) back into the workspace. */
+function mountedFolders(deployment: Deployment, layout: Layout, precedence: Precedence): Folders {
+  const { scheduler, parser = scheduler, folders } = deployment;
+  const home = layout.airflowHome;
+  const configured = (name: 'dags' | 'plugins'): string =>
+    resolve(home, valueOf(precedence.setValue(parser, `core.${name}_folder`)) ?? name);
+  const dags = configured('dags');
+  const listed = valueOf(parser.variables.find(({ name }) => name === 'PYTHONPATH')?.value)?.split(':') ?? [];
+  const libraries = [...listed.filter(Boolean), 'config', configured('plugins')].map((path) => resolve(home, path));
+  const inWorkspace = (target: string): string[] =>
+    sourcesOf(layout.mounts, target).filter((path) => folders.has(path));
+  const withCode = layout.mounts.filter(({ source }) => folders.has(source));
+  const belowDags = withCode.filter(({ target }) => isWithin(dags, target)).map(({ source }) => source);
+  const dagsFolders = [...new Set([...inWorkspace(dags).slice(0, 1), ...belowDags])];
+  const importable = withCode.filter(({ target }) => [dags, ...libraries].includes(dirname(target)));
+  return {
+    dagsFolders: dagsFolders.filter((inner) => !dagsFolders.some((outer) => outer !== inner && isWithin(outer, inner))),
+    pythonPath: libraries.flatMap(inWorkspace),
+    packages: new Map(importable.toReversed().map(({ target, source }) => [basename(target), source])),
+  };
+}

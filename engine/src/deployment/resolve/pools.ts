@@ -1,0 +1,55 @@
+import { groupBy } from '../../base/collections';
+import { assumed, type Fact, mapFact } from '../../base/fact';
+import { defaultPool, type Environment, type Pool } from '../../model/environment';
+import type { Deployment } from '../deployment';
+import { strongest } from '../formats/text';
+import type { Precedence } from './precedence';
+import { readersOf, typedSetting } from './settings';
+import { converted, toInteger } from './values';
+
+/** -1 means no limit, and any other negative size leaves no room (`Pool.slots_stats`). */
+function toSize(slots: number): number {
+  return slots === -1 ? Infinity : Math.max(0, slots);
+}
+
+export function poolSize(slots: Fact<string>): Fact<number> {
+  return mapFact(converted(slots, toInteger, 'slots'), toSize);
+}
+
+export const deferredNotIncluded = assumed(false);
+
+export function resolvePools(
+  deployment: Deployment,
+  precedence: Precedence,
+  whatIf: ReadonlyMap<string, Fact<string>>,
+): Pick<Environment, 'pools' | 'poolList'> {
+  const sources = deployment.poolSources ?? [];
+  const stated = deployment.statements.flatMap(({ pools }) => pools);
+  const found = sources.flatMap(({ pools }) => pools);
+  const pools = new Map<string, Pool>();
+  for (const [name, declarations] of groupBy([...stated, ...found], (pool) => pool.name)) {
+    const [first] = declarations;
+    const size = strongest(declarations.map((pool) => pool.size)) ?? first.size;
+    const deferred = declarations.find(({ includeDeferred }) => includeDeferred.kind !== 'assumed') ?? first;
+    pools.set(name, { ...first, size, includeDeferred: deferred.includeDeferred });
+  }
+  if (!pools.has(defaultPool)) {
+    const name = 'core.default_pool_task_slot_count';
+    const size = mapFact(typedSetting(precedence, readersOf(deployment, name), name, toInteger), toSize);
+    pools.set(defaultPool, { name: defaultPool, size, includeDeferred: deferredNotIncluded });
+  }
+  for (const [key, slots] of whatIf) {
+    const name = /^pool:(.+)/s.exec(key)?.[1];
+    if (name === undefined) continue;
+    pools.set(name, { name, includeDeferred: deferredNotIncluded, ...pools.get(name), size: poolSize(slots) });
+  }
+  for (const [name, pool] of pools) {
+    if (pool.size.kind !== 'unknown') continue;
+    pools.set(name, { ...pool, size: { ...pool.size, gap: { ...pool.size.gap, needs: { kind: 'pool', name } } } });
+  }
+  const isPartial = stated.length + found.length > 0;
+  return {
+    pools,
+    poolList: sources.some(({ isComplete }) => isComplete) ? 'complete' : isPartial ? 'partial' : 'none',
+  };
+}

@@ -1,0 +1,106 @@
+import { IANAZone } from 'luxon';
+import { type Fact, type Gap, placeOf, unknown } from '../../base/fact';
+import { nearMiss } from '../../base/near-miss';
+import { startOfFile } from '../../base/span';
+import { code } from '../../base/text';
+import type { Version } from '../../base/version';
+import { holds } from '../../facts/behaviour';
+import { type UsedName, usedSettings } from '../../facts/settings-used';
+import { executorRefusal } from './executors';
+
+/** Why Airflow would refuse a value, as a clause that never quotes it. */
+export interface Refusal {
+  readonly reason: string;
+  /** The value that was surely meant. */
+  readonly meant?: string;
+}
+
+/** Python's `int`. */
+export function toInteger(text: string): number | undefined {
+  return /^[+-]?\d+(_\d+)*$/.test(text.trim()) ? Number(text.trim().replaceAll('_', '')) + 0 : undefined;
+}
+
+/** `AirflowConfigParser.getboolean`, the only getter that drops a comment. */
+export function toBoolean(text: string): boolean | undefined {
+  const word = text.split('#', 1)[0]?.trim().toLowerCase() ?? '';
+  return ['t', 'true', '1'].includes(word) ? true : ['f', 'false', '0'].includes(word) ? false : undefined;
+}
+
+/** The first number of `max,min`. */
+export function toAutoscaleMaximum(text: string): number | undefined {
+  const numbers = text.split(',').map(toInteger);
+  return numbers.length <= 2 && !numbers.includes(undefined) ? numbers[0] : undefined;
+}
+
+/** Converts a fact. A value that does not convert leaves it unknown, and its own finding says why. */
+export function converted<T>(
+  fact: Fact<string>,
+  convert: (text: string) => T | undefined,
+  label: string,
+  affects: Gap['affects'] = 'size',
+): Fact<T> {
+  if (fact.kind === 'unknown') return unknown({ ...fact.gap, affects });
+  const value = convert(fact.value);
+  if (value !== undefined) return { ...fact, value };
+  const reason = `The value of ${code(label)} is not one that Airflow accepts.`;
+  return unknown({ affects, reason, at: placeOf(fact) ?? startOfFile('') });
+}
+
+export function refusalOf(name: UsedName, text: string, version: Version): Refusal | undefined {
+  const refuse = (candidate: string): Refusal | undefined =>
+    typeRefusal(usedSettings[name].type, candidate) ?? meaningRefusal(name, candidate, version);
+  return withCause(text, refuse);
+}
+
+/** Names the slip that makes a good value bad, where there is one. */
+export function withCause(text: string, refuse: (text: string) => Refusal | undefined): Refusal | undefined {
+  const refusal = refuse(text);
+  if (!refusal) return undefined;
+  if (text.trim() === '') return { reason: 'it is empty, and an empty value does not fall back to the default' };
+  if (text.includes('\n')) return { reason: 'the indented line below it becomes part of the value' };
+  const uncommented = text.split(/[#;]/, 1)[0]?.trim() ?? '';
+  if (!refuse(uncommented)) return { reason: 'the comment after it becomes part of the value', meant: uncommented };
+  const unquoted = /^(["'“‘])(.*)["'”’]$/.exec(uncommented)?.[2];
+  if (unquoted !== undefined && !refuse(unquoted))
+    return { reason: 'the quotes are part of the value', meant: unquoted };
+  return refusal;
+}
+
+export function typeRefusal(type: string, text: string): Refusal | undefined {
+  if (type === 'integer' && toInteger(text) === undefined) {
+    return { reason: 'it is not a whole number', meant: /^(\d+)\.0$/.exec(text)?.[1] };
+  }
+  if (type === 'boolean' && toBoolean(text) === undefined) {
+    const meant = /^(yes|on|y)$/i.test(text) ? 'True' : /^(no|off|n)$/i.test(text) ? 'False' : undefined;
+    return { reason: 'it is not `True` or `False`', meant };
+  }
+  return undefined;
+}
+
+function meaningRefusal(name: UsedName, text: string, version: Version): Refusal | undefined {
+  switch (name) {
+    case 'core.parallelism':
+      return (toInteger(text) ?? 1) < 1 && !holds('zeroParallelismIsUnlimited', version)
+        ? { reason: 'from Airflow 3 it must be at least 1, and 0 no longer means no limit' }
+        : undefined;
+    case 'core.executor':
+      return executorRefusal(text, version);
+    case 'celery.worker_autoscale':
+      return text === '' || toAutoscaleMaximum(text) !== undefined
+        ? undefined
+        : { reason: 'it is not two whole numbers such as `16,4`' };
+    case 'core.default_timezone':
+      return text === 'system' || IANAZone.isValidZone(text) ? undefined : { reason: 'it is not a time zone' };
+    case 'core.dag_ignore_file_syntax':
+      return oneOf(text, ['regexp', 'glob']);
+    case 'core.default_task_weight_rule':
+      return text.includes('.') ? undefined : oneOf(text, ['downstream', 'upstream', 'absolute']);
+    default:
+      return undefined;
+  }
+}
+
+function oneOf(text: string, choices: readonly string[]): Refusal | undefined {
+  if (choices.includes(text)) return undefined;
+  return { reason: `it is not one of ${choices.map(code).join(', ')}`, meant: nearMiss(text, choices) };
+}

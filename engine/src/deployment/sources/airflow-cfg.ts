@@ -1,0 +1,75 @@
+import { declared, type Fact, type Gap } from '../../base/fact';
+import { startOfFile } from '../../base/span';
+import { hasEverExisted } from '../../facts/settings';
+import { code } from '../../base/text';
+import type { ConfigProblem } from '../../model/written-setting';
+import type { Option } from '../deployment';
+import { defaultSection, type Ini, type IniOption, parseIni } from '../formats/ini';
+import { unknownValue } from '../formats/text';
+import type { Workspace } from '../workspace';
+
+export interface ConfigFile {
+  readonly path: string;
+  readonly options: readonly Option[];
+  readonly problems: readonly ConfigProblem[];
+  /** Set when Airflow would refuse the whole file. */
+  readonly unread?: Gap;
+}
+
+/** Python stops at the first error; a few more save a round trip, and a file that is no INI has one on each line. */
+const maxErrorsShown = 3;
+
+/** `MAX_INTERPOLATION_DEPTH` of Python's configparser. */
+const maxInterpolations = 10;
+
+export function readConfigFile({ files }: Workspace, path: string): ConfigFile {
+  const content = files.read(path);
+  const ini = parseIni({ file: path, text: content.kind === 'text' ? content.text : '' });
+  const errors = ini.errors.slice(0, maxErrorsShown);
+  if (content.kind === 'unreadable') {
+    errors.push({ message: `The file cannot be read: ${content.reason}`, at: startOfFile(path) });
+  } else if (content.kind === 'text' && content.hadByteOrderMark) {
+    const message = 'The file starts with a byte-order mark; save it as UTF-8 without one.';
+    errors.unshift({ message, at: startOfFile(path) });
+  }
+  const [first] = errors;
+  return {
+    path,
+    options: optionsOfIni(ini),
+    problems: errors.map((error) => ({ ...error, kind: 'invalid', message: `Airflow cannot start. ${error.message}` })),
+    unread: first && { affects: 'size', reason: 'Airflow would refuse this configuration file.', at: first.at },
+  };
+}
+
+function optionsOfIni({ sections, options }: Ini): Option[] {
+  const values = new Map(options.map((option) => [`${option.section}\n${option.key}`, option.value]));
+  const toOption = (option: IniOption, section: string): Option => ({
+    name: option.key,
+    nameAt: option.keyAt,
+    valueAt: option.valueAt,
+    value: interpolated(option, (key) => values.get(`${section}\n${key}`) ?? values.get(`${defaultSection}\n${key}`)),
+    notation: 'section',
+    setting: `${section}.${option.key}`,
+    lost: option.swallowedBy && `its indentation makes it part of the value of ${code(option.swallowedBy)}`,
+  });
+  const own = options.filter(({ section }) => section !== defaultSection);
+  // `[DEFAULT]` fills the sections that the file has, and no others.
+  const inherited = options
+    .filter(({ section }) => section === defaultSection)
+    .flatMap((option) =>
+      sections.filter(({ name }) => hasEverExisted(`${name}.${option.key}`)).map(({ name }) => toOption(option, name)),
+    );
+  return [...own.map((option) => toOption(option, option.section)), ...inherited];
+}
+
+/** Python's `BasicInterpolation`. A reference that it would refuse stays as it is, and fails as a value. */
+function interpolated({ value, valueAt }: IniOption, lookup: (key: string) => string | undefined): Fact<string> {
+  let text = value;
+  for (let depth = 0; depth < maxInterpolations && text.includes('%('); depth++) {
+    if (text.length > 1024) return unknownValue('The value is too long to read.', valueAt);
+    text = text.replace(/%%|%\(([^)]+)\)s/g, (whole, key?: string) => (key && lookup(key)?.slice(0, 1025)) ?? whole);
+  }
+  // A template's placeholder, filled in before Airflow sees the file.
+  if (/\{\{.*\}\}|<%/.test(text)) return unknownValue('The value is filled in by a template.', valueAt);
+  return declared(text.replaceAll('%%', '%'), valueAt);
+}

@@ -1,0 +1,51 @@
+import { join, resolve } from 'node:path/posix';
+import { valueOf } from '../../base/fact';
+import { airflowHomes } from '../../facts/platforms';
+import type { Layout, Mount, Process, Variable } from '../deployment';
+import { lookupIn } from '../formats/env-file';
+import { sourcesOf } from '../mounts';
+import type { Workspace } from '../workspace';
+import { type ConfigFile, readConfigFile } from './airflow-cfg';
+import type { Image } from './dockerfile';
+
+export interface Container {
+  readonly process: Process;
+  readonly layout: Layout;
+  /** The one file that Airflow reads in it, when that is a file of the workspace. */
+  readonly config?: ConfigFile;
+}
+
+/** An image that is started with variables and volumes, both strongest first. */
+export function containerOf(
+  workspace: Workspace,
+  image: Image,
+  given: readonly Variable[],
+  volumes: readonly Mount[],
+): Container {
+  const variables = [...given, ...image.variables];
+  const lookup = lookupIn(variables);
+  // A volume hides what the image has there, and a deeper volume hides a shallower one.
+  const mounted = volumes.toSorted((a, b) => b.target.length - a.target.length);
+  const mounts = [...mounted, ...image.copies];
+  const airflowHome = resolve('/', valueOf(lookup('AIRFLOW_HOME')) ?? homeOf(image, mounts));
+  // `get_airflow_config`.
+  const target = resolve(image.workdir, valueOf(lookup('AIRFLOW_CONFIG')) ?? join(airflowHome, 'airflow.cfg'));
+  const [fromVolume] = sourcesOf(mounted, target);
+  const copied = sourcesOf(image.copies, target).filter((path) => !image.leavesOut?.(path));
+  const path = (fromVolume === undefined ? copied : [fromVolume]).find(
+    (each) => workspace.files.kindOf(each) === 'file',
+  );
+  const config = path === undefined ? undefined : readConfigFile(workspace, path);
+  return {
+    process: { variables, file: config?.options ?? [], unread: config?.unread },
+    layout: { airflowHome, mounts },
+    config,
+  };
+}
+
+/** An image that we do not know keeps its home wherever its users mount their DAGs or configuration. */
+function homeOf({ base }: Image, mounts: readonly Mount[]): string {
+  if (base === 'official' || base === 'astro') return airflowHomes[base];
+  const homes = mounts.flatMap(({ target }) => /^(.+?)\/(?:dags(?:\/|$)|airflow\.cfg$)/.exec(target)?.[1] ?? []);
+  return homes[0] ?? airflowHomes.official;
+}

@@ -1,0 +1,98 @@
+import { basename, dirname } from 'node:path/posix';
+import { startOfFile } from '../../base/span';
+import { code } from '../../base/text';
+import { isKind, pathsOfKind } from '../candidates';
+import type { Description, Pin, PoolSource } from '../deployment';
+import { type Source, sourcesAt, type Workspace } from '../workspace';
+import { isAstroDeploymentFile, readAstroDeploymentFile, readAstroProject } from './astro';
+import { isComposeFile, readCompose } from './compose';
+import { readConfigList } from './config-list';
+import { mayBeChartValues, readHelm } from './helm';
+import { readAirflowImages } from './images';
+import { findConfigFiles, isAirflowCfg, readLooseFiles, servedFolder } from './loose-files';
+import { commandsOfScript, mentionsPoolCommand, poolFilesImportedBy, poolSourceOfCommands } from './pool-commands';
+import { readPoolExport } from './pool-exports';
+import { readTerraform } from './terraform';
+import { readPythonPins } from './version-pins';
+
+/** All that the project's files say, before it is sorted into environments. */
+export interface Discovery {
+  readonly descriptions: readonly Description[];
+  /** The pins and pools that belong to no one deployment, strongest first. */
+  readonly pins: readonly Pin[];
+  readonly poolSources: readonly PoolSource[];
+}
+
+/** Runs every reader. A new kind of source is one more reader that returns descriptions. */
+export function discover(workspace: Workspace): Discovery {
+  const images = readAirflowImages(workspace);
+  const yaml = sourcesAt(workspace, pathsOfKind(workspace, 'yaml'));
+  const composeFiles = new Set(yaml.filter(isComposeFile));
+  const otherYaml = yaml.filter((source) => !composeFiles.has(source));
+  const terraform = readTerraform(workspace, images);
+  const composed = readCompose(workspace, [...composeFiles], images);
+  const astroImages = images.filter(
+    ({ base, dockerfile }) => base === 'astro' && !sourcesOf(composed).has(dockerfile ?? ''),
+  );
+  const deployed = [
+    ...sourcesAt(workspace, pathsOfKind(workspace, 'configList')).flatMap((source) =>
+      readConfigList(workspace, source),
+    ),
+    ...terraform.descriptions,
+    ...otherYaml.filter(isAstroDeploymentFile).flatMap((source) => readAstroDeploymentFile(workspace, source, images)),
+    ...readHelm(workspace, otherYaml.filter(mayBeChartValues), images),
+    ...composed,
+    ...astroImages.map((image) => readAstroProject(workspace, image)),
+  ];
+  const used = sourcesOf(deployed);
+  const configFiles = findConfigFiles(workspace);
+  const deployedFolders = new Set(deployed.filter(canMount).map(folderOf));
+  const loose = readLooseFiles(workspace, configFiles, images, used, (folder) => deployedFolders.has(folder));
+  const unmounted = configFiles.filter((path) => isAirflowCfg(path) && !used.has(path));
+  const scripts = [...sourcesAt(workspace, pathsOfKind(workspace, 'script')), ...otherYaml];
+  return {
+    descriptions: [...deployed.map((description) => withUnmounted(description, unmounted)), ...loose],
+    pins: [...readPythonPins(workspace), ...images.flatMap(({ pins }) => pins)],
+    poolSources: [...terraform.poolSources, ...readPools(workspace, scripts, deployed)],
+  };
+}
+
+function sourcesOf(descriptions: readonly Description[]): Set<string> {
+  return new Set(descriptions.flatMap(({ sources }) => sources));
+}
+
+function folderOf({ sources: [file = ''] }: Description): string {
+  return dirname(file);
+}
+
+function canMount({ kind, hidesConfigFile }: Description): boolean {
+  return (kind === 'compose' || kind === 'astro' || kind === 'chart') && !hidesConfigFile;
+}
+
+function withUnmounted(description: Description, unmounted: readonly string[]): Description {
+  const [main = ''] = description.sources;
+  const beside = canMount(description) ? unmounted.filter((path) => servedFolder(path) === folderOf(description)) : [];
+  const problems = beside.map((path) => ({
+    kind: 'unmounted' as const,
+    message: `This file has no effect under ${code(basename(main))}, which never puts it where Airflow reads it.`,
+    at: startOfFile(path),
+    related: startOfFile(main),
+  }));
+  return { ...description, problems: [...(description.problems ?? []), ...problems] };
+}
+
+/** Exports come first: they show what is there, and a script only what it would make. */
+function readPools(workspace: Workspace, scripts: readonly Source[], deployed: readonly Description[]): PoolSource[] {
+  const parsed = scripts
+    .filter(({ text }) => mentionsPoolCommand.test(text))
+    .map((source) => ({ file: source.file, commands: commandsOfScript(source) }));
+  const imported = new Set([
+    ...parsed.flatMap(({ commands }) => poolFilesImportedBy(commands)),
+    ...deployed.flatMap(({ poolFiles = [] }) => poolFiles),
+  ]);
+  const exports = workspace.paths.filter((path) => isKind('poolExport', path) || imported.has(basename(path)));
+  return [
+    ...sourcesAt(workspace, exports).flatMap(readPoolExport),
+    ...parsed.flatMap(({ file, commands }) => poolSourceOfCommands(file, commands)),
+  ];
+}

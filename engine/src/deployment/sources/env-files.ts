@@ -1,0 +1,42 @@
+import { basename, dirname } from 'node:path/posix';
+import { assumed } from '../../base/fact';
+import { startOfFile } from '../../base/span';
+import { code } from '../../base/text';
+import { isTemplate } from '../candidates';
+import { type EnvFile, readEnvFile } from '../formats/env-file';
+import type { Lookup } from '../formats/expand';
+import { sourceAt, type Workspace } from '../workspace';
+
+export interface LoadedEnvFile extends EnvFile {
+  /** The file that was read, if any. */
+  readonly sources: readonly string[];
+  /** It is not in the workspace, as env files are often kept out of version control. */
+  readonly isMissing: boolean;
+}
+
+/** For a missing file, the Airflow settings of its template, such as `.env.example`, stand in as assumptions. */
+export function loadEnvFile(workspace: Workspace, path: string, outer?: Lookup): LoadedEnvFile {
+  const source = sourceAt(workspace, path);
+  if (source) return { ...readEnvFile(source, outer), sources: [path], isMissing: false };
+  const content = path.startsWith(workspace.root) ? workspace.files.read(path) : undefined;
+  if (content?.kind === 'unreadable') {
+    const message = `The file cannot be read: ${content.reason}`;
+    return {
+      variables: [],
+      problems: [{ kind: 'invalid', message, at: startOfFile(path) }],
+      sources: [path],
+      isMissing: true,
+    };
+  }
+  const templatePath = workspace.paths.find(
+    (each) => each.startsWith(path) && dirname(each) === dirname(path) && isTemplate(each),
+  );
+  const template = templatePath === undefined ? undefined : sourceAt(workspace, templatePath);
+  const because = `${code(basename(path))} follows ${code(basename(templatePath ?? ''))}`;
+  const variables = (template ? readEnvFile(template, outer).variables : []).flatMap((variable) => {
+    const { name, value } = variable;
+    const isFilledIn = name.startsWith('AIRFLOW__') && value.kind === 'declared' && !/^$|^<.*>$/.test(value.value);
+    return isFilledIn ? [{ ...variable, value: assumed(value.value, because, value.at) }] : [];
+  });
+  return { variables, problems: [], sources: template && variables.length > 0 ? [template.file] : [], isMissing: true };
+}

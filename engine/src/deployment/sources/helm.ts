@@ -1,0 +1,101 @@
+import { basename, dirname } from 'node:path/posix';
+import type { Description } from '../deployment';
+import { dig, keysOf, type Layers, textAt, type Tree } from '../formats/tree';
+import { parseYaml } from '../formats/yaml';
+import { shortPath, type Source, type Workspace } from '../workspace';
+import type { Image } from './dockerfile';
+import { readCommunityChart } from './helm-community';
+import { readOfficialChart } from './helm-official';
+import type { Chart } from './helm-values';
+import { unreadable } from './unreadable';
+
+const baseName = /^(values|(values[._-])?(common|base)([._-]values)?)\.ya?ml$/;
+
+/** Cheap enough to ask of every YAML file. */
+export function mayBeChartValues({ file, text }: Source): boolean {
+  const hasKey =
+    /^(airflowVersion|defaultAirflow\w+|executor|airflow|workers|scheduler|config|env|extraEnv|images):|^\s+values:/m.test(
+      text,
+    );
+  const isAirflows = /airflow|[a-z]Executor\b|worker_concurrency|max_active_|parallelism/i.test(text);
+  return hasKey && (isAirflows || /values/.test(basename(file)));
+}
+
+/** One deployment for each values file. One for a stage, such as `values-prod.yaml`, is laid over `values.yaml`. */
+export function readHelm(workspace: Workspace, sources: readonly Source[], images: readonly Image[]): Description[] {
+  const parsed = sources.map((source) => ({ ...source, ...parseYaml(source) }));
+  return parsed.flatMap(({ file, text, tree, error }) => {
+    if (error) {
+      const isSurelyValues =
+        /^(airflowVersion|defaultAirflowTag|executor: *"?\w+Executor)|^airflow:[^]*AIRFLOW__/m.test(text);
+      // A file with placeholders becomes YAML only once a tool has filled them in.
+      return isSurelyValues && !/^\s*\{[{%]|: *\{\{/m.test(text) ? [unreadable(workspace, 'chart', file, error)] : [];
+    }
+    const isStaged = /values/.test(file.slice(workspace.root.length)) && !baseName.test(basename(file));
+    const base = parsed.find(
+      (other) => isStaged && dirname(other.file) === dirname(file) && baseName.test(basename(other.file)),
+    );
+    const found = locate(base?.tree ? [tree, base.tree] : [tree]);
+    if (!found?.values.some(({ at }) => at.file === file)) return [];
+    const chart: Chart = { workspace, images, file, values: found.values };
+    const { sources: more = [], ...read } = found.isCommunity ? readCommunityChart(chart) : readOfficialChart(chart);
+    const files = [file, ...found.values.map(({ at }) => at.file), ...more];
+    return [{ ...read, kind: 'chart', name: shortPath(workspace, file), sources: [...new Set(files)], isWhole: true }];
+  });
+}
+
+/** The values stand at the top, under the name of a dependency, or in a Flux or Argo CD release. */
+function locate(files: readonly Tree[]): { values: Layers; isCommunity: boolean } | undefined {
+  const places = [[], ['airflow'], ['spec', 'values'], ['spec', 'source', 'helm', 'valuesObject']];
+  for (const values of places.map((path) => dig(files, ...path))) {
+    if (isOfficial(values)) return { values, isCommunity: false };
+    // An umbrella chart holds the official values under `airflow`, where the community's has some of its own.
+    if (isCommunity(values) && !isUmbrella(values)) return { values, isCommunity: true };
+  }
+  return undefined;
+}
+
+function hasAirflowVariable(list: Layers): boolean {
+  const names = list.flatMap((tree) =>
+    tree.kind === 'list' ? tree.items.map((item) => textAt([item], 'name')) : [textAt([tree])],
+  );
+  return names.some((name) => name?.includes('AIRFLOW__'));
+}
+
+function hasOfficialKey(values: Layers): boolean {
+  const paths = [['airflowVersion'], ['defaultAirflowTag'], ['defaultAirflowRepository'], ['images', 'airflow']];
+  const sections = ['core', 'celery', 'scheduler'].flatMap((section) => keysOf(dig(values, 'config', section)));
+  return (
+    paths.some((path) => dig(values, ...path).length > 0) ||
+    sections.some((key) => /^(parallelism|max_active_|worker_|catchup_|dag_|load_examples)/.test(key))
+  );
+}
+
+function hasExecutor(values: Layers): boolean {
+  return /(Local|Celery|Kubernetes|Edge|Sequential)Executor/.test(textAt(values, 'executor') ?? '');
+}
+
+function isOfficial(values: Layers): boolean {
+  const variables = [...dig(values, 'env'), ...dig(values, 'extraEnv')];
+  const isOfAnotherChart = dig(values, 'image').length > 0 || dig(values, 'airflow').length > 0;
+  return hasOfficialKey(values) || (!isOfAnotherChart && (hasExecutor(values) || hasAirflowVariable(variables)));
+}
+
+function isCommunity(values: Layers): boolean {
+  const own = dig(values, 'airflow');
+  const [pools] = dig(own, 'pools');
+  return (
+    hasExecutor(own) ||
+    keysOf(dig(own, 'config')).some((key) => key.startsWith('AIRFLOW__')) ||
+    hasAirflowVariable(dig(own, 'extraEnv')) ||
+    textAt(own, 'image', 'repository') === 'apache/airflow' ||
+    (pools?.kind === 'list' && dig(pools.items, 'slots').length > 0)
+  );
+}
+
+function isUmbrella(values: Layers): boolean {
+  const own = dig(values, 'airflow');
+  return (
+    hasOfficialKey(own) || ['workers', 'scheduler', 'webserver', 'dags', 'env'].some((key) => dig(own, key).length > 0)
+  );
+}

@@ -1,0 +1,182 @@
+import { memoised } from '../base/collections';
+import type { Version } from '../base/version';
+import { holds } from './behaviour';
+import { nameIn } from './settings';
+
+/** A setting that an answer depends on. No value of one is a secret. */
+export interface UsedSetting {
+  /** Each process reads its own configuration. `parser` is the DAG processor, or the scheduler without one. */
+  readonly reader: 'scheduler' | 'parser' | 'worker' | 'any';
+  readonly type: 'integer' | 'boolean' | 'text';
+  /** How a release that lacks the setting behaves. */
+  readonly otherwise?: string;
+  /** A managed platform chooses its own value. */
+  readonly isCapacity?: boolean;
+  readonly meaning: (version: Version) => string;
+}
+
+export const usedSettings = {
+  'core.parallelism': {
+    reader: 'scheduler',
+    type: 'integer',
+    isCapacity: true,
+    meaning: (version) =>
+      'The most tasks that each scheduler keeps going at once, over all DAGs; ' +
+      (holds('zeroParallelismIsUnlimited', version) ? '0 means no limit.' : 'it must be at least 1.'),
+  },
+  'core.max_active_tasks_per_dag': {
+    reader: 'parser',
+    type: 'integer',
+    isCapacity: true,
+    meaning: (version) =>
+      holds('maxActiveTasksIsPerRun', version)
+        ? 'The most tasks at once in each run (not each DAG, despite the name), for DAGs that set no limit of their own.'
+        : 'The most tasks at once over all runs of a DAG, for DAGs that set no limit of their own.',
+  },
+  'core.max_active_runs_per_dag': {
+    reader: 'parser',
+    type: 'integer',
+    isCapacity: true,
+    meaning: () => 'The most runs of one DAG at once, for DAGs that do not set `max_active_runs`.',
+  },
+  'core.default_pool_task_slot_count': {
+    reader: 'any',
+    type: 'integer',
+    otherwise: '128',
+    isCapacity: true,
+    meaning: () => 'The size that `default_pool` gets when the database is created; a later change does not resize it.',
+  },
+  'core.executor': {
+    reader: 'scheduler',
+    type: 'text',
+    meaning: (version) =>
+      'Where tasks run, and so whether workers limit them' +
+      (holds('allowsSeveralExecutors', version) ? '; in a list, the first is the default.' : '.'),
+  },
+  'core.max_map_length': {
+    reader: 'any',
+    type: 'integer',
+    otherwise: '1024',
+    meaning: () => 'The longest list that a task may return for another to be mapped over; a longer one fails it.',
+  },
+  'core.default_timezone': {
+    reader: 'any',
+    type: 'text',
+    meaning: () => 'The time zone of a DAG whose `start_date` names none.',
+  },
+  'core.default_task_weight_rule': {
+    reader: 'parser',
+    type: 'text',
+    otherwise: 'downstream',
+    meaning: () => "How a task's priority is summed, which decides who gets a free slot first.",
+  },
+  'core.dag_discovery_safe_mode': {
+    reader: 'parser',
+    type: 'boolean',
+    meaning: () => 'Whether Airflow skips Python files whose text gives no sign of a DAG.',
+  },
+  'core.dag_ignore_file_syntax': {
+    reader: 'parser',
+    type: 'text',
+    otherwise: 'regexp',
+    meaning: () => 'Whether the lines of `.airflowignore` are regular expressions or globs.',
+  },
+  'core.dags_folder': {
+    reader: 'any',
+    type: 'text',
+    meaning: () => 'Where Airflow looks for DAG files; modules in it can be imported.',
+  },
+  'core.plugins_folder': {
+    reader: 'any',
+    type: 'text',
+    meaning: () => 'Where Airflow looks for plugins; modules in it can be imported.',
+  },
+  'scheduler.max_tis_per_query': {
+    reader: 'scheduler',
+    type: 'integer',
+    meaning: () => 'How many tasks the scheduler looks at in one pass: a batch size, not a limit on running tasks.',
+  },
+  'scheduler.catchup_by_default': {
+    reader: 'parser',
+    type: 'boolean',
+    meaning: () => 'Whether a DAG that does not set `catchup` gets a run for every interval that it missed.',
+  },
+  'scheduler.create_cron_data_intervals': {
+    reader: 'parser',
+    type: 'boolean',
+    otherwise: 'True',
+    meaning: () => 'Whether a run on a cron schedule covers the interval before it, or only the moment that it starts.',
+  },
+  'scheduler.create_delta_data_intervals': {
+    reader: 'parser',
+    type: 'boolean',
+    otherwise: 'True',
+    meaning: (version) =>
+      holds('cronSettingDecidesDeltaTimetable', version)
+        ? 'Meant to give `timedelta` schedules an interval, but in this release `create_cron_data_intervals` decides.'
+        : 'Whether a run on a `timedelta` schedule covers the interval before it, or only the moment that it starts.',
+  },
+  'operators.default_queue': {
+    reader: 'any',
+    type: 'text',
+    meaning: () => 'The queue of a task that names none, and the one that a worker serves when it is given none.',
+  },
+  'operators.default_deferrable': {
+    reader: 'any',
+    type: 'boolean',
+    otherwise: 'False',
+    meaning: () => 'Whether operators that can defer do so unasked, which frees their slot while they wait.',
+  },
+  'celery.worker_concurrency': {
+    reader: 'worker',
+    type: 'integer',
+    isCapacity: true,
+    meaning: () => 'The most tasks at once on each Celery worker, unless `worker_autoscale` or a flag says otherwise.',
+  },
+  'celery.worker_autoscale': {
+    reader: 'worker',
+    type: 'text',
+    meaning: () => 'The most and the fewest processes of each Celery worker; the first replaces `worker_concurrency`.',
+  },
+  'edge.worker_concurrency': {
+    reader: 'worker',
+    type: 'integer',
+    meaning: () => 'The most tasks at once on each Edge worker, unless a flag says otherwise.',
+  },
+  'celery_kubernetes_executor.kubernetes_queue': {
+    reader: 'scheduler',
+    type: 'text',
+    meaning: () => 'The queue whose tasks run in pods instead of on Celery workers.',
+  },
+  'local_kubernetes_executor.kubernetes_queue': {
+    reader: 'scheduler',
+    type: 'text',
+    meaning: () => 'The queue whose tasks run in pods instead of beside the scheduler.',
+  },
+} as const satisfies Record<string, UsedSetting>;
+
+/** Today's name of a setting that dagcap uses. */
+export type UsedName = keyof typeof usedSettings;
+
+export const usedNames = Object.keys(usedSettings) as readonly UsedName[];
+
+/** Settings that are often taken for a limit on tasks. */
+export const mistakenForLimits: ReadonlyMap<string, string> = new Map([
+  ['dag_processor.parsing_processes', 'How many DAG files are parsed at once; it puts no limit on tasks.'],
+  ['core.task_runner', 'How a worker starts the process of a task; it puts no limit on tasks.'],
+  ['triggerer.capacity', 'How many deferred tasks each triggerer watches; it puts no limit on running tasks.'],
+  [
+    'kubernetes_executor.worker_pods_creation_batch_size',
+    'How many pods are started in one pass; it sets the pace and puts no limit on running tasks.',
+  ],
+]);
+
+const usedByRelease = new Map<Version, ReadonlyMap<string, UsedName>>();
+
+/** The used settings that a release has: its own name for each, to today's. */
+export function usedIn(version: Version): ReadonlyMap<string, UsedName> {
+  return memoised(usedByRelease, version, () => {
+    const pairs = usedNames.map((name) => [nameIn(name, version), name] as const);
+    return new Map(pairs.flatMap(([own, name]) => (own === undefined ? [] : [[own, name] as const])));
+  });
+}

@@ -1,0 +1,105 @@
+import { groupBy, memoised } from '../base/collections';
+import { isAmong, type Releases, type Version } from '../base/version';
+import table from './settings-table.json';
+
+/** A setting as one release describes it. */
+export interface SettingFacts {
+  /** `section.key`. */
+  readonly name: string;
+  readonly type: string;
+  readonly default?: string;
+}
+
+/** The settings of one release. Those of providers count for every release, as providers have versions of their own. */
+export interface Catalogue {
+  readonly settings: ReadonlyMap<string, SettingFacts>;
+  /** Former name to new name, for the former names that the release still reads. */
+  readonly aliases: ReadonlyMap<string, string>;
+}
+
+type Cells = readonly (string | null)[];
+
+const releasesOf = (cells: Cells): Releases => ({
+  since: (cells.at(-2) ?? undefined) as Version | undefined,
+  until: (cells.at(-1) ?? undefined) as Version | undefined,
+});
+
+const factsOf = ([name, type, value]: Cells): SettingFacts => ({
+  name: name ?? '',
+  type: type ?? 'string',
+  default: value ?? undefined,
+});
+
+const core = table.core.map((cells) => ({ facts: factsOf(cells), releases: releasesOf(cells) }));
+const providers = table.providers.map(factsOf);
+const everyName = new Set([...core.map(({ facts }) => facts), ...providers].map(({ name }) => name));
+
+const renames = table.renames.flatMap((cells) => {
+  const [from, to] = [cells[0] ?? '', cells[1] ?? ''];
+  const releases = releasesOf(cells);
+  if (from.includes('.')) return [{ from, to, releases }];
+  const moved = [...everyName].filter((name) => sectionOf(name) === to);
+  return moved.map((name) => ({ from: `${from}.${keyOf(name)}`, to: name, releases }));
+});
+const renamesByOldName = groupBy(renames, ({ from }) => from);
+const renamesByNewName = groupBy(renames, ({ to }) => to);
+
+/** Every release that the table was read from, oldest first. */
+export const tabledReleases = table.releases.split(' ') as readonly Version[];
+
+const catalogues = new Map<Version, Catalogue>();
+
+export function catalogueOf(version: Version): Catalogue {
+  return memoised(catalogues, version, () => {
+    const own = core.filter(({ releases }) => isAmong(version, releases)).map(({ facts }) => facts);
+    const aliases = renames.filter(({ releases }) => isAmong(version, releases));
+    const ownNames = new Set(own.map(({ name }) => name));
+    // A provider's name for a setting that this release still has under an older one came later.
+    const provided = providers.filter(({ name }) => !formerNames(name).some((former) => ownNames.has(former)));
+    // A few settings were read for years before a release described them, by then under a new name.
+    const undescribed = renames
+      .filter(
+        ({ from, to, releases: { since } }) =>
+          since && isAmong(version, { until: since }) && !everyName.has(from) && !ownNames.has(to),
+      )
+      .map(({ from }): SettingFacts => ({ name: from, type: 'string' }));
+    return {
+      settings: new Map([...undescribed, ...provided, ...own].map((facts) => [facts.name, facts])),
+      aliases: new Map(aliases.map(({ from, to }) => [from, to])),
+    };
+  });
+}
+
+export function sectionOf(name: string): string {
+  return name.slice(0, name.lastIndexOf('.'));
+}
+
+export function keyOf(name: string): string {
+  return name.slice(name.lastIndexOf('.') + 1);
+}
+
+/** Whether any release has or had a setting of this name. */
+export function hasEverExisted(name: string): boolean {
+  return everyName.has(name) || renamesByOldName.has(name);
+}
+
+/** The names that replaced this one, nearest first. */
+export function laterNames(name: string): string[] {
+  return follow(name, (each) => renamesByOldName.get(each)?.map(({ to }) => to));
+}
+
+function formerNames(name: string): string[] {
+  return follow(name, (each) => renamesByNewName.get(each)?.map(({ from }) => from));
+}
+
+function follow(start: string, next: (name: string) => string[] | undefined): string[] {
+  const found = new Set([start]);
+  for (const name of found) next(name)?.forEach((each) => found.add(each));
+  return [...found].slice(1);
+}
+
+/** What a release calls the setting that some release calls `name`; `undefined` when it has no such setting. */
+export function nameIn(name: string, version: Version): string | undefined {
+  const { settings } = catalogueOf(version);
+  return [name, ...laterNames(name), ...formerNames(name)].find((each) => settings.has(each));
+}

@@ -1,0 +1,150 @@
+# /// script
+# requires-python = ">=3.10"
+# dependencies = ["pip==24.0", "pyyaml"]
+# ///
+"""Write engine/src/facts/settings-table.json from Airflow's own wheels.
+
+Run `uv run --script scripts/generate_settings.py`, then `npm run format`.
+
+The wheels are only read, never installed or imported. They are kept in .cache/wheels.
+Pip is held at 24.0 because later ones refuse the metadata of the oldest wheels.
+"""
+
+import ast
+import json
+import re
+import subprocess
+import sys
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from zipfile import ZipFile
+
+import yaml
+
+ROOT = Path(__file__).resolve().parent.parent
+WHEELS = ROOT / ".cache" / "wheels"
+TABLE = ROOT / "engine" / "src" / "facts" / "settings-table.json"
+
+# Older releases describe their settings only in comments.
+OLDEST = (1, 10, 10)
+PROVIDERS = [
+    "amazon",
+    "apache-hive",
+    "celery",
+    "cncf-kubernetes",
+    "common-io",
+    "edge3",
+    "elasticsearch",
+    "fab",
+    "imap",
+    "microsoft-azure",
+    "openlineage",
+    "opensearch",
+    "standard",
+]
+
+Row = tuple[str | None, ...]
+
+
+def pip(*arguments: str) -> str:
+    command = [sys.executable, "-m", "pip", *arguments, "--ignore-requires-python", "--only-binary=:all:"]
+    return subprocess.run(command, check=True, stdout=subprocess.PIPE, text=True).stdout
+
+
+def numbers(version: str) -> tuple[int, ...]:
+    return tuple(int(part) for part in version.split("."))
+
+
+def releases_of(package: str) -> list[str]:
+    listed = pip("index", "versions", package).partition("Available versions: ")[2].splitlines()[0]
+    return sorted((each for each in listed.split(", ") if re.fullmatch(r"\d+\.\d+\.\d+", each)), key=numbers)
+
+
+def wheel(package: str, version: str) -> ZipFile:
+    folder = WHEELS / f"{package}-{version}"
+    if not any(folder.glob("*.whl")):
+        print(f"Downloading {package} {version}", file=sys.stderr)
+        pip("download", "--no-deps", "--dest", str(folder), f"{package}=={version}")
+    return ZipFile(next(folder.glob("*.whl")))
+
+
+def core_wheel(release: str) -> ZipFile:
+    return wheel("apache-airflow-core" if numbers(release) >= (3,) else "apache-airflow", release)
+
+
+def options(sections: dict) -> Iterator[Row]:
+    for section, body in sections.items():
+        listed = body["options"]
+        for key, option in listed.items() if isinstance(listed, dict) else ((o["name"], o) for o in listed):
+            default = option.get("default")
+            yield f"{section}.{key}", option["type"], None if default is None else str(default)
+
+
+def core_options(archive: ZipFile) -> set[Row]:
+    described = yaml.load(archive.read("airflow/config_templates/config.yml"), yaml.CSafeLoader)
+    # To 2.5 the file is a list of sections.
+    return set(options(described if isinstance(described, dict) else {s["name"]: s for s in described}))
+
+
+def provider_options(provider: str) -> set[Row]:
+    package = f"apache-airflow-providers-{provider}"
+    archive = wheel(package, releases_of(package)[-1])
+    source = archive.read(next(name for name in archive.namelist() if name.endswith("/get_provider_info.py")))
+    info = next(node.value for node in ast.walk(ast.parse(source)) if isinstance(node, ast.Return))
+    return set(options(ast.literal_eval(info).get("config", {})))
+
+
+def parser_table(archive: ZipFile, name: str) -> dict:
+    """The literal that the configuration parser's class gives the attribute `name`."""
+    table = {}
+    for path in ("airflow/configuration.py", "airflow/_shared/configuration/parser.py"):
+        if path not in archive.namelist():
+            continue
+        for node in ast.walk(ast.parse(archive.read(path))):
+            if isinstance(node, ast.Assign | ast.AnnAssign) and isinstance(node.value, ast.Dict):
+                target = node.targets[0] if isinstance(node, ast.Assign) else node.target
+                if isinstance(target, ast.Name) and target.id == name:
+                    table |= ast.literal_eval(node.value)
+    return table
+
+
+def renames(archive: ZipFile) -> Iterator[Row]:
+    """Each former name that the release still reads, with its new name. A name with no dot is a section."""
+    for new, old in parser_table(archive, "deprecated_options").items():
+        if isinstance(new, tuple):
+            yield ".".join(old[:2]), ".".join(new)
+        else:
+            # 1.10 renames only within a section.
+            yield from ((f"{new}.{old_key}", f"{new}.{key}") for key, old_key in old.items())
+    for new, old in parser_table(archive, "deprecated_sections").items():
+        yield old[0], new
+
+
+def as_ranges(rows_by_release: dict[str, set[Row]]) -> list[Row]:
+    """Each row once per run of releases, followed by its first release and the first without it."""
+    ranges: list[Row] = []
+    began: dict[Row, str | None] = {}
+    for index, (release, rows) in enumerate(rows_by_release.items()):
+        ranges += [(*row, began.pop(row), release) for row in began.keys() - rows]
+        began |= {row: release if index else None for row in rows - began.keys()}
+    ranges += [(*row, since, None) for row, since in began.items()]
+    return sorted(ranges, key=lambda row: (row[0], numbers(row[-2] or "0"), str(row)))
+
+
+def main() -> None:
+    releases = [release for release in releases_of("apache-airflow") if numbers(release) >= OLDEST]
+    with ThreadPoolExecutor(4) as downloads:
+        archives = dict(zip(releases, downloads.map(core_wheel, releases), strict=True))
+        provided = set().union(*downloads.map(provider_options, PROVIDERS))
+    table = {
+        "releases": " ".join(releases),
+        "core": as_ranges({release: core_options(archive) for release, archive in archives.items()}),
+        "renames": as_ranges({release: set(renames(archive)) for release, archive in archives.items()}),
+        "providers": sorted(provided, key=str),
+    }
+    TABLE.write_text(json.dumps(table, indent=2) + "\n")
+
+
+if __name__ == "__main__":
+    main()
