@@ -120,6 +120,8 @@ export interface PoolSource {
   readonly pools: readonly Pool[];
   /** Whether a pool that it does not list does not exist. */
   readonly isComplete?: boolean;
+  /** Its commands are aimed at a developer's own machine. */
+  readonly isLocal?: boolean;
   readonly problems?: readonly ConfigProblem[];
   readonly home?: Homes['pools'];
 }

@@ -10,3 +10,9 @@ export { deploymentsFor, type ProjectConfig, readProject, rulesOf } from './proj
 export type { RuleLevel } from './project-file';
 export { findProjectRoot } from './project-root';
 export { resolveEnvironment } from './resolve/environment';
+export { type SettingCompletion, settingCompletions } from './completions';
+export { describeSetting, type SettingDescription } from './describe';
+export { declarePool, editPoolSize } from './edits/pools';
+export { editProjectFile } from './edits/project-file';
+export { editSetting } from './edits/setting';
+export { editValue } from './edits/value';

@@ -92,7 +92,8 @@ class Assembly {
       description.sources.length > 0 ? this.scopes.stageWithin(scope, description.name) : stageOf(description.name);
     const statements = [projectFile?.environments.get(description.name), projectFile?.shared].filter((each) => !!each);
     const codePins = this.pinsFor(scope);
-    const pins = [...statements.flatMap(({ pin }) => pin ?? []), ...description.pins, ...codePins];
+    const own = [...statements.flatMap(({ pin }) => pin ?? []), ...description.pins, ...codePins];
+    const pins = own.length > 0 ? own : this.borrowedPin(scope);
     const poolSources = [...(description.poolSources ?? []), ...this.poolSourcesFor(scope, stage)];
     const sources = [
       ...description.sources,
@@ -124,6 +125,15 @@ class Assembly {
       .filter(({ pin, own }) => this.scopes.stageWithin(own, dirname(pin.at.file)) !== 'sample')
       .sort((a, b) => b.own.length - a.own.length)
       .map(({ pin }) => pin);
+  }
+
+  /** Files that name no version are most likely for the one that a deployment beside them runs. */
+  private borrowedPin(scope: string): Pin[] {
+    const near = this.discovery.descriptions.filter((each) => each.pins.length > 0 && this.scopeOf(each) === scope);
+    return near
+      .filter(({ name }) => this.scopes.stageWithin(scope, name) !== 'sample')
+      .flatMap(({ pins }) => pins)
+      .slice(0, 1);
   }
 
   /** A file bears on the scopes below its own, and on one above that governs no other DAGs. */

@@ -9,7 +9,7 @@ const stages = {
   unnamed: /^$/,
   staging: /^(staging|stage|stg|uat|qa|preprod|pre|nonprod|non|sandbox)$/,
   development: /^(dev|develop|development|local|debug)$/,
-  sample: /^(tests?|testing|unittests|ci|e2e|fixtures?|examples?|samples?|template|docs?|demo|old|backup|bak)$/,
+  sample: /^(tests?|testing|unittests|ci|e2e|fixtures?|examples?|samples?|docs?|demo|old|backup|bak)$/,
 };
 
 export type Stage = keyof typeof stages;
@@ -88,6 +88,7 @@ export function ranked(standings: readonly Standing[], closeness: 'closest' | 'w
     Number(isStale),
     stageRank(stage),
     kindOrder.indexOf(kind),
+    name.split('/').length,
     name.length,
   ];
   return standings

@@ -107,15 +107,6 @@ export const usedSettings = {
     otherwise: 'True',
     meaning: () => 'Whether a run on a cron schedule covers the interval before it, or only the moment that it starts.',
   },
-  'scheduler.create_delta_data_intervals': {
-    reader: 'parser',
-    type: 'boolean',
-    otherwise: 'True',
-    meaning: (version) =>
-      holds('cronSettingDecidesDeltaTimetable', version)
-        ? 'Meant to give `timedelta` schedules an interval, but in this release `create_cron_data_intervals` decides.'
-        : 'Whether a run on a `timedelta` schedule covers the interval before it, or only the moment that it starts.',
-  },
   'operators.default_queue': {
     reader: 'any',
     type: 'text',

@@ -36,7 +36,7 @@ export interface Settings {
   readonly maxTisPerQuery: Fact<number>;
   readonly catchupByDefault: Fact<boolean>;
   readonly createCronDataIntervals: Fact<boolean>;
-  readonly createDeltaDataIntervals: Fact<boolean>;
+
   readonly defaultTimezone: Fact<string>;
   readonly defaultQueue: Fact<string>;
   readonly defaultDeferrable: Fact<boolean>;
@@ -91,14 +91,18 @@ export interface CodeContext {
 
 export const defaultPool = 'default_pool';
 
-/** Where new lines belong. Only the edit functions of `deployment/` look inside. */
+/** Where settings are written and where new lines belong. Only the edit functions of `deployment/` look inside. */
 export interface Homes {
-  readonly settings?: Home<SettingNotation | 'variable-list' | 'chart-config' | 'chart-variables'>;
-  readonly pools?: Home<'export' | 'export-list' | 'astro' | 'chart'>;
+  /** The text of each setting that a file sets, by today's name. */
+  readonly values: ReadonlyMap<string, Fact<string>>;
+  readonly settings?: Home<SettingNotation | 'chart-config' | 'chart-variables'>;
+  readonly pools?: Home<'export' | 'export-list' | 'astro' | 'chart' | 'command'>;
 }
 
-/** `at` is the start of an entry that a new one can go before, or of a file. */
 export interface Home<Form> {
   readonly form: Form;
+  /** An entry that a new one can go beside, or what holds the entries. */
   readonly at: Span;
+  /** The attribute that has to be created around the new entry. */
+  readonly within?: string;
 }

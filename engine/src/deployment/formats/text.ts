@@ -46,3 +46,8 @@ export function joined(parts: readonly Fact<string>[], at: Span): Fact<string> {
   const guess = parts.find((part) => part.kind === 'assumed');
   return guess ? assumed(text, guess.because, at) : declared(text, at);
 }
+
+/** A size that a managed platform chooses, which is left out of the answer rather than making it a range. */
+export function platformsChoice(reason: string, at: Span): Unknown {
+  return unknown({ affects: 'size', reason, at, modelled: true });
+}

@@ -9,7 +9,7 @@ import type { Override } from '../overrides';
 import { resolveCodeContext } from './code-context';
 import { resolvePools } from './pools';
 import { Precedence } from './precedence';
-import { resolveExecutors, resolveSettings } from './settings';
+import { resolveExecutors, resolveSettings, writtenValues } from './settings';
 import { resolveSchedulers, resolveWorkers } from './workers';
 import { judgeWritten } from './written';
 
@@ -45,6 +45,10 @@ export function resolveEnvironment(deployment: Deployment, { version, overrides 
       executors: valueOf(resolveExecutors(deployment, new Precedence(version, platform, fromProjectFile))),
     }),
     problems: uniqueBy(problems, ({ at, message }) => spanKey(at) + message),
-    homes: { settings: deployment.settingsHome, pools: poolSources.find(({ home }) => home)?.home },
+    homes: {
+      values: writtenValues(deployment, precedence),
+      settings: deployment.settingsHome,
+      pools: poolSources.find(({ home }) => home)?.home,
+    },
   };
 }

@@ -25,7 +25,8 @@ export function resolvePools(
 ): Pick<Environment, 'pools' | 'poolList'> {
   const sources = deployment.poolSources ?? [];
   const stated = deployment.statements.flatMap(({ pools }) => pools);
-  const found = sources.flatMap(({ pools }) => pools);
+  const isRemote = ['server', 'managed', 'chart'].includes(deployment.kind);
+  const found = sources.flatMap(({ pools, isLocal }) => (isLocal && isRemote ? pools.map(asOnALaptop) : pools));
   const pools = new Map<string, Pool>();
   for (const [name, declarations] of groupBy([...stated, ...found], (pool) => pool.name)) {
     const [first] = declarations;
@@ -51,5 +52,13 @@ export function resolvePools(
   return {
     pools,
     poolList: sources.some(({ isComplete }) => isComplete) ? 'complete' : isPartial ? 'partial' : 'none',
+  };
+}
+
+/** A script for a laptop shows which pools production has, and only suggests their sizes. */
+function asOnALaptop({ size, ...pool }: Pool): Pool {
+  return {
+    ...pool,
+    size: size.kind === 'declared' ? assumed(size.value, 'the size in local development', size.at) : size,
   };
 }

@@ -74,7 +74,13 @@ export class Precedence {
     const ownName = nameIn(name, this.version) ?? name;
     if (isCapacity && this.platform?.choosesCapacity) {
       const reason = `${code(keyOf(ownName))} is not set here, and ${this.platform.name} chooses its own value.`;
-      return unknown({ affects: 'size', reason, at: this.platform.at, needs: { kind: 'setting', name } });
+      return unknown({
+        affects: 'size',
+        reason,
+        at: this.platform.at,
+        modelled: true,
+        needs: { kind: 'setting', name },
+      });
     }
     return assumed(catalogueOf(this.version).settings.get(ownName)?.default ?? otherwise ?? '');
   }

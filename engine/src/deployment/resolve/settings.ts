@@ -1,7 +1,7 @@
-import { assumed, type Fact, type Gap, mapFact, valueOf } from '../../base/fact';
+import { assumed, type Fact, type Gap, mapFact, placeOf, valueOf } from '../../base/fact';
 import { holds } from '../../facts/behaviour';
 import { keyOf, nameIn } from '../../facts/settings';
-import { type UsedName, usedSettings } from '../../facts/settings-used';
+import { type UsedName, usedNames, usedSettings } from '../../facts/settings-used';
 import type { Executor, Settings } from '../../model/environment';
 import { type Deployment, emptyProcess, type Process } from '../deployment';
 import { toExecutors } from './executors';
@@ -57,7 +57,6 @@ export function resolveSettings(
     maxTisPerQuery: read('scheduler.max_tis_per_query', toInteger),
     catchupByDefault: read('scheduler.catchup_by_default', toBoolean, 'schedule'),
     createCronDataIntervals: read('scheduler.create_cron_data_intervals', toBoolean, 'schedule'),
-    createDeltaDataIntervals: read('scheduler.create_delta_data_intervals', toBoolean, 'schedule'),
     defaultTimezone: read('core.default_timezone', String, 'schedule'),
     defaultQueue: read('operators.default_queue', String),
     defaultDeferrable: read('operators.default_deferrable', toBoolean),
@@ -85,4 +84,13 @@ export function resolveExecutors(
   return isReplaced && !precedence.statedValue('core.executor')
     ? assumed(parse('LocalExecutor'), '`airflow standalone` runs tasks itself')
     : executors;
+}
+
+export function writtenValues(deployment: Deployment, precedence: Precedence): Map<UsedName, Fact<string>> {
+  const values = usedNames.flatMap((name) => {
+    const [fact] = readersOf(deployment, name).flatMap((process) => precedence.setValue(process, name) ?? []);
+    return fact && placeOf(fact) ? [[name, fact] as const] : [];
+  });
+  // Changing a server's report would change nothing on the server.
+  return new Map(deployment.kind === 'server' ? [] : values);
 }

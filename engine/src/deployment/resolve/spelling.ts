@@ -70,6 +70,6 @@ function namingOfSlip(setting: string, version: Version): Naming {
   const [onlyHome] = homes;
   // A short key such as `timeout` may be one that a newer provider has added to its section.
   if (onlyHome !== undefined && homes.length === 1 && key.split('_').length > 2) return slip(onlyHome, false);
-  const whole = siblings.find((name) => used.includes(name) && `_${keyOf(name)}_`.includes(`_${key}_`));
+  const whole = used.find((name) => sectionOf(name) === section && `_${keyOf(name)}_`.includes(`_${key}_`));
   return whole === undefined ? { kind: 'foreign' } : slip(whole, false);
 }

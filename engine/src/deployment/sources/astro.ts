@@ -3,7 +3,7 @@ import { assumed, declared, type Fact, mapFact, valueOf } from '../../base/fact'
 import { startOfFile } from '../../base/span';
 import { airflowHomes } from '../../facts/platforms';
 import type { Description, Mount, Variable, WorkerSet } from '../deployment';
-import { unknownValue } from '../formats/text';
+import { platformsChoice, unknownValue } from '../formats/text';
 import { dig, factAt, flagAt, itemsOf, type Layers, textAt } from '../formats/tree';
 import { parseYaml } from '../formats/yaml';
 import { shortPath, type Source, sourceAt, type Workspace } from '../workspace';
@@ -97,7 +97,7 @@ export function describeHostedAstro(settings: Layers, built: Image | undefined):
   );
   const workers = itemsOf(dig(settings, 'worker_queues')).map((queue): WorkerSet => {
     const given = (key: string): Fact<string> =>
-      factAt([queue], key) ?? unknownValue('Astro chooses this value.', queue.at);
+      factAt([queue], key) ?? platformsChoice('Astro chooses this value.', queue.at);
     const name = textAt([queue], 'name') ?? 'default';
     return {
       name,

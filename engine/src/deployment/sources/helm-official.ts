@@ -37,7 +37,7 @@ export function readOfficialChart(chart: Chart): ChartDescription {
   const stated = pinOfTag(factAt(values, 'airflowVersion'));
   const pins = image.dockerfile ? [...stated, ...image.pins] : [...image.pins, ...stated];
   const hasProcessor = flagAt(values, 'dagProcessor', 'enabled') ?? !/^[12]\./.test(pins[0]?.value ?? '');
-  const [firstVariable] = itemsOf(dig(values, 'env'));
+
   const home = values[0]?.at.file === chart.file ? values[0].at : undefined;
   return {
     sources: image.dockerfile ? [image.dockerfile] : [],
@@ -47,10 +47,7 @@ export function readOfficialChart(chart: Chart): ChartDescription {
     schedulers: renderedAt(chart, values, 'scheduler', 'replicas') ?? chartDefault(chartDefaults.replicas),
     workers: workerGroups(values).map(({ name, layers }) => workerSet(chart, name, layers, processOf(layers))),
     platform: platformOf(chart),
-    settingsHome:
-      firstVariable?.at.file === chart.file && dig(values, 'config').length === 0
-        ? { form: 'variable-list', at: firstVariable.at }
-        : home && { form: 'chart-config', at: home },
+    settingsHome: home && { form: 'chart-config', at: home },
   };
 }
 

@@ -5,8 +5,8 @@ import type { UsedName } from '../../facts/settings-used';
 import type { Homes } from '../../model/environment';
 import type { Description, Option, Process } from '../deployment';
 import { isUnknown } from '../formats/hcl-values';
-import { unknownValue } from '../formats/text';
-import { dig, factAt, type Layers, textAt, type Tree, variablesOf } from '../formats/tree';
+import { platformsChoice, unknownValue } from '../formats/text';
+import { dig, entriesOf, factAt, type Layers, textAt, type Tree, variablesOf } from '../formats/tree';
 import { pinOfTag } from './version-pins';
 
 type Managed = Omit<Description, 'name'>;
@@ -38,7 +38,7 @@ export function describeMwaa(tree: Tree): Managed {
         ['celery.worker_concurrency', tasksPerWorker],
       ]),
     },
-    settingsHome: homeOf(process, 'dot'),
+    settingsHome: homeOf(process, 'dot', resource, 'airflow_configuration_options'),
   };
 }
 
@@ -65,7 +65,7 @@ export function describeComposer(tree: Tree): Managed {
     variables,
   );
   const chosen = (what: string): Fact<string> =>
-    unknownValue(`The ${what} is not set here, so Composer chooses it.`, tree.at);
+    platformsChoice(`The ${what} is not set here, so Composer chooses it.`, tree.at);
   const count = factAt(workloads, 'worker', 'max_count') ?? factAt(config, 'node_count') ?? chosen('number of workers');
   const executor = textAt(software, 'image_version')?.startsWith('composer-3')
     ? 'CeleryKubernetesExecutor'
@@ -84,7 +84,7 @@ export function describeComposer(tree: Tree): Managed {
       choosesCapacity: true,
       imposed: new Map([['core.executor', assumed(executor, 'Composer runs it')]]),
     },
-    settingsHome: homeOf(process, 'hyphen'),
+    settingsHome: homeOf(process, 'hyphen', software.slice(0, 1), 'airflow_config_overrides'),
   };
 }
 
@@ -109,6 +109,9 @@ function processOf(
   };
 }
 
-function homeOf({ injected = [] }: Process, form: 'dot' | 'hyphen'): Homes['settings'] {
-  return injected[0] && { form, at: injected[0].nameAt };
+/** Beside another setting, or in a new attribute `within` of the block that has none. */
+function homeOf({ injected = [] }: Process, form: 'dot' | 'hyphen', block: Layers, within: string): Homes['settings'] {
+  if (injected[0]) return { form, at: injected[0].nameAt };
+  const last = entriesOf(block).at(-1);
+  return last && dig(block, within).length === 0 ? { form, at: last.keyAt, within } : undefined;
 }

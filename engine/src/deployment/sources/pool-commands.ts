@@ -1,6 +1,8 @@
 import { basename } from 'node:path/posix';
 import { groupBy } from '../../base/collections';
 import { declared, type Fact } from '../../base/fact';
+import { spanKey } from '../../base/span';
+import { isKind } from '../candidates';
 import type { PoolSource } from '../deployment';
 import type { Lookup } from '../formats/expand';
 import { readEnvFile } from '../formats/env-file';
@@ -61,6 +63,24 @@ export function commandsOfScript({ file, text }: Source): Command[] {
 }
 
 export function poolSourceOfCommands(file: string, commands: readonly Command[]): PoolSource[] {
-  const pools = poolsSetBy(commands);
-  return pools.length > 0 ? [poolSource(file, pools)] : [];
+  const setting = commands.filter((words) => poolsSetBy([words]).length > 0);
+  const pools = poolsSetBy(setting);
+  const [firstWord, last] = [setting.at(-1)?.[0], pools[0]];
+  if (!firstWord || !last) return [];
+  const isCopyable = isKind('script', file) && setting.at(-1)?.some(({ at }) => spanKey(at) === spanKey(last.nameAt));
+  const callers = setting.flatMap((words) =>
+    words.slice(
+      0,
+      words.findIndex(({ text }) => /^pools?$/.test(text)),
+    ),
+  );
+  return [
+    {
+      ...poolSource(file, pools),
+      isLocal: callers.some((word) => /\b(docker|podman|compose|dev)\b/.test(spoken(word))),
+      home: isCopyable
+        ? { form: 'command', at: { file, start: firstWord.at.start, end: last.nameAt.start } }
+        : undefined,
+    },
+  ];
 }

@@ -5,7 +5,7 @@ import { defaultPool, type Pool } from '../../model/environment';
 import type { ConfigProblem } from '../../model/written-setting';
 import type { PoolSource } from '../deployment';
 import { parseJson } from '../formats/json';
-import { dig, factAt, textAt, type Tree } from '../formats/tree';
+import { dig, entriesOf, factAt, itemsOf, textAt, type Tree } from '../formats/tree';
 import { deferredNotIncluded, poolSize } from '../resolve/pools';
 import { toBoolean, toInteger } from '../resolve/values';
 import type { Source } from '../workspace';
@@ -59,16 +59,21 @@ export function readPoolExport(source: Source): PoolSource[] {
     {
       ...poolSource(file, written),
       isComplete: isWhole && written.some(({ name }) => name === defaultPool),
-      home: { form: list ? 'export-list' : 'export', at: (list ?? tree).at },
+      home: { form: list ? 'export-list' : 'export', at: lastEntryAt(list ?? tree) },
     },
   ];
 }
 
 function poolsByName(tree: Tree): WrittenPool[] {
-  return (tree.kind === 'mapping' ? tree.entries : []).flatMap(({ key, keyAt, value }) => {
+  return entriesOf([tree]).flatMap(({ key, keyAt, value }) => {
     const [slots] = dig([value], 'slots');
     if (!slots) return [];
     const size = slots.kind === 'scalar' ? slots.value : declared('', slots.at);
     return [{ name: key, nameAt: keyAt, slots: size, includeDeferred: factAt([value], 'include_deferred') }];
   });
+}
+
+function lastEntryAt(tree: Tree): Span {
+  const values = [...itemsOf([tree]), ...entriesOf([tree]).map(({ value }) => value)];
+  return values.toSorted((a, b) => a.at.end - b.at.end).findLast(({ kind }) => kind === 'mapping')?.at ?? tree.at;
 }
