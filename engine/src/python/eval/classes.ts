@@ -62,6 +62,11 @@ export class PyClass extends PyObject {
     for (const [key, value] of Object.entries(members)) this.attributes.set(key, { value });
   }
 
+  /** An ancestor that is not read, and so may have any member. */
+  get unreadBase(): Unknown | undefined {
+    return this.mro.find(({ standsFor }) => standsFor)?.standsFor;
+  }
+
   /** The member as stored, not bound. With `after`, only later classes are searched, as `super()` does. */
   lookUp(name: string, after?: PyClass): Traced | undefined {
     for (let i = after ? this.mro.indexOf(after) + 1 : 0; i < this.mro.length; i++) {

@@ -33,7 +33,7 @@ export abstract class Sequence extends PyObject {
   }
 
   override isTrue(): boolean {
-    return this.items.length > 0 || this.length() > 0;
+    return this.items.length > 0 || this.rest?.details.truth === true || this.length() > 0;
   }
 }
 
@@ -44,6 +44,20 @@ interface ListState {
 
 export class List extends Sequence implements Mutable<ListState> {
   readonly typeName: string = 'list';
+
+  get size(): number {
+    return this.items.length;
+  }
+
+  /** An item that follows an unknown number of others has no known position, so it only adds to the rest. */
+  push(item: Traced): void {
+    if (!this.rest || this.rest.details.isSampled) this.items.push(item);
+    else
+      this.rest = new Unknown(this.rest.cause, `${this.rest.key.slice(0, 400)}+`, {
+        truth: true,
+        inputs: [item.value],
+      });
+  }
 
   save(): ListState {
     return { items: [...this.items], rest: this.rest };
@@ -71,12 +85,13 @@ export class List extends Sequence implements Mutable<ListState> {
 
 export class Tuple extends Sequence {
   readonly typeName = 'tuple';
+  private key?: string;
 
   override hashKey(): HashKey {
-    return compoundKey(
+    return (this.key ??= compoundKey(
       'tuple',
       this.items.map(({ value }) => hashKeyOf(value)),
-    );
+    ));
   }
 }
 
@@ -154,6 +169,10 @@ export abstract class Table extends PyObject implements Mutable<TableState> {
 
   override contains(_py: Python, key: Value): boolean {
     return this.lookUp(key) !== undefined;
+  }
+
+  get size(): number {
+    return this.entries.size;
   }
 
   save(): TableState {

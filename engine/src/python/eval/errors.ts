@@ -87,17 +87,36 @@ export class Raised {
   constructor(
     readonly error: Instance,
     readonly at: Span,
+    readonly details: {
+      /** It comes from a `raise` statement. */
+      readonly isWritten?: boolean;
+      /** For a mistake that the language itself rejects, what is wrong. It names only what the source does. */
+      readonly explanation?: string;
+    } = {},
   ) {}
 }
 
-export function throwError(error: Instance, at: Span): never {
+export function throwRaised(raised: Raised): never {
   // eslint-disable-next-line @typescript-eslint/only-throw-error -- control flow, see `Raised`
-  throw new Raised(error, at);
+  throw raised;
+}
+
+export function throwError(error: Instance, at: Span): never {
+  return throwRaised(new Raised(error, at));
 }
 
 /** Raises an exception of a native class, such as a library's own subclass of `ValueError`. */
 export function raiseError(py: Python, type: PyClass, message: Value): never {
+  return throwError(errorOf(type, message), py.at);
+}
+
+/** Raises an error that no gap in the modelling of a library could be the cause of. */
+export function raisePlainly(py: Python, name: ErrorName, explanation: string): never {
+  return throwRaised(new Raised(errorOf(errorClass(name), explanation), py.at, { explanation }));
+}
+
+function errorOf(type: PyClass, message: Value): Instance {
   const error = new Instance(type);
   error.attributes.set('args', { value: tuple([message]) });
-  return throwError(error, py.at);
+  return error;
 }

@@ -1,3 +1,4 @@
+import { createHash } from 'node:crypto';
 import type { Call } from './call';
 import type { PyClass } from './classes';
 import { Namespace } from './mutable';
@@ -162,5 +163,7 @@ export function compoundKey(typeName: string, keys: readonly HashKey[]): string 
     if (!identities.has(key)) identities.set(key, identitiesGiven++);
     return `#${String(identities.get(key))}`;
   };
-  return `\0${typeName}(${keys.map(spell).join()})`;
+  const parts = keys.map(spell).join();
+  // Nesting would otherwise double the length at each level.
+  return `\0${typeName}(${parts.length > 256 ? createHash('sha256').update(parts).digest('base64') : parts})`;
 }

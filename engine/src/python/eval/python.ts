@@ -44,6 +44,8 @@ export interface Python {
   unknown(subject: string, options?: UnknownDetails & { readonly key?: string; readonly needs?: Need }): Unknown;
   /** An unknown that is computed from another. The same `step` from the same source is the same value. */
   derive(source: Unknown, step?: string, details?: UnknownDetails): Unknown;
+  /** For a `catch`: the unknown that stopped an operation. Throws on whatever else it is given. */
+  unknownBehind(thrown: unknown): Unknown;
   /** Marks a value as only assumed. `because` completes "assumed: …". */
   assume(result: Result, because: string): Traced;
   /** A string from the deployment, with the place that sets it as its origin. */
@@ -58,6 +60,8 @@ export interface Python {
   call(callee: Value, positional?: readonly Result[], keywords?: Iterable<readonly [string, Result]>): Traced;
   /** Calls with arguments that came in, so that keywords keep their places. */
   invoke(callee: Value, call: Call): Traced;
+  /** Stands for calling `callee` once for each item of `rest`, which matters when it has effects. */
+  callUnknownTimes(callee: Value, rest: Unknown, argumentCount: number): void;
   getAttribute(target: Value, name: string): Traced;
   /** `undefined` where Python raises `AttributeError`. */
   findAttribute(target: Value, name: string): Traced | undefined;

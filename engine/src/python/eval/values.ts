@@ -110,6 +110,10 @@ export interface Cause {
   readonly needs?: Need;
   /** Set when both arms of this condition were run and joined. Replaying them apart would make the value known. */
   readonly joinedAt?: Span;
+  /** The dotted name whose import is not read. */
+  readonly importPath?: string;
+  /** It comes from workspace code that could not be run, and so may stand for anything that such code does. */
+  readonly isUsersCode?: boolean;
 }
 
 export interface UnknownDetails {
@@ -119,15 +123,22 @@ export interface UnknownDetails {
   readonly path?: string;
   /** The `path` of the call that this came out of, through any attributes and further calls. */
   readonly madeBy?: string;
+  /** For an attribute, what it was read from and its name. */
+  readonly receiver?: Value;
+  readonly member?: string;
+  /** Whether it counts as true, when only that is known. */
+  readonly truth?: boolean;
+  /** A setting that is `None` unless the deployment gives it, so that `setting or x` writes a default. */
+  readonly isNoneWhenUnset?: boolean;
   /** The pieces of a string that is partly known. */
   readonly parts?: readonly Text[];
-  /** This is true exactly when `subject` is false. */
+  /** This is true exactly when that one is false. */
   readonly negates?: Unknown;
   /** This is true exactly when the unknown called `key` equals the constant that is written `constant`. */
-  readonly tests?: { readonly key: string; readonly constant: string };
+  readonly tests?: { readonly key: string; readonly constant: string; readonly isTrue?: boolean };
   /** As the rest of a container: its items stand for all the passes of an unknown loop, so only the count is open. */
   readonly isSampled?: boolean;
-  /** What went into the call that made it, so that a host can find its own objects there. */
+  /** What it was made from: the arguments of a call, or the two values that were joined. */
   readonly inputs?: readonly Value[];
 }
 

@@ -1,0 +1,76 @@
+/** Adding to containers from sources that may be partly unknown. What is not known leaves the container open. */
+import { Instance, unwrap } from '../classes';
+import { Dict, keyOf, List, type PySet } from '../containers';
+import { Raised } from '../errors';
+import type { Python } from '../python';
+import { Unknown, type Value } from '../values';
+
+export function extend<Target extends List | PySet>(py: Python, target: Target, source: Value): Target {
+  try {
+    const items = py.iterate(
+      source === target && source instanceof List ? new List([...source.items], source.rest) : source,
+    );
+    for (const item of items) {
+      if (target instanceof List) target.push(item);
+      else target.add(item);
+    }
+  } catch (thrown) {
+    leaveOpen(py, target, thrown);
+  }
+  return target;
+}
+
+/** `source` is a mapping or an iterable of pairs. */
+export function update(py: Python, target: Dict, source: Value): Dict {
+  const inner = unwrap(source);
+  try {
+    if (inner instanceof Dict) {
+      py.budget.tick(inner.size);
+      if (inner.rest) overwriteWithUnknown(py, target, inner.rest);
+      for (const [hashKey, entry] of [...inner.entries]) {
+        target.set(keyOf(entry), entry);
+        if (entry.isDoubtful) target.entries.set(hashKey, entry);
+      }
+      target.rest ??= inner.rest;
+    } else if (isMapping(py, source)) {
+      for (const key of py.iterate(py.call(py.getAttribute(source, 'keys').value).value))
+        target.set(key, py.getItem(source, key.value));
+    } else {
+      for (const { value: pair } of py.iterate(source)) {
+        const [key, value] = py.items(pair);
+        target.set(
+          key ?? null,
+          value ?? py.raise('ValueError', 'dictionary update sequence element has the wrong length'),
+        );
+      }
+    }
+  } catch (thrown) {
+    const rest = leaveOpen(py, target, thrown);
+    overwriteWithUnknown(py, target, rest);
+  }
+  return target;
+}
+
+function isMapping(py: Python, source: Value): boolean {
+  if (source instanceof Unknown) return false;
+  const keys = py.findAttribute(source, 'keys');
+  return keys !== undefined && (source instanceof Instance || !(keys.value instanceof Unknown));
+}
+
+/** Entries that are not known may replace any that are there. */
+function overwriteWithUnknown(py: Python, target: Dict, rest: Unknown): void {
+  if (rest.details.isSampled) return;
+  py.budget.tick(target.size);
+  for (const entry of [...target.entries.values()]) {
+    target.set(keyOf(entry), py.derive(rest, undefined, { inputs: [entry.value] }));
+  }
+}
+
+function leaveOpen(py: Python, target: List | PySet | Dict, thrown: unknown): Unknown {
+  // The user's own `raise` inside a generator is not about this container.
+  if (thrown instanceof Raised && thrown.details.isWritten) throw thrown;
+  const rest = py.unknownBehind(thrown);
+  const earlier = target.rest?.details.isSampled ? undefined : target.rest;
+  target.rest = earlier ? py.derive(earlier, undefined, { inputs: [earlier, rest] }) : rest;
+  return rest;
+}

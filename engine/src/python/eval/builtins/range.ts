@@ -1,0 +1,53 @@
+import { Slice } from '../containers';
+import { indexOf, sliceBounds } from '../items';
+import type { Python } from '../python';
+import { type HashKey, PyObject, type Result, type Value } from '../values';
+
+export class Range extends PyObject {
+  readonly typeName = 'range';
+
+  constructor(
+    private readonly start: number,
+    private readonly stop: number,
+    private readonly step: number,
+  ) {
+    super();
+  }
+
+  override length(): number {
+    return Math.max(0, Math.ceil((this.stop - this.start) / this.step));
+  }
+
+  override *iterate(): Iterable<Result> {
+    for (let i = 0, count = this.length(); i < count; i++) yield this.start + i * this.step;
+  }
+
+  override contains(_py: Python, item: Value): boolean | undefined {
+    if (typeof item !== 'number') return undefined;
+    const index = (item - this.start) / this.step;
+    return Number.isInteger(index) && index >= 0 && index < this.length();
+  }
+
+  override getItem(py: Python, key: Value): Result {
+    const size = this.length();
+    if (key instanceof Slice) {
+      const [start, stop, step] = sliceBounds(py, key, size);
+      return new Range(this.start + start * this.step, this.start + stop * this.step, step * this.step);
+    }
+    const index = indexOf(py, key);
+    if (index >= size || index < -size) py.raise('IndexError', 'range object index out of range');
+    return this.start + (index < 0 ? index + size : index) * this.step;
+  }
+
+  override getAttribute(_py: Python, name: string): Result | undefined {
+    return name === 'start' || name === 'stop' || name === 'step' ? this[name] : undefined;
+  }
+
+  override hashKey(): HashKey {
+    return `\0range ${this.start} ${this.length()} ${this.step}`;
+  }
+
+  override repr(): string {
+    return `range(${this.start}, ${this.stop}${this.step === 1 ? '' : `, ${this.step}`})`;
+  }
+}

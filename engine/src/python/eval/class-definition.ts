@@ -1,0 +1,120 @@
+import type { ClassDef } from '../syntax';
+import { bound } from './attributes';
+import type { Call, Keyed } from './call';
+import { evaluateArguments } from './calls';
+import { GenericAlias, Instance, PyClass } from './classes';
+import type { Frame } from './frame';
+import { docstringOf, PyFunction } from './function';
+import type { Interpreter } from './interpreter';
+import { runToEnd } from './joining';
+import { ClassLevelMethod } from './native';
+import { executeBlock } from './statements';
+import { hashKeyOf, type Result, traced, type Traced, Unknown, type Value } from './values';
+
+export function defineClass(outer: Frame, node: ClassDef): PyClass {
+  const { py } = outer;
+  const site = { at: node.nameSpan, nameAt: node.nameSpan };
+  const call = evaluateArguments(outer, { args: node.bases, keywords: node.keywords }, site);
+  const type = emptyClass(py, node.name, call.values);
+  const frame = outer.child('class');
+  frame.definedClass = type;
+  frame.annotations = type.annotations;
+  frame.set('__module__', { value: outer.module.name });
+  frame.set('__doc__', { value: docstringOf(node.body) });
+  runToEnd(py, executeBlock(frame, node.body));
+  py.at = node.nameSpan;
+  return finishClass(py, type, frame.variables, call.keywords);
+}
+
+export function createClass(
+  py: Interpreter,
+  name: string,
+  bases: readonly Value[],
+  members: Iterable<readonly [string, Result]>,
+): PyClass {
+  return finishClass(py, emptyClass(py, name, bases), members, new Map());
+}
+
+function emptyClass(py: Interpreter, name: string, bases: readonly Value[]): PyClass {
+  const classes = bases.flatMap((base) => baseClass(py, base) ?? []);
+  py.budget.tick(classes.reduce((total, { mro }) => total + mro.length, 0) ** (classes.length > 1 ? 2 : 1));
+  const type = new PyClass(name, { bases: classes });
+  type.isNative = false;
+  return type;
+}
+
+function baseClass(py: Interpreter, base: Value): PyClass | undefined {
+  if (base instanceof GenericAlias) return baseClass(py, base.origin);
+  if (base instanceof PyClass) return base.isNative && base.name === 'object' ? undefined : base;
+  if (!(base instanceof Unknown)) return undefined;
+  const modelled = py.framework.baseClassFor(base);
+  if (modelled) return modelled;
+  const standIn = new PyClass(base.details.path?.split('.').at(-1) ?? 'unknown', { isPartial: true });
+  standIn.standsFor = base;
+  return standIn;
+}
+
+function finishClass(
+  py: Interpreter,
+  type: PyClass,
+  members: Iterable<readonly [string, Result]>,
+  keywords: ReadonlyMap<string, Keyed>,
+): PyClass {
+  for (const [name, member] of members) {
+    const held = traced(member);
+    const isImplicit = name === '__init_subclass__' || name === '__class_getitem__';
+    const wraps = isImplicit && held.value instanceof PyFunction;
+    type.attributes.set(name, wraps ? { value: new ClassLevelMethod('classmethod', held.value) } : held);
+  }
+  const hash = type.attributes.get('__hash__')?.value;
+  if (hash instanceof PyFunction) {
+    type.hooks = {
+      hashKey: (instance) => {
+        const key = hashKeyOf(py.call(hash, [instance]).value);
+        return typeof key === 'object' ? instance : `\0hash ${key}`;
+      },
+    };
+  }
+  const metaclass = keywords.get('metaclass')?.value;
+  if (metaclass instanceof PyClass && !metaclass.isNative) {
+    const why = py.unknown('a metaclass');
+    const customises = ['__new__', '__init__', '__call__'].some(
+      (name) => metaclass.lookUp(name)?.value instanceof PyFunction,
+    );
+    if (customises) type.attributes.rest = why;
+  }
+  for (const [name, { value }] of [...type.attributes]) {
+    const setName = value instanceof Instance && value.type.lookUp('__set_name__');
+    if (setName) py.call(setName.value, [value, type, name]);
+  }
+  for (const onSubclass of new Set(type.mro.slice(1).map(({ hooks }) => hooks.onSubclass)))
+    onSubclass?.(type, keywords, py);
+  const initSubclass = type.lookUp('__init_subclass__', type);
+  if (initSubclass)
+    py.call(
+      bound(py, initSubclass, undefined, type).value,
+      [],
+      [...keywords].filter(([name]) => name !== 'metaclass'),
+    );
+  return type;
+}
+
+export function instantiate(py: Interpreter, type: PyClass, call: Call): Traced {
+  for (const { hooks } of type.mro) {
+    const result = hooks.construct?.(type, call, py);
+    if (result !== undefined) return traced(result);
+  }
+  const allocator = type.lookUp('__new__');
+  const instance = allocator
+    ? py.invoke(bound(py, allocator, undefined, type).value, call.with([{ value: type }, ...call.positional])).value
+    : new Instance(type);
+  if (!(instance instanceof Instance) || !instance.type.inherits(type)) return { value: instance };
+  const initialiser = type.lookUp('__init__');
+  if (initialiser) py.invoke(bound(py, initialiser, instance, type).value, call);
+  else if (type.unreadBase)
+    py.invoke(
+      py.derive(type.unreadBase, '.__init__', { receiver: instance, madeBy: type.unreadBase.details.path }),
+      call,
+    );
+  return { value: instance };
+}

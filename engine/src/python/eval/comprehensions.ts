@@ -1,0 +1,98 @@
+import type { Comprehension, NodeOf } from '../syntax';
+import { assign } from './assignment';
+import { extend, update } from './builtins/filling';
+import { truthOf } from './comparison';
+import { Dict, List, PyIterator, PySet, tuple } from './containers';
+import { evaluate } from './expressions';
+import type { Frame } from './frame';
+import { conditionJoiner, joinArms, runUnknownLoop } from './joining';
+import { Cursor } from './loops';
+import { giveUp, type Traced, Unknown } from './values';
+
+type Node = NodeOf<'ListComp' | 'SetComp' | 'DictComp' | 'GeneratorExp'>;
+
+export function evaluateComprehension(outer: Frame, node: Node): Traced {
+  const { py } = outer;
+  const source = node.generators[0] && evaluate(outer, node.generators[0].iter);
+  const items = new PyIterator(new Comprehender(outer.child('comprehension'), node).all(source), 'generator');
+  const origin = { at: node.span, assumed: source?.origin?.assumed };
+  if (node.kind === 'GeneratorExp') return { value: items, origin };
+  if (node.kind === 'DictComp') return { value: update(py, new Dict(), items), origin };
+  return { value: extend(py, node.kind === 'SetComp' ? new PySet() : new List([]), items), origin };
+}
+
+class Comprehender {
+  /** Why there may be more items than those yielded. */
+  private rest?: Unknown;
+
+  constructor(
+    private readonly frame: Frame,
+    private readonly node: Node,
+  ) {}
+
+  *all(source: Traced | undefined): Generator<Traced> {
+    for (const item of this.loop(0, source)) {
+      // After an item that may be missing, the others' positions are not known.
+      if (!this.rest || this.rest.details.isSampled) yield item;
+    }
+    if (this.rest) giveUp(this.rest);
+  }
+
+  private *loop(depth: number, source?: Traced): Generator<Traced> {
+    const { frame } = this;
+    const { py } = frame;
+    const clause = this.node.generators[depth];
+    if (!clause) return yield this.element();
+    const at = clause.iter.span;
+    const cursor = new Cursor(py, source ?? evaluate(frame, clause.iter), at);
+    const effectsBefore = py.branches.effects;
+    for (let item = cursor.next(); item; item = cursor.next()) yield* this.pass(depth, clause, item);
+
+    const { rest } = cursor;
+    if (!rest) return;
+    if (rest.details.isSampled) {
+      if (py.branches.effects > effectsBefore) py.framework.revisitedSample(rest, at);
+      this.rest ??= rest;
+      return;
+    }
+    const made: Traced[] = [];
+    runUnknownLoop(frame, rest, at, (item) => {
+      for (const result of this.pass(depth, clause, item)) made.push(result);
+      return undefined;
+    });
+    if (!py.branches.isFork(at)) this.rest = py.derive(rest, undefined, { inputs: made.map(({ value }) => value) });
+    else if (made.length > 0) this.rest ??= py.derive(rest, 'sampled', { isSampled: true });
+    yield* made;
+  }
+
+  private *pass(depth: number, clause: Comprehension, item: Traced): Generator<Traced> {
+    assign(this.frame, clause.target, item);
+    yield* this.filter(depth, clause, 0);
+  }
+
+  private *filter(depth: number, clause: Comprehension, index: number): Generator<Traced> {
+    const { frame } = this;
+    const { py } = frame;
+    const test = clause.ifs[index];
+    if (!test) return yield* this.loop(depth + 1);
+    const truth = truthOf(py, evaluate(frame, test).value);
+    const outcome = truth instanceof Unknown ? py.branches.outcome(truth, test.span) : truth;
+    if (outcome) yield* this.filter(depth, clause, index + 1);
+    if (outcome !== undefined || !(truth instanceof Unknown)) return;
+    const joiner = conditionJoiner(py, truth, test.span);
+    joinArms(
+      frame,
+      test.span,
+      joiner,
+      () => void [...this.filter(depth, clause, index + 1)],
+      () => undefined,
+    );
+    this.rest = joiner.unknown();
+  }
+
+  private element(): Traced {
+    const { frame, node } = this;
+    if (node.kind !== 'DictComp') return evaluate(frame, node.elt);
+    return { value: tuple([evaluate(frame, node.key), evaluate(frame, node.value)]) };
+  }
+}

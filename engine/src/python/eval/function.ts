@@ -1,0 +1,172 @@
+import { OutOfSteps } from '../../base/budget';
+import { code, series } from '../../base/text';
+import type { FunctionDef, Lambda, Parameter, Statement } from '../syntax';
+import { NamespaceDict } from './attributes';
+import type { Call, Keyed } from './call';
+import { Dict, Tuple } from './containers';
+import { raisePlainly } from './errors';
+import { evaluate } from './expressions';
+import type { Frame } from './frame';
+import { PyGenerator } from './generator';
+import type { Interpreter } from './interpreter';
+import { runFunctionBody } from './joining';
+import { Namespace } from './mutable';
+import { BoundMethod } from './native';
+import type { Python } from './python';
+import { PyObject, type Result, type Traced, type Value } from './values';
+
+/** Far above what DAG code needs, and far below what would overflow JavaScript's stack. */
+const maxCallDepth = 120;
+
+export class TooDeep extends OutOfSteps {}
+
+/** A `def` or a `lambda` of the user's. */
+export class PyFunction extends PyObject {
+  readonly typeName = 'function';
+  readonly attributes = new Namespace();
+  readonly defaults = new Map<string, Traced>();
+
+  constructor(
+    readonly node: FunctionDef | Lambda,
+    /** Where it was defined. */
+    readonly closure: Frame,
+  ) {
+    super();
+    for (const parameter of node.parameters) {
+      if (parameter.default) this.defaults.set(parameter.name, evaluate(closure, parameter.default));
+    }
+  }
+
+  get name(): string {
+    return this.node.kind === 'Lambda' ? '<lambda>' : this.node.name;
+  }
+
+  override bind(_py: Python, instance: Value | undefined): Result {
+    return instance === undefined ? this : new BoundMethod(this, instance);
+  }
+
+  override getAttribute(py: Python, name: string): Result | undefined {
+    const stored = this.attributes.get(name);
+    if (stored) return stored;
+    if (name === '__name__') return this.name;
+    if (name === '__doc__') return this.node.kind === 'Lambda' ? null : docstringOf(this.node.body);
+    if (name === '__module__') return this.closure.module.name;
+    return name === '__dict__' ? new NamespaceDict(py, this.attributes) : undefined;
+  }
+
+  override setAttribute(py: Python, name: string, value: Traced): void {
+    py.willChange(this.attributes);
+    this.attributes.set(name, value);
+  }
+
+  override call(_py: Python, call: Call): Result {
+    const { node, closure } = this;
+    const { py } = closure;
+    const frame = closure.child('function');
+    frame.firstArgument = call.positional[0]?.value;
+    this.bindArguments(frame, call);
+    if (node.kind === 'FunctionDef') {
+      if (node.isAsync) return py.unknown(`the result of ${code(node.name)}`);
+      if (isGenerator(node)) return new PyGenerator(frame, node.body);
+    }
+    return withinCall(py, call.site.at, () =>
+      node.kind === 'Lambda' ? evaluate(frame, node.body) : runFunctionBody(frame, node.body),
+    );
+  }
+
+  private bindArguments({ py, variables }: Frame, call: Call): void {
+    const { positional, morePositional, moreKeywords } = call;
+    const reject = (problem: string): never => raisePlainly(py, 'TypeError', `${code(this.name)} ${problem}`);
+    const unused = new Map(call.keywords);
+    const missing: string[] = [];
+    let next = 0;
+    for (const { name, role } of this.node.parameters) {
+      if (role === 'var-positional') {
+        variables.set(name, { value: new Tuple(positional.slice(next), morePositional) });
+        next = positional.length;
+      } else if (role === 'var-keyword') {
+        variables.set(name, { value: dictOfKeywords(unused, call) });
+        unused.clear();
+      } else {
+        const byPosition = role === 'keyword-only' ? undefined : positional[next];
+        const byName = role === 'positional-only' ? undefined : unused.get(name);
+        if (byPosition && byName) reject(`got two values for ${code(name)}`);
+        if (byPosition) next++;
+        if (byName) unused.delete(name);
+        const doubt = (role === 'keyword-only' ? undefined : morePositional) ?? moreKeywords;
+        const held = byPosition ?? byName ?? (doubt ? { value: py.derive(doubt, name) } : this.defaults.get(name));
+        if (held) variables.set(name, held);
+        else missing.push(name);
+      }
+    }
+    if (next < positional.length) reject('is given too many arguments');
+    if (unused.size > 0) reject(`takes no argument ${series([...unused.keys()].map(code), 'or')}`);
+    if (missing.length > 0) reject(`needs ${series(missing.map(code))}`);
+  }
+}
+
+export function dictOfKeywords(
+  keywords: ReadonlyMap<string, Keyed>,
+  { moreKeywords }: Pick<Call, 'moreKeywords'>,
+): Dict {
+  const result = new Dict();
+  for (const [name, held] of keywords) result.set(name, held);
+  result.rest = moreKeywords;
+  return result;
+}
+
+/** Runs a function's or a module's body, which was reached from `at`. */
+export function withinCall<T>(py: Interpreter, at: Interpreter['at'], action: () => T): T {
+  if (py.stack.length >= maxCallDepth) throw new TooDeep();
+  const outer = py.at;
+  py.stack.push(at);
+  try {
+    const result = action();
+    py.at = outer;
+    return result;
+  } finally {
+    py.stack.pop();
+  }
+}
+
+export function isVariadic({ role }: Parameter): boolean {
+  return role === 'var-positional' || role === 'var-keyword';
+}
+
+export function docstringOf([first]: readonly Statement[]): string | null {
+  const constant = first?.kind === 'Expr' && first.value.kind === 'Constant' ? first.value.value : null;
+  return typeof constant === 'string' ? constant : null;
+}
+
+const generators = new WeakMap<FunctionDef, boolean>();
+
+function isGenerator(node: FunctionDef): boolean {
+  let found = generators.get(node);
+  if (found === undefined) generators.set(node, (found = node.body.some(yields)));
+  return found;
+}
+
+function yields(statement: Statement): boolean {
+  switch (statement.kind) {
+    case 'Expr':
+    case 'Assign':
+    case 'AnnAssign':
+    case 'AugAssign':
+    case 'Return':
+      return statement.value?.kind === 'Yield' || statement.value?.kind === 'YieldFrom';
+    case 'If':
+    case 'For':
+    case 'While':
+      return statement.body.some(yields) || statement.orelse.some(yields);
+    case 'With':
+      return statement.body.some(yields);
+    case 'Match':
+      return statement.cases.some(({ body }) => body.some(yields));
+    case 'Try': {
+      const blocks = [statement.body, statement.orelse, statement.finalbody];
+      return [...blocks, ...statement.handlers.map(({ body }) => body)].some((block) => block.some(yields));
+    }
+    default:
+      return false;
+  }
+}

@@ -1,0 +1,84 @@
+import { Budget } from '../../../base/budget';
+import { declared } from '../../../base/fact';
+import { readText } from '../../../base/files';
+import { startOfFile } from '../../../base/span';
+import { grammars } from '../../../testing/grammars';
+import { memoryFiles, parseFixture, root } from '../../../testing/memory-files';
+import { standardLibrary } from '../../stdlib';
+import { parsePython } from '../../syntax';
+import { evaluate } from '../expressions';
+import { Frame } from '../frame';
+import type { Failure, Framework, Platform } from '../host';
+import { runEntry } from '../imports';
+import { Interpreter } from '../interpreter';
+import { Module } from '../module';
+import { Unknown, type Value } from '../values';
+import { exploreWorlds } from '../worlds';
+import { posix } from 'node:path';
+
+export interface Options {
+  readonly env?: Record<string, string>;
+  /** Epoch milliseconds or an ISO time. */
+  readonly now?: number | string;
+}
+
+const entry = `${root}/dags/dag.py`;
+
+/** Runs a fixture with no framework. `value` is that of the entry file's last statement, if it is an expression. */
+export function run(fixture: string, { env = {}, now = '2026-01-15T12:00:00Z' }: Options = {}) {
+  const files = memoryFiles(parseFixture(fixture));
+  const parse = (file: string) => parsePython(grammars.python, file, readText(files, file) ?? '');
+  const parsed = parse(entry);
+  if (parsed.errors.length > 0) throw new Error(parsed.errors[0].message);
+  const last = parsed.body.at(-1);
+  const body = last?.kind === 'Expr' ? parsed.body.slice(0, -1) : parsed.body;
+  const platform: Platform = {
+    files,
+    workingFolder: root,
+    locate: (path) => posix.resolve(root, path),
+    env: (name) => (Object.hasOwn(env, name) ? declared(env[name], startOfFile(`${root}/.env`)) : undefined),
+    now: () => new Date(now).getTime(),
+    parse: (file) => (file === entry ? { ...parsed, body } : parse(file)),
+    importRoots: [`${root}/dags`],
+    packages: new Map(),
+    library: standardLibrary,
+  };
+  return exploreWorlds((plan) => {
+    const failures: Failure[] = [];
+    const py = new Interpreter(platform, new Budget(2_000_000), plan, entry, () => noFramework(failures));
+    const module = new Module('dag');
+    runEntry(py, entry, module);
+    const result = last?.kind === 'Expr' ? evaluate(new Frame(py, 'module', module), last.value) : { value: null };
+    return { py, ...result, failures, decisions: [] };
+  }).worlds[0];
+}
+
+/** The `repr` of what `run` gives: `?` for an unknown, `{?}` for an unknown part, `raises X` for an uncaught error. */
+export function show(fixture: string, options?: Options): string {
+  const { py, value, failures } = run(fixture, options);
+  if (failures.length > 0) return `raises ${failures[0].typeName}`;
+  const spell = (text: Value): string =>
+    text instanceof Unknown
+      ? (text.details.parts?.map((part) => (typeof part === 'string' ? part : '{?}')).join('') ?? '?')
+      : String(text);
+  return spell(value instanceof Unknown ? value : py.repr(value));
+}
+
+function noFramework(failures: Failure[]): Framework {
+  const nothing = () => undefined;
+  return {
+    packageName: '',
+    resolve: nothing,
+    isMissing: () => false,
+    baseClassFor: nothing,
+    callUnknown: nothing,
+    decorateUnknown: (decorator) => decorator,
+    operate: nothing,
+    sampleLoop: () => ({ startPass: nothing, finish: nothing }),
+    revisitedSample: nothing,
+    broken: nothing,
+    ranText: nothing,
+    skipped: nothing,
+    failed: (failure) => void failures.push(failure),
+  };
+}
