@@ -56,9 +56,12 @@ export type Remedy =
       readonly slots?: number;
     }
   | { readonly kind: 'declare-pool'; readonly pool: string; readonly slots: number }
-  /** Changes the limit where it is set, or sets it in the natural place when it is a default. */
+  /**
+   * Changes the limit where it is set, or sets it in the natural place when it is a default.
+   * Several in one finding are a tie, and are raised together.
+   */
   | { readonly kind: 'set-limit'; readonly dag: Dag; readonly limit: Limit; readonly to: number }
-  /** Replaces a whole word inside the source text of `within`, as in a template. */
+  /** Replaces a word that opens a `{{ … }}` in the source text of `within`. */
   | { readonly kind: 'replace-word'; readonly within: Span; readonly from: string; readonly to: string }
   | { readonly kind: 'edit'; readonly title: string; readonly edits: readonly Edit[]; readonly isSafe: boolean };
 

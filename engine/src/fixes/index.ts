@@ -1,0 +1,13 @@
+/**
+ * Proposes edits, from the model and the syntax tree, in the layout and the release's spelling that the user has.
+ * It never knows whether one works: a proposal lists the ways to write it and what must come of them,
+ * and `analysis/actions` re-analyses each.
+ */
+export type { Codebase } from './codebase';
+export { raiseLimits } from './limits';
+export { meetNeed } from './needs';
+export { poolChoices, type PoolTarget } from './pools';
+export { dagKey, taskKey, type DagEffect, type Effect, type Intent, type Proposal, type Way } from './proposal';
+export { proposalsFor } from './remedies';
+export { isYaml } from './written';
+export { callAt, nodesAround } from './written/nodes';

@@ -1,0 +1,98 @@
+import { uniqueBy } from '../base/collections';
+import type { Need } from '../base/fact';
+import { spanKey, type Edit } from '../base/span';
+import { code, count } from '../base/text';
+import type { Dag } from '../model/dag';
+import type { Datum } from '../model/datum';
+import type { Literal, TaskOfDag } from '../model/finding';
+
+/** One thing to offer the user, and the ways in which it might be written. Re-analysis decides between them. */
+export interface Proposal {
+  readonly title: string;
+  /** The best first. */
+  readonly ways: readonly Way[];
+  readonly intent: Intent;
+  /** `safe`: Airflow schedules the same afterwards. `decision`: it sizes the deployment, so it is never applied in bulk. */
+  readonly safety: 'safe' | 'unsafe' | 'decision';
+  /** Set when it helps, yet the finding will remain. */
+  readonly isPartial?: boolean;
+  readonly followUp?: FollowUp;
+}
+
+export type Way = readonly Edit[];
+
+export interface FollowUp {
+  readonly message: string;
+  readonly command: string;
+}
+
+/** What the edits must do, and all that they may do. */
+export interface Intent {
+  readonly effects: readonly Effect[];
+  /** The arguments that may differ afterwards. */
+  readonly dagArguments?: readonly string[];
+  readonly taskArguments?: readonly string[] | 'any';
+  /** What the title speaks of. A way that changes more comes last, and says how much. Absent: the edited line itself. */
+  readonly scope?: readonly Subject[];
+}
+
+/** One task, or with no `task` the DAG and all its tasks. */
+export interface Subject {
+  readonly dag: Dag;
+  readonly task?: string;
+}
+
+export type Effect =
+  | DagEffect
+  /** The only effect that may change the graph, as more of it becomes known. */
+  | { readonly kind: 'need-met'; readonly file: string; readonly need: Need };
+
+export type DagEffect = { readonly dag: Dag } & (
+  | { readonly kind: 'task-argument'; readonly task: string; readonly name: string; readonly value: Datum }
+  | { readonly kind: 'dag-argument' | 'default-argument'; readonly name: string; readonly value: Datum }
+  | { readonly kind: 'pool-size'; readonly pool: string; readonly slots: number }
+  | { readonly kind: 'higher-peak' }
+);
+
+/** The same DAG in any reading, before and after an edit. */
+export function dagKey({ file, id }: Dag): string {
+  return JSON.stringify([file, id]);
+}
+
+export function taskKey(dag: Dag, task: string): string {
+  return JSON.stringify([dag.file, dag.id, task]);
+}
+
+export function datumOf(value: Literal): Datum {
+  if (typeof value === 'string') return { kind: 'string', value };
+  return typeof value === 'number' ? { kind: 'int', value } : { kind: 'bool', value };
+}
+
+/** "task `load`", "12 tasks" or "12 tasks in 4 DAGs". */
+export function nameOfTasks(tasks: readonly TaskOfDag[]): string {
+  const distinct = uniqueBy(tasks, ({ dag, task }) => taskKey(dag, task.id));
+  const [only, another] = distinct;
+  if (only && !another) return `task ${code(only.task.id)}`;
+  const dags = new Set(distinct.map(({ dag }) => dagKey(dag))).size;
+  return count(distinct.length, 'task') + (dags > 1 ? ` in ${count(dags, 'DAG')}` : '');
+}
+
+/** "DAG `etl`" or "4 DAGs". */
+export function nameOfDags(dags: readonly Dag[]): string {
+  const distinct = uniqueBy(dags, dagKey);
+  const [only, another] = distinct;
+  return only && !another ? `DAG ${code(only.id)}` : count(distinct.length, 'DAG');
+}
+
+/** Each subject has its own ways, best first. The first way overall takes the first of each, and so on. */
+export function together(waysOfEach: readonly (readonly Way[])[]): Way[] {
+  const usable = waysOfEach.map((ways) => ways.filter((way) => way.length > 0));
+  if (usable.some((ways) => ways.length === 0)) return [];
+  const most = usable.reduce((longest, ways) => Math.max(longest, ways.length), 0);
+  return Array.from({ length: most }, (_, rank) =>
+    uniqueBy(
+      usable.flatMap((ways) => ways[Math.min(rank, ways.length - 1)] ?? []),
+      ({ at, text }) => `${spanKey(at)} ${text}`,
+    ),
+  );
+}
