@@ -8,8 +8,10 @@ const behaviours = {
   // The scheduler, `_executable_task_instances_to_queued`.
   maxActiveTasksIsPerRun: { since: '3.0.0' },
   fullRunHidesLaterRuns: { since: '3.0.0', until: '3.2.0' },
-  perTaskLimitsCountDeferred: { since: '3.3.0' },
+  perTaskLimitsCountDeferred: { since: '3.2.2' },
   poolsCanIncludeDeferred: { since: '2.7.0' },
+  // The scheduler, `_schedule_dag_run`.
+  zeroActiveRunsIsUnlimited: { since: '2.0.0', until: '2.1.3' },
   // Executors, `BaseExecutor.__init__` and `LocalExecutor._process_workloads`.
   zeroParallelismIsUnlimited: { until: '3.0.0' },
   localExecutorQueuesPastParallelism: { since: '3.0.0' },
@@ -17,7 +19,9 @@ const behaviours = {
   allowsSeveralExecutors: { since: '2.10.0' },
   // `DagRun.schedule_tis`.
   outletsMakeEmptyOperatorRun: { since: '2.4.0' },
-  inletsMakeEmptyOperatorRun: { since: '3.0.0' },
+  inletsMakeEmptyOperatorRun: { since: '3.0.2' },
+  // The scheduler, `_create_dag_runs_asset_triggered`.
+  assetRunsHaveNoLogicalDate: { since: '3.0.0' },
   // `DAG.__init__`, `BaseOperator.__init__` and `partial`.
   defaultScheduleIsDaily: { until: '3.0.0' },
   argumentTypesAreChecked: { since: '2.10.0' },
@@ -28,9 +32,24 @@ const behaviours = {
   dagsRegisterOnLeavingWith: { since: '2.4.0' },
   safeModeIgnoresCase: { since: '2.0.0' },
   safeModeAcceptsAsset: { since: '3.0.0' },
+  ignoreFileUsesRe2: { since: '2.6.3', until: '3.0.0' },
   hasDagPolicy: { since: '2.0.0' },
-  // Timetables.
+  // Timetables: `create_timetable`, `CronMixin` and each timetable's `next_dagrun_info`.
+  cronSettingDecidesCronTimetable: { since: '2.9.0' },
   cronSettingDecidesDeltaTimetable: { since: '3.0.0' },
+  cronKeepsWallClockUnlessHourly: { since: '2.8.0' },
+  deltaIntervalsAlignToEpoch: { since: '2.8.0' },
+  monthlyIntervalsAlignToStartDate: { since: '3.3.1' },
+  intervalsStepPastRepeatedStart: { since: '3.3.2' },
+  cronTriggerRunsLatestTick: { since: '2.7.1' },
+  triggerRunsWithoutStartDate: { since: '3.0.0' },
+  onceRunsWithoutStartDate: { since: '3.1.0' },
+  continuousRunsWithoutStartDate: { since: '3.2.0' },
+  eventsRespectDatesAndCatchup: { since: '2.8.1' },
+  // `DAG.add_task`, `DAG.__init__` and `_validate_catchup`. Between the two, any DAG with a schedule needs one.
+  everyTaskNeedsStartDate: { until: '2.8.0' },
+  onlyCatchupNeedsStartDate: { since: '3.0.0' },
+  dagTakesStartDateFromDefaultArgs: { since: '3.0.0' },
   startDateIsPartOfDagVersion: { since: '3.0.0' },
 } as const satisfies Record<string, Releases>;
 

@@ -69,6 +69,8 @@ export interface Running {
   readonly task: string;
   /** From 0, oldest first. */
   readonly run: number;
+  /** Set when it stands for this many consecutive runs from `run`, each with `copies`. */
+  readonly runs?: number;
   readonly copies: number;
 }
 

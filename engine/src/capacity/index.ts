@@ -1,0 +1,98 @@
+/**
+ * Finds how many tasks of a `Problem` can run at once, which limits hold that number down, and what lifting them gives.
+ * `graph/` works out which tasks may overlap; `packing/` fits the most of those under the caps.
+ * It knows no setting by name, and nothing of priorities or durations.
+ */
+import { exactly, isExact, type Bounds } from '../base/bounds';
+import type { IsCancelled } from '../base/budget';
+import type { Gap } from '../base/fact';
+import type { Problem, Rating } from '../limits';
+import type { Capacity, Caveat, Limit, LimitName, WaitState } from '../model/capacity';
+import { Effort } from './effort';
+import { orInfinity, WhatIf } from './what-if';
+
+export interface SolveOptions {
+  readonly isCancelled?: IsCancelled;
+}
+
+/** Never hangs: a search that runs out of steps leaves a range and a `search` gap. */
+export function capacityOf(problem: Problem, { isCancelled }: SolveOptions = {}): Capacity {
+  const whatIf = new WhatIf(problem, new Effort(isCancelled));
+  const peak = whatIf.peakWithout([]);
+  const ends = [whatIf.least.peak(), whatIf.most.peak()];
+  const holding = whatIf.holding();
+  const reliefs = whatIf.reliefs();
+  const sets = [...holding.sets, ...reliefs.map(({ raise }) => raise.map(({ limit }) => limit))];
+  const binding = [...new Set(sets.flat())];
+  const limits = problem.limits.map((rating) => limitOf(rating, problem, whatIf));
+  const isCutShort = !holding.isComplete || (!isExact(peak) && !ends.every(isExact));
+  return {
+    runs: problem.most.runs,
+    peak,
+    instances: problem.instances,
+    width: whatIf.peakWithout(everyLimit(problem)),
+    limits,
+    reliefs,
+    binding,
+    waitsAs: waitStateOf(sets, limits),
+    witness: whatIf.least.peak().witness(),
+    gaps: [
+      ...problem.gaps,
+      ...(isExact(peak) ? [] : problem.doubts),
+      ...(isCutShort ? [searchGap(problem, peak)] : []),
+    ],
+    caveats: caveatsOf(problem, binding, limits),
+  };
+}
+
+/** The most instances of these tasks that can run at once, with every limit in force. */
+export function peakOfTasks(problem: Problem, taskIds: Iterable<string>, { isCancelled }: SolveOptions = {}): Bounds {
+  const ids = new Set(taskIds);
+  const isCounted = problem.most.nodes.map(({ id }) => ids.has(id));
+  return new WhatIf(problem, new Effort(isCancelled), (task) => isCounted[task] === true).peakWithout([]);
+}
+
+function everyLimit({ least, most }: Problem): LimitName[] {
+  const names = [...least.caps, ...most.caps, most.activeRuns].map(({ limit }) => limit);
+  return [...new Set([...names, most.pastLimit])];
+}
+
+function limitOf({ asks, mayAskMore, ...limit }: Rating, problem: Problem, { least, most }: WhatIf): Limit {
+  const { runs } = problem.most;
+  if (asks.length === 0) return { ...limit, demand: exactly(runs) };
+  const sharers = limit.per === 'run' ? 1 : runs;
+  const lo = asks.reduce((largest, costs) => Math.max(largest, least.demandOf(costs).lo), 0);
+  const hi = asks.reduce((largest, costs) => Math.max(largest, most.demandOf(costs).hi), 0);
+  const demand = {
+    lo: (problem.mayBeSerial ? Math.min(1, lo) : lo) * sharers,
+    hi: mayAskMore ? Infinity : orInfinity(hi * sharers),
+  };
+  return { ...limit, demand };
+}
+
+/** A task meets the limits in this order. */
+const gates: readonly WaitState[] = ['none', 'scheduled', 'queued'];
+/** Where several sets hold tasks back, a state that shows in Airflow's UI says more than none. */
+const mostTelling: readonly WaitState[] = ['scheduled', 'queued', 'none'];
+
+/** Within a tie, the limit that a task meets first is the one that holds it. */
+function waitStateOf(sets: readonly (readonly LimitName[])[], limits: readonly Limit[]): WaitState | undefined {
+  const stateOf = new Map(limits.map(({ name, waitsAs }) => [name, waitsAs]));
+  const states = sets.map((set) => gates.find((gate) => set.some((name) => stateOf.get(name) === gate)));
+  return mostTelling.find((state) => states.includes(state));
+}
+
+function caveatsOf(problem: Problem, binding: readonly LimitName[], limits: readonly Limit[]): Caveat[] {
+  return problem.caveats.flatMap(({ when, ...caveat }) => {
+    if (!when) return [caveat];
+    const isAskedEnough = limits.some(({ name, demand }) => name === when.binds && demand.hi >= when.fromDemand);
+    return binding.includes(when.binds) && isAskedEnough ? [caveat] : [];
+  });
+}
+
+function searchGap({ at }: Problem, peak: Bounds): Gap {
+  const reason = isExact(peak)
+    ? 'There are too many combinations of limits to try them all, so others may bind too.'
+    : 'The graph allows too many combinations of tasks to try them all.';
+  return { affects: 'search', reason, at };
+}

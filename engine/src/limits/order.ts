@@ -1,0 +1,45 @@
+import type { Task } from '../model/task';
+import type { NodeId } from './problem';
+
+/** A task with its place in the graph. */
+export interface Placed {
+  readonly task: Task;
+  readonly parents: readonly NodeId[];
+  readonly children: readonly NodeId[];
+}
+
+interface Vertex {
+  readonly task: Task;
+  readonly parents: NodeId[];
+  children: Vertex[];
+  unplacedParents: number;
+  id: NodeId;
+}
+
+/** The tasks with parents before children, or `undefined` when they form a cycle. */
+export function inOrder(tasks: readonly Task[]): Placed[] | undefined {
+  const vertices = tasks.map((task): Vertex => ({ task, parents: [], children: [], unplacedParents: 0, id: 0 }));
+  const byId = new Map(vertices.map((vertex) => [vertex.task.id, vertex]));
+  for (const vertex of vertices) {
+    vertex.children = vertex.task.downstream.map((id) => byId.get(id)).filter((child) => child !== undefined);
+    for (const child of vertex.children) child.unplacedParents++;
+  }
+
+  const placed = vertices.filter((vertex) => vertex.unplacedParents === 0);
+  for (const [id, vertex] of placed.entries()) {
+    vertex.id = id;
+    for (const child of vertex.children) {
+      child.parents.push(id);
+      if (--child.unplacedParents === 0) placed.push(child);
+    }
+  }
+  if (placed.length < tasks.length) return undefined;
+  return placed.map(({ task, parents, children }) => ({ task, parents, children: children.map(({ id }) => id) }));
+}
+
+/** The tasks in `from` and everything downstream of them. */
+export function withDescendants(graph: readonly Placed[], from: Iterable<NodeId>): Set<NodeId> {
+  const reached = new Set(from);
+  for (const node of reached) for (const child of graph[node]?.children ?? []) reached.add(child);
+  return reached;
+}

@@ -1,0 +1,164 @@
+import { assumed, declared, unknown, type Fact, type Gap } from '../../base/fact';
+import type { Version } from '../../base/version';
+import type { Dag } from '../../model/dag';
+import type { Environment, Executor, Settings } from '../../model/environment';
+import type { Schedule } from '../../model/schedule';
+import type { Repeat, Skips, Task } from '../../model/task';
+
+/** `'?'` makes a value unknown. */
+type Open<T> = T | '?';
+
+export interface TaskSketch {
+  id: string;
+  after?: string[];
+  pool?: string;
+  slots?: Open<number>;
+  perDag?: Open<number>;
+  perRun?: Open<number>;
+  rule?: string;
+  /** `downstream` stands for `wait_for_downstream`. */
+  past?: Open<boolean> | 'downstream';
+  isEmpty?: boolean;
+  role?: Task['role'];
+  skips?: Skips;
+  operator?: string;
+  queue?: string;
+  executor?: string;
+  /** Its own map length: a number, or the least and the most. */
+  mapped?: number | [number, number];
+  /** The repeats that it shares with other tasks, outermost first. */
+  within?: { id: string; copies: number | [number, number]; kind?: Repeat['kind'] }[];
+}
+
+/** A DAG and its environment in few words. Whatever is left out is unlimited. */
+export interface Sketch {
+  tasks: TaskSketch[];
+  version?: Version;
+  maxActiveTasks?: Open<number>;
+  maxActiveRuns?: Open<number>;
+  schedule?: Schedule['kind'];
+  catchup?: boolean;
+  gaps?: Gap[];
+  parallelism?: Open<number>;
+  settings?: Partial<Settings>;
+  schedulers?: number;
+  pools?: Record<string, number>;
+  poolList?: Environment['poolList'];
+  executors?: Executor['kind'][];
+  workers?: { count?: Open<number>; concurrency: number; queues?: string[] }[];
+}
+
+export const at = { file: '/project/dags/dag.py', start: 0, end: 0 };
+const site = { form: 'call', at, nameAt: at, stack: [] } as const;
+const noArguments = { known: [], isComplete: true };
+
+export function gap(affects: Gap['affects'], modelled = false): Gap {
+  return { affects, reason: `Unknown ${affects}.`, at: { ...at, end: 1 }, modelled };
+}
+
+function fact<T>(value: Open<T>): Fact<T> {
+  return value === '?' ? unknown({ ...gap('limit'), at }) : declared(value, at);
+}
+
+function optional<T>(value: Open<T> | undefined) {
+  return value === undefined ? undefined : fact(value);
+}
+
+function repeat(id: string, copies: number | [number, number], kind: Repeat['kind'] = 'mapping'): Repeat {
+  const [lo, hi] = typeof copies === 'number' ? [copies, copies] : copies;
+  return { id, kind, copies: { lo, hi }, at };
+}
+
+function taskOf(sketch: TaskSketch, downstream: string[]): Task {
+  const { id, mapped, past = false, within = [] } = sketch;
+  return {
+    id,
+    site,
+    operators: [sketch.operator ?? 'BaseOperator'],
+    downstream,
+    repeats: [
+      ...within.map((shared) => repeat(shared.id, shared.copies, shared.kind)),
+      ...(mapped === undefined ? [] : [repeat(id, mapped)]),
+    ],
+    pool: fact(sketch.pool ?? 'default_pool'),
+    poolSlots: fact(sketch.slots ?? 1),
+    maxActiveTisPerDag: optional(sketch.perDag),
+    maxActiveTisPerDagrun: optional(sketch.perRun),
+    dependsOnPast: fact(past === 'downstream' || past),
+    waitForDownstream: fact(past === 'downstream'),
+    triggerRule: fact(sketch.rule ?? (sketch.role === 'teardown' ? 'all_done_setup_success' : 'all_success')),
+    priorityWeight: fact(1),
+    weightRule: fact('downstream'),
+    queue: fact(sketch.queue ?? 'default'),
+    executor: optional(sketch.executor),
+    takesSlot: !sketch.isEmpty,
+    role: sketch.role ?? 'work',
+    skips: sketch.skips,
+    arguments: noArguments,
+    ownArguments: noArguments,
+    defaultArgs: noArguments,
+  };
+}
+
+export function dagOf(sketch: Sketch): Dag {
+  const downstream = new Map(sketch.tasks.map(({ id }) => [id, [] as string[]]));
+  for (const { id, after = [] } of sketch.tasks) for (const parent of after) downstream.get(parent)!.push(id);
+  return {
+    id: 'dag',
+    file: at.file,
+    site,
+    maxActiveTasks: optional(sketch.maxActiveTasks),
+    maxActiveRuns: optional(sketch.maxActiveRuns),
+    catchup: fact(sketch.catchup ?? false),
+    schedule: fact({ kind: sketch.schedule ?? 'none' } as Schedule),
+    arguments: noArguments,
+    defaultArgs: noArguments,
+    tasks: sketch.tasks.map((task) => taskOf(task, downstream.get(task.id)!)),
+    groups: [],
+    gaps: sketch.gaps ?? [],
+  };
+}
+
+export function environmentOf(sketch: Sketch): Environment {
+  const pools = Object.entries({ default_pool: Infinity, ...sketch.pools });
+  const settings = {
+    parallelism: fact(sketch.parallelism ?? Infinity),
+    maxActiveTasksPerDag: assumed(Infinity),
+    maxActiveRunsPerDag: assumed(Infinity),
+    maxTisPerQuery: assumed(16),
+    catchupByDefault: assumed(false),
+    kubernetesQueue: assumed('kubernetes'),
+    ...sketch.settings,
+  };
+  return {
+    name: 'test',
+    version: sketch.version ?? '3.3.2',
+    settings,
+    executors: fact(
+      (sketch.executors ?? [sketch.workers ? 'celery' : 'local']).map((kind) => ({ kind, names: [kind] })),
+    ),
+    schedulers: fact(sketch.schedulers ?? 1),
+    workers: (sketch.workers ?? []).map(({ count = 1, concurrency, queues = ['default'] }, index) => ({
+      name: `workers-${index}`,
+      executor: 'celery',
+      count: fact(count),
+      concurrency: fact(concurrency),
+      queues: fact(queues),
+    })),
+    pools: new Map(pools.map(([name, size]) => [name, { name, size: fact(size), includeDeferred: fact(false) }])),
+    poolList: sketch.poolList ?? 'complete',
+  } as unknown as Environment;
+}
+
+/** `count` tasks named `PREFIX0`, `PREFIX1` and so on. */
+export function many(count: number, prefix: string, rest: Partial<TaskSketch> = {}): TaskSketch[] {
+  return Array.from({ length: count }, (_, index) => ({ id: `${prefix}${index}`, ...rest }));
+}
+
+export function inLine(tasks: TaskSketch[]): TaskSketch[] {
+  return tasks.map((task, index) => (index === 0 ? task : { ...task, after: [tasks[index - 1].id] }));
+}
+
+export function idsOf(tasks: TaskSketch[]): string[] {
+  return tasks.map(({ id }) => id);
+}
