@@ -36,14 +36,16 @@ export function lowerCommaList(source: Source, parent: Concrete, items: readonly
 }
 
 /** Lowers what is assigned to or deleted, where the grammar allows more than Python does. */
-export function lowerTarget(source: Source, node: Concrete): Expression {
+export function lowerTarget(source: Source, node: Concrete, mayUnpack = true): Expression {
   const target = lowerExpression(source, node);
-  if (!isTarget(target)) throw new ParseProblem('This expression cannot be assigned to.', node);
+  if (!isTarget(target, mayUnpack)) throw new ParseProblem('This expression cannot be assigned to or deleted.', node);
   return target;
 }
 
 export function lowerName(source: Source, node: Concrete): Name {
-  return { kind: 'Name', span: source.span(node), id: source.name(node) };
+  const id = source.name(node);
+  if (id === 'await' || id === 'async') throw invalidSyntax(node);
+  return { kind: 'Name', span: source.span(node), id };
 }
 
 /** The skeleton swaps `&` and `^`. */
@@ -228,8 +230,8 @@ function lowerGenerators(source: Source, node: Concrete): Comprehension[] {
   return generators.reverse();
 }
 
-function isTarget(node: Expression): boolean {
-  if (node.kind === 'Tuple' || node.kind === 'List') return node.elts.every(isTarget);
-  if (node.kind === 'Starred') return isTarget(node.value);
+function isTarget(node: Expression, mayUnpack: boolean): boolean {
+  if (node.kind === 'Tuple' || node.kind === 'List') return node.elts.every((element) => isTarget(element, mayUnpack));
+  if (node.kind === 'Starred') return mayUnpack && isTarget(node.value, mayUnpack);
   return node.kind === 'Name' || node.kind === 'Attribute' || node.kind === 'Subscript';
 }

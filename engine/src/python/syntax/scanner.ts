@@ -11,8 +11,8 @@ const keywords = new Set(
   if import in is lambda nonlocal not or pass raise return try while with yield`.split(/\s+/),
 );
 
-/** Tokens after which `*` multiplies, or belongs to `except*`. */
-const beforeInfixStar = new Set('x 0 "" " ) ] } . * True False None except case match'.split(' '));
+/** Tokens after which `*` unpacks nothing: it multiplies, or belongs to a keyword or a pattern. */
+const beforeInfixStar = new Set('x 0 "" " ) ] } . * True False None import except case'.split(' '));
 
 const closers = new Map([
   ['(', ')'],
@@ -29,7 +29,7 @@ const restOfLine = /[^\r\n]*/y;
 const blanks = /[ \t\f]*/y;
 const lineContinuation = /\\(?:\r\n?|\n)/y;
 const nextWord = /[ \t]+([_\p{XID_Start}]\p{XID_Continue}*)/uy;
-const displayOrString = /\s*(?:[([{"'\d+~-]|[rubfRUBF]{1,2}["']|(?:await|None|True|False)\b)/y;
+const displayOrString = /\s*(?:[([{"'\d.+~-]|[rubfRUBF]{1,2}["']|(?:await|None|True|False)\b)/y;
 
 export interface Scan {
   readonly skeleton: Skeleton;
@@ -184,7 +184,7 @@ class Scanner implements Scan, CodeScanner {
       return this.scanStringFrom(start);
     }
     if (keywords.has(word) || this.isSoftKeyword(word, end)) return this.take(word, end);
-    if (word === 'lazy' && this.isAtStatementStart() && /^(?:import|from)$/.test(this.wordAfter(end))) {
+    if (word === 'lazy' && this.startsImport(this.wordAfter(end))) {
       this.position = this.endOf(blanks, end);
       return;
     }
@@ -201,10 +201,16 @@ class Scanner implements Scan, CodeScanner {
   }
 
   private isSoftKeyword(word: string, end: number): boolean {
-    if (word === 'match' || word === 'case') return this.skeleton.previous === '';
+    if (word === 'match') return this.skeleton.previous === '';
+    if (word === 'case') return this.skeleton.previous === '' && this.skeleton.isInMatch;
     if (word !== 'type' || !this.isAtStatementStart()) return false;
     const next = this.wordAfter(end);
     return next !== '' && !keywords.has(next);
+  }
+
+  /** After a colon, `lazy from` may be the end of a `raise`. */
+  private startsImport(word: string): boolean {
+    return this.isAtStatementStart() && (word === 'import' || (word === 'from' && this.skeleton.previous !== ':'));
   }
 
   private isAtStatementStart(): boolean {

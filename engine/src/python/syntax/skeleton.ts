@@ -13,6 +13,8 @@ export class Skeleton {
   private readonly starts: number[] = [];
   private readonly ends: number[] = [];
   private readonly indents = [0];
+  /** For each open block, the line that opened it. */
+  private readonly headers = [''];
   private line = '';
   private lastEnd = 0;
   private expectsBlock = false;
@@ -21,6 +23,11 @@ export class Skeleton {
   previous = '';
   /** While true, tokens are left out. */
   isMuted = false;
+
+  /** Whether the current line is directly within a `match`. */
+  get isInMatch(): boolean {
+    return this.headers.at(-1)?.trimStart().startsWith('match') ?? false;
+  }
 
   /** Where the token at `offset` of the skeleton starts in the source. */
   startOf(offset: number): number {
@@ -37,13 +44,14 @@ export class Skeleton {
     const current = this.indents.at(-1) ?? 0;
     if (this.expectsBlock) {
       if (indent <= current) throw new ParseProblem('Expected an indented block.', first);
+      this.headers.push(this.lines.at(-1) ?? '');
       if (this.indents.push(indent) > maxIndentLevels) throw new ParseProblem('Too many levels of indentation.', first);
     } else if (indent > current) {
       throw new ParseProblem('Unexpected indent.', first);
     } else if (indent < current) {
       const level = this.indents.indexOf(indent);
       if (level < 0) throw new ParseProblem('The indentation matches no outer level.', first);
-      this.indents.length = level + 1;
+      this.indents.length = this.headers.length = level + 1;
     }
     this.pad(' '.repeat(this.indents.length - 1));
   }

@@ -35,7 +35,7 @@ function lowerStatement(source: Source, node: Concrete): Statement {
       return { kind: 'Assert', span, test: lowerExpression(source, child(node)), msg: optional(node.children[1]) };
     case 'delete_statement': {
       const targets = child(node).type === 'expression_list' ? child(node).children : node.children;
-      return { kind: 'Delete', span, targets: targets.map((target) => lowerTarget(source, target)) };
+      return { kind: 'Delete', span, targets: targets.map((target) => lowerTarget(source, target, false)) };
     }
     case 'global_statement':
       return { kind: 'Global', span, names: node.children.map((name) => source.name(name)) };
@@ -68,13 +68,9 @@ function lowerExpressionStatement(source: Source, statement: Concrete): Statemen
     return { kind: 'Expr', span, value: lowerCommaList(source, statement, statement.children) };
   }
   const op = binaryOperator(node.tokens[0]?.slice(0, -1));
-  return {
-    kind: 'AugAssign',
-    span,
-    target: lowerTarget(source, child(node)),
-    op,
-    value: lowerExpression(source, child(node, 1)),
-  };
+  const target = lowerTarget(source, child(node));
+  if ('elts' in target || target.kind === 'Starred') throw invalidSyntax(target.span);
+  return { kind: 'AugAssign', span, target, op, value: lowerExpression(source, child(node, 1)) };
 }
 
 function lowerAssignment(source: Source, node: Concrete): Statement {

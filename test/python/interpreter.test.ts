@@ -1,0 +1,35 @@
+import { expect, test } from 'vitest';
+import { show } from '../../engine/src/python/eval/testing/run';
+import { examples } from '../../engine/src/python/stdlib/testing/examples';
+import { Choices, expand } from './choices';
+import { resultsInPython } from './cpython';
+import { prelude, programGrammar } from './program-grammar';
+
+test("the results in the library's examples are CPython's", () => {
+  const stated = examples.filter(({ expected }) => expected !== '?');
+  const results = resultsInPython(stated.map(({ program }) => program));
+  // Examples of a package that this Python lacks cannot be checked.
+  const checked = stated
+    .map((example, index) => ({ ...example, result: results[index] }))
+    .filter(({ result }) => result !== null);
+  expect(checked.filter(({ expected, result }) => expected !== result)).toEqual([]);
+  expect(checked.length).toBeGreaterThan(stated.length / 2);
+});
+
+test.each([
+  ['expressions', '<any>', 5, 0.95],
+  ['statements', '<statement>\n<statement>\n<statement>\n(i, j, s, t, xs, ys, ws, d, e)', 4, 0.95],
+])("generated %s give CPython's result or an unknown, and most are known", (_, template, depth, floor) => {
+  const choices = new Choices();
+  const programs = Array.from({ length: 1200 }, () => expand(programGrammar, choices, template, depth));
+  const expected = resultsInPython(programs.map((program) => prelude + program));
+  const outcomes = programs.map((program, index) => ({
+    program,
+    ours: show(prelude + program),
+    python: expected[index],
+  }));
+  const known = outcomes.filter(({ ours }) => ours !== '?' && !ours.includes('{?}'));
+  const wrong = known.filter(({ ours, python }) => ours !== python);
+  expect(wrong.toSorted((a, b) => a.program.length - b.program.length).slice(0, 10)).toEqual([]);
+  expect(known.length / programs.length).toBeGreaterThan(floor);
+});
