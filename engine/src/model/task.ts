@@ -75,6 +75,8 @@ export interface Repeat {
    */
   readonly kind: 'mapping' | 'fan-out' | 'chain';
   readonly copies: Bounds;
+  /** For a mapping, the ids of the tasks whose whole return value is expanded over. */
+  readonly sources?: readonly string[];
   readonly at: Span;
 }
 

@@ -41,6 +41,7 @@ export class Branches {
   readonly decisions = new Map<string, Decision>();
   /** How many effects the run has had. */
   effects = 0;
+  private isFinished = false;
   /** Checkpoints of arms that are not yet joined. */
   private readonly tentative = new Set<Checkpoint>();
   /** The checkpoints that changes are saved to. */
@@ -50,7 +51,7 @@ export class Branches {
 
   constructor(
     private readonly plan: Plan,
-    private readonly budget: Budget,
+    private budget: Budget,
   ) {}
 
   /** Whether the code now running may not run at all. */
@@ -59,7 +60,7 @@ export class Branches {
   }
 
   isFork(at: Span): boolean {
-    return this.plan.forks === 'all' || this.plan.forks.has(spanKey(at));
+    return !this.isFinished && (this.plan.forks === 'all' || this.plan.forks.has(spanKey(at)));
   }
 
   /** How the condition at `at` comes out in this run, or `undefined` when its arms are to be joined. */
@@ -72,7 +73,7 @@ export class Branches {
 
   /** Call before an effect that cannot be wound back. */
   commit(): void {
-    if (this.isTentative) throw new Replay([...this.tentative].map(({ at }) => at));
+    if (this.isTentative && !this.isFinished) throw new Replay([...this.tentative].map(({ at }) => at));
     this.effects++;
   }
 
@@ -81,7 +82,15 @@ export class Branches {
     if (!(value instanceof Unknown)) return;
     const causes = [value, ...(value.details.parts ?? [])].filter((part) => part instanceof Unknown);
     const joins = causes.flatMap(({ cause }) => cause.joinedAt ?? []).filter((at) => !this.isFork(at));
-    if (joins.length > 0) throw new Replay(joins);
+    if (joins.length > 0 && !this.isFinished) throw new Replay(joins);
+  }
+
+  /** From here on nothing is replayed. */
+  finish(budget: Budget): void {
+    this.budget = budget;
+    this.isFinished = true;
+    this.live.clear();
+    this.tentative.clear();
   }
 
   willChange(target: Mutable): void {

@@ -96,6 +96,7 @@ export function evaluateArguments(frame: Frame, node: Pick<NodeOf<'Call'>, 'args
       continue;
     }
     const spread = update(py, new Dict(), held.value);
+    if (held.origin?.assumed !== undefined) py.isOnFirmGround = false;
     moreKeywords ??= spread.rest ?? spread.unknownKey;
     for (const entry of spread.entries.values()) {
       const name = unwrap(entry.key);

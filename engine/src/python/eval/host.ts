@@ -55,6 +55,8 @@ export interface Failure {
   /** What Python would print after the type; empty when that might hold a value from the deployment. */
   readonly message: string;
   readonly at: Span;
+  /** It comes from a `raise` statement. */
+  readonly isWritten: boolean;
   /** False when it rests on an assumption, on an earlier failure or on how fully a library is modelled. */
   readonly isCertain: boolean;
 }

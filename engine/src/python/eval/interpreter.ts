@@ -56,22 +56,28 @@ export class Interpreter implements Python {
   readonly modules = new Map<string, Value>();
   readonly searchPath: List;
   readonly branches: Branches;
-  readonly framework: Framework;
-  /** True until the run rests on an assumption or has passed over an error. */
+  /** Set before any code runs. A framework needs the interpreter, so it cannot be made first. */
+  framework!: Framework;
+  /** True until the run has taken a turn on an assumption, or has passed over an error. */
   isOnFirmGround = true;
   private readonly unknownsMade = new Map<string, number>();
 
   constructor(
     readonly system: Platform,
-    readonly budget: Budget,
+    public budget: Budget,
     plan: Plan,
     file: string,
-    frameworkFor: (py: Interpreter) => Framework,
   ) {
     this.at = startOfFile(file);
     this.searchPath = list(system.importRoots);
     this.branches = new Branches(plan, budget);
-    this.framework = frameworkFor(this);
+  }
+
+  /** Drops all that a run which was cut short left in progress, so that its values can still be read. */
+  startAfresh(budget: Budget): void {
+    this.budget = budget;
+    this.guards.length = 0;
+    this.branches.finish(budget);
   }
 
   unknown(subject: string, options: UnknownDetails & { readonly key?: string; readonly needs?: Need } = {}): Unknown {
@@ -93,7 +99,6 @@ export class Interpreter implements Python {
 
   assume(result: Result, because: string): Traced {
     const { value, origin } = traced(result);
-    this.isOnFirmGround = false;
     return { value, origin: { at: origin?.at ?? this.at, via: origin?.via, assumed: because } };
   }
 
@@ -148,7 +153,7 @@ export class Interpreter implements Python {
     const isPlain = isWritten || explanation !== '';
     const isCertain = isPlain && this.isOnFirmGround && !this.branches.isTentative;
     this.isOnFirmGround = false;
-    this.framework.failed({ typeName: error.typeName, message: explanation, at, isCertain });
+    this.framework.failed({ typeName: error.typeName, message: explanation, at, isWritten, isCertain });
     return new Unknown({ subject: `code that raises ${code(error.typeName)}`, at, isUsersCode: true }, this.newKey());
   }
 

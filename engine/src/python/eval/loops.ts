@@ -25,6 +25,7 @@ export class Cursor {
     const { py, iterable, at } = this;
     try {
       py.at = at;
+      if (iterable.origin?.assumed !== undefined) py.isOnFirmGround = false;
       const step = (this.items ??= py.iterate(iterable.value)).next();
       return step.done ? undefined : located(step.value, at, iterable.origin?.assumed);
     } catch (thrown) {

@@ -124,6 +124,7 @@ function* executeIf(frame: Frame, node: If): Run {
   const { value, origin } = evaluate(frame, node.test);
   const outer = frame.assumed;
   frame.assumed ??= origin?.assumed;
+  if (origin?.assumed !== undefined) frame.py.isOnFirmGround = false;
   const jump = yield* choose(frame, value, node.test.span, node.body, () => executeBlock(frame, node.orelse));
   frame.assumed = outer;
   return jump;

@@ -17,13 +17,14 @@ export interface Explored<T> {
 /** Runs a file once for each way through the unknown conditions that have effects. `run` may throw `Replay`. */
 export function exploreWorlds<T extends { readonly decisions: readonly Decision[] }>(
   run: (plan: Plan) => T,
+  hasStepsLeft: () => boolean,
 ): Explored<T> {
   const forks = new Set<string>();
   let replays = 0;
   const runToEnd = (outcomes: Plan['outcomes']): T => {
     for (;;) {
       try {
-        return run({ forks: replays < maxReplays ? forks : 'all', outcomes });
+        return run({ forks: replays < maxReplays && hasStepsLeft() ? forks : 'all', outcomes });
       } catch (thrown) {
         if (!(thrown instanceof Replay)) throw thrown;
         for (const at of thrown.forks) forks.add(spanKey(at));
@@ -35,7 +36,7 @@ export function exploreWorlds<T extends { readonly decisions: readonly Decision[
   const worlds: T[] = [];
   const waiting: { outcomes: Plan['outcomes']; flips?: Decision }[] = [{ outcomes: new Map() }];
   for (const { outcomes, flips } of waiting) {
-    if (worlds.length === maxWorlds) return { worlds, untried: flips };
+    if (worlds.length === maxWorlds || (flips && !hasStepsLeft())) return { worlds, untried: flips };
     const world = runToEnd(outcomes);
     worlds.push(world);
     const taken = new Map(outcomes);

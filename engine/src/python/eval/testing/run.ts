@@ -43,14 +43,18 @@ export function run(fixture: string, { env = {}, now = '2026-01-15T12:00:00Z' }:
     packages: new Map(),
     library: standardLibrary,
   };
-  return exploreWorlds((plan) => {
-    const failures: Failure[] = [];
-    const py = new Interpreter(platform, new Budget(2_000_000), plan, entry, () => noFramework(failures));
-    const module = new Module('dag');
-    runEntry(py, entry, module);
-    const result = last?.kind === 'Expr' ? evaluate(new Frame(py, 'module', module), last.value) : { value: null };
-    return { py, ...result, failures, decisions: [] };
-  }).worlds[0];
+  return exploreWorlds(
+    (plan) => {
+      const failures: Failure[] = [];
+      const py = new Interpreter(platform, new Budget(2_000_000), plan, entry);
+      py.framework = noFramework(failures);
+      const module = new Module('dag');
+      runEntry(py, entry, module);
+      const result = last?.kind === 'Expr' ? evaluate(new Frame(py, 'module', module), last.value) : { value: null };
+      return { py, ...result, failures, decisions: [] };
+    },
+    () => true,
+  ).worlds[0];
 }
 
 /** The `repr` of what `run` gives: `?` for an unknown, `{?}` for an unknown part, `raises X` for an uncaught error. */

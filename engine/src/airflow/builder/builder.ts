@@ -1,0 +1,208 @@
+import type { Gap, Need } from '../../base/fact';
+import type { Span } from '../../base/span';
+import { code } from '../../base/text';
+import type { Version } from '../../base/version';
+import { holds } from '../../facts/behaviour';
+import type { Fault } from '../../model/dag';
+import type { Environment, Pool } from '../../model/environment';
+import type { Site } from '../../model/task';
+import { type Cause, type Interpreter, type Namespace, Raised } from '../../python';
+import { Ids, isKnownId, shownId } from './ids';
+import type { Sample } from './loop-samples';
+import { type DagNode, GroupNode, type TaskNode } from './nodes';
+import { SetupContext } from './setup-context';
+
+/** What making a task or a group costs in steps. It bounds their number, and so the cost of all later work. */
+const stepsPerNode = 40;
+
+export interface GroupRequest {
+  readonly label: string;
+  readonly site: Site;
+  readonly parent: GroupNode;
+  readonly prefixesChildren: boolean;
+  readonly addsSuffix: boolean;
+  readonly settings: Namespace;
+}
+
+/** Airflow's rules for putting DAGs together, whatever language describes them. One builder serves one world. */
+export class Builder {
+  readonly ids: Ids;
+  /** Every DAG and task made so far, in order, whether or not Airflow would find it. */
+  readonly dags: DagNode[] = [];
+  readonly tasks: TaskNode[] = [];
+  readonly registered = new Set<DagNode>();
+  readonly samples: Sample[] = [];
+  readonly pools: Pool[] = [];
+  readonly faults: Fault[] = [];
+  /** Gaps that belong to no DAG. */
+  readonly gaps: Gap[] = [];
+  /** Calls that are not read, and that count as gaps only if the file turns out to give no DAG. */
+  readonly suspects: Gap[] = [];
+  readonly openDags: DagNode[] = [];
+  readonly openGroups: GroupNode[] = [];
+  readonly setupContext = new SetupContext(this);
+  /** The unknown loops that are being sampled. */
+  readonly sampling: Span[] = [];
+  /** The code has reached a `raise` that nothing catches. */
+  hasRaised = false;
+
+  constructor(
+    readonly py: Interpreter,
+    readonly environment: Environment,
+    readonly dagsFolder: string,
+    /** What would make an import that is not read resolve. */
+    readonly needFor: (importPath: string) => Need | undefined,
+  ) {
+    this.ids = new Ids(py);
+  }
+
+  get version(): Version {
+    return this.environment.version;
+  }
+
+  get currentDag(): DagNode | undefined {
+    return this.openDags.at(-1);
+  }
+
+  currentGroup(dag = this.currentDag): GroupNode | undefined {
+    return this.openGroups.at(-1) ?? dag?.root;
+  }
+
+  /** Call before anything that changes a DAG's shape, which cannot be done under a condition that is left open. */
+  willBuild(steps = 1): void {
+    this.py.branches.commit();
+    this.py.budget.tick(steps);
+  }
+
+  siteOf(form: Site['form'], { at, nameAt }: Pick<Site, 'at' | 'nameAt'>, invokedAt?: Span): Site {
+    return { form, at, nameAt, invokedAt, stack: [...new Set(this.py.stack)] };
+  }
+
+  addDag(dag: DagNode): void {
+    this.willBuild(stepsPerNode);
+    this.dags.push(dag);
+  }
+
+  /** Runs `action` as the body of `with dag:`. */
+  within(dag: DagNode, action: () => void): void {
+    this.enterDag(dag);
+    try {
+      action();
+    } catch (thrown) {
+      // When the budget ends the run, the DAG stays open so that it is reported as unfinished.
+      if (thrown instanceof Raised) this.exitDag();
+      throw thrown;
+    }
+    this.exitDag();
+  }
+
+  enterDag(dag: DagNode): void {
+    this.willBuild();
+    this.openDags.push(dag);
+  }
+
+  exitDag(): void {
+    const dag = this.openDags.pop();
+    if (!dag) return;
+    dag.isClosed = true;
+    const optsOut = dag.settings.get('auto_register')?.value === false;
+    if (!optsOut && holds('dagsRegisterOnLeavingWith', this.version)) this.registered.add(dag);
+  }
+
+  addGroup({ label, site, parent, prefixesChildren, addsSuffix, settings }: GroupRequest): GroupNode {
+    this.willBuild(stepsPerNode + parent.path.length ** 2);
+    const { dag } = parent;
+    let id = parent.childId(label);
+    const rival = dag.groupsById.get(id) ?? dag.tasksById.get(id);
+    if (rival && addsSuffix) id = parent.childId(nextSuffixed(dag, parent, label));
+    else if (rival) this.duplicate(dag, id, site, 'site' in rival ? rival.site : rival.spec.site);
+    const group = new GroupNode(id, site, dag, parent, prefixesChildren, settings);
+    group.loopsAt = [...this.sampling];
+    parent.children.add(group);
+    dag.groups.push(group);
+    dag.groupsById.set(id, group);
+    noteSuffix(dag, id);
+    return group;
+  }
+
+  /** `get_unique_task_id`: the label that a `@task` gets when its own is taken. */
+  uniqueLabel(label: string, dag: DagNode | undefined, group: GroupNode | undefined): string {
+    return dag?.tasksById.has(group?.childId(label) ?? label) ? nextSuffixed(dag, group, label) : label;
+  }
+
+  /** A task with no DAG joins one when it is first wired. */
+  addTask(task: TaskNode, dag: DagNode | undefined, group: GroupNode | undefined): void {
+    this.willBuild(stepsPerNode + (task.id.length >> 4));
+    this.tasks.push(task);
+    if (group) this.moveTo(task, group);
+    if (dag) this.attach(task, dag);
+    if (!task.spec.expansion) this.setupContext.add(task);
+  }
+
+  attach(task: TaskNode, dag: DagNode): void {
+    if (task.dag) return;
+    this.willBuild();
+    if (!task.group) this.moveTo(task, this.currentGroup(dag) ?? dag.root);
+    const rival = dag.tasksById.get(task.id)?.spec ?? dag.groupsById.get(task.id);
+    if (rival) this.duplicate(dag, task.id, task.spec.site, rival.site);
+    task.dag = dag;
+    dag.tasks.push(task);
+    dag.tasksById.set(task.id, task);
+    noteSuffix(dag, task.id);
+  }
+
+  moveTo(task: TaskNode, group: GroupNode): void {
+    task.group?.children.delete(task);
+    task.group = group;
+    group.children.add(task);
+  }
+
+  gapFor(affects: Gap['affects'], reason: string, cause: Omit<Cause, 'subject'>): Gap {
+    const needs = cause.needs ?? (cause.importPath === undefined ? undefined : this.needFor(cause.importPath));
+    return { affects, reason, at: cause.at, needs };
+  }
+
+  /** Records code that may have added both tasks and edges to these DAGs, or made DAGs of its own when there is none. */
+  unread(reason: string, cause: Omit<Cause, 'subject'>, dags: readonly DagNode[] = this.dagsInProgress): void {
+    const gap = this.gapFor('tasks', reason, cause);
+    this.py.budget.tick(dags.length);
+    if (dags.length === 0) this.gaps.push(gap);
+    for (const dag of dags) dag.gaps.push(gap, { ...gap, affects: 'edges' });
+  }
+
+  /** The DAG whose block is open, or else those that are built without a block. */
+  get dagsInProgress(): readonly DagNode[] {
+    return this.currentDag ? [this.currentDag] : this.dags.filter(({ isClosed }) => !isClosed);
+  }
+
+  fault(kind: Fault['kind'], message: string, at: Span, related: readonly Span[] = [], dag = this.currentDag): void {
+    const id = dag?.settings.get('dag_id')?.value;
+    this.faults.push({ kind, message, at, related, dagId: typeof id === 'string' ? id : undefined });
+  }
+
+  private duplicate(dag: DagNode, id: string, site: Site, first: Site): void {
+    const isCertain =
+      isKnownId(id) &&
+      this.sampling.length === 0 &&
+      this.py.isOnFirmGround &&
+      holds('unknownTaskArgumentFails', this.version);
+    const placeOf = ({ invokedAt, nameAt }: Site): Span => invokedAt ?? nameAt;
+    const message = `The id ${code(shownId(id))} is used twice in one DAG.`;
+    if (isCertain) this.fault('duplicate-task', message, placeOf(site), [placeOf(first)], dag);
+    else if (isKnownId(id)) dag.gaps.push({ affects: 'tasks', reason: message, at: placeOf(site) });
+  }
+}
+
+const suffix = /__(\d{1,9})$/;
+
+function nextSuffixed(dag: DagNode, group: GroupNode | undefined, label: string): string {
+  const core = label.replace(suffix, '');
+  return `${core}__${(dag.suffixes.get(group?.childId(core) ?? core) ?? 0) + 1}`;
+}
+
+function noteSuffix({ suffixes }: DagNode, id: string): void {
+  const match = suffix.exec(id);
+  if (!match) return;
+  const core = id.slice(0, match.index);
+  suffixes.set(core, Math.max(suffixes.get(core) ?? 0, Number(match[1])));
+}

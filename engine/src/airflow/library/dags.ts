@@ -1,0 +1,169 @@
+/** `DAG` and `@dag`. */
+import { code } from '../../base/text';
+import { takesArgument } from '../../facts/arguments';
+import type { Site } from '../../model/task';
+import {
+  Bag,
+  type Call,
+  dict,
+  fn,
+  Instance,
+  isVariadic,
+  type Keyed,
+  list,
+  type List,
+  method,
+  PyClass,
+  PyFunction,
+  type Python,
+  type Result,
+  type Value,
+} from '../../python';
+import type { Builder } from '../builder/builder';
+import { isKnownId } from '../builder/ids';
+import { DagNode, type Keywords, merged, type TaskNode } from '../builder/nodes';
+import { Decorated, decorator } from './decorators';
+import { associate, builderOf, dagOf, taskOf } from './registry';
+import { argument, asInstance, constructing, idFrom, keywordsOf, membersFor, siteOf } from './support';
+import { TaskDecorators } from './task-decorator';
+import { copyOfDefaults, groupObject } from './task-groups';
+import { shift } from './wiring';
+
+const positionalNames = ['dag_id', 'description', 'schedule_interval'];
+
+export function createDag(
+  builder: Builder,
+  instance: Instance,
+  site: Site,
+  given: Keywords,
+  checksNames = true,
+): DagNode {
+  const { py, version } = builder;
+  const settings = instance.attributes;
+  const dag = new DagNode(site, given, settings, instance);
+  builder.addDag(dag);
+  for (const [name, held] of given.known) if (name !== 'task_group') settings.set(name, held);
+  const id = argument(py, given, 'dag_id') ?? { value: py.unknown('a missing `dag_id`') };
+  py.branches.demand(id.value);
+  settings.set('dag_id', id);
+  settings.set('default_args', copyOfDefaults(py, argument(py, given, 'default_args')));
+  associate(instance, dag);
+  for (const [name, { keyAt }] of given.known) {
+    if (!checksNames || !keyAt || takesArgument('dag', name, version)) continue;
+    builder.fault('argument', `Airflow ${version} rejects the DAG argument ${code(name)}.`, keyAt, [], dag);
+  }
+  return dag;
+}
+
+function findTask(dag: DagNode, id: Value, builder: Builder): TaskNode | undefined {
+  return dag.tasksById.get(idFrom(builder, id));
+}
+
+function getTask(dag: DagNode, id: Value, builder: Builder): Value {
+  return findTask(dag, id, builder)?.object ?? builder.py.unknown('a task that is not found');
+}
+
+function addTasks(dag: DagNode, values: readonly Value[], builder: Builder): null {
+  for (const value of values) {
+    const task = taskOf(value);
+    if (task) builder.attach(task, dag);
+    else builder.unread('What is added to the DAG is not known to be a task.', { at: builder.py.at }, [dag]);
+  }
+  return null;
+}
+
+function tasksOf(
+  dag: DagNode,
+  { py }: Builder,
+  show: (task: TaskNode) => Value,
+  isWanted: (task: TaskNode) => boolean = () => true,
+): List {
+  py.budget.tick(dag.tasks.length >> 2);
+  return list(dag.tasks.filter(isWanted).map(show));
+}
+
+const objectOf = ({ object }: TaskNode): Value => object;
+
+export const dagClass = new PyClass('DAG', {
+  isPartial: true,
+  hooks: { construct: constructing() },
+  members: {
+    __init__: method('__init__', (self, call, py) => {
+      const [builder, instance] = [builderOf(py), asInstance(py, self)];
+      createDag(builder, instance, siteOf(builder, instance, call), keywordsOf(call, positionalNames));
+      return null;
+    }),
+    ...membersFor(
+      dagOf,
+      {
+        __enter__: (dag, _call, builder, self) => (builder.enterDag(dag), self),
+        __exit__: (_dag, _call, builder) => (builder.exitDag(), false),
+        add_task: (dag, call, builder) => addTasks(dag, [call.value(0, 'task')], builder),
+        add_tasks: (dag, call, builder) => addTasks(dag, builder.py.values(call.value(0, 'tasks')), builder),
+        get_task: (dag, call, builder) => getTask(dag, call.value(0, 'task_id'), builder),
+        has_task(dag, call, builder) {
+          const id = idFrom(builder, call.value(0, 'task_id'));
+          return dag.tasksById.has(id) || (!isKnownId(id) && builder.py.unknown('a task id'));
+        },
+        set_dependency(dag, call, builder) {
+          shift(
+            builder,
+            '>>',
+            getTask(dag, call.value(0, 'upstream_task_id'), builder),
+            getTask(dag, call.value(1, 'downstream_task_id'), builder),
+          );
+          return null;
+        },
+        param: () => new Bag('DagParam'),
+      },
+      {
+        tasks: (dag, builder) => tasksOf(dag, builder, objectOf),
+        task_ids: (dag, builder) => tasksOf(dag, builder, ({ id }) => builder.ids.toText(id)),
+        roots: (dag, builder) => tasksOf(dag, builder, objectOf, ({ upstream }) => upstream.size === 0),
+        leaves: (dag, builder) => tasksOf(dag, builder, objectOf, ({ downstream }) => downstream.size === 0),
+        teardowns: (dag, builder) => tasksOf(dag, builder, objectOf, ({ isTeardown }) => isTeardown),
+        task_count: (dag) => dag.tasks.length,
+        task_dict: (dag, { ids, py }) => (
+          py.budget.tick(dag.tasks.length),
+          dict(dag.tasks.map(({ id, object }) => [ids.toText(id), object]))
+        ),
+        task_group_dict: (dag, builder) =>
+          dict(dag.groups.map((group) => [builder.ids.toText(group.id), groupObject(builder, group)])),
+        task_group: (dag, builder) => groupObject(builder, dag.root),
+        task: (dag) => new TaskDecorators({ known: new Map([['dag', { value: dag.object }]]) }),
+      },
+    ),
+  },
+});
+
+/** What `@dag` makes of a function. */
+class DagFactory extends Decorated {
+  readonly typeName = 'function';
+
+  override call(py: Python, call: Call): Result {
+    const builder = builderOf(py);
+    const { callable, options } = this.parts;
+    const hasId = (options.known.get('dag_id')?.value ?? '') !== '';
+    const given = hasId || options.rest ? options : merged(options, this.nameAs(py, 'dag_id'));
+    const dag = createDag(
+      builder,
+      new Instance(dagClass),
+      builder.siteOf('decorator', this.parts.site, call.site.at),
+      given,
+    );
+    builder.within(dag, () => void py.invoke(callable, asParams(callable, call)));
+    return dag.object;
+  }
+}
+
+/** The function's parameters reach its body as run-time params, not as their values. */
+function asParams(callable: Value, call: Call): Call {
+  if (!(callable instanceof PyFunction) || callable.node.parameters.some(isVariadic)) return call;
+  const param = ({ name }: { readonly name: string }): [string, Keyed] => [name, { value: new Bag('DagParam') }];
+  return call.with([], new Map(callable.node.parameters.map(param)));
+}
+
+export const dagDecorator = fn(
+  'dag',
+  decorator(positionalNames, (parts) => new DagFactory(parts)),
+);

@@ -1,0 +1,72 @@
+/** What `@dag`, `@task` and `@task_group` share. */
+import {
+  type CallSite,
+  fn,
+  Namespace,
+  type NativeBody,
+  PyObject,
+  type Python,
+  type Result,
+  type Traced,
+  Unknown,
+  unwrap,
+  type Value,
+} from '../../python';
+import { type Keywords, noKeywords } from '../builder/nodes';
+import { keywordsOf } from './support';
+
+export interface DecoratedParts {
+  readonly callable: Value;
+  /** The decorator's expression. */
+  readonly site: CallSite;
+  /** The decorator's arguments, and those of `.override`. */
+  readonly options: Keywords;
+  /** The function's arguments that `.partial` has given. */
+  readonly bound: Keywords;
+}
+
+export abstract class Decorated extends PyObject {
+  private readonly attributes = new Namespace();
+
+  constructor(readonly parts: DecoratedParts) {
+    super();
+  }
+
+  override getAttribute(py: Python, name: string): Result | undefined {
+    const { callable } = this.parts;
+    if (name === 'function' || name === '__wrapped__') return callable;
+    return (
+      this.attributes.get(name) ??
+      (name === '__name__' || name === '__doc__' ? py.getAttribute(callable, name) : undefined)
+    );
+  }
+
+  override setAttribute(_py: Python, name: string, value: Traced): void {
+    this.attributes.set(name, value);
+  }
+
+  /** The function's name as the default of the argument `name`. */
+  protected nameAs(py: Python, name: string): Keywords {
+    const { callable, site } = this.parts;
+    const value = py.findAttribute(callable, '__name__')?.value ?? py.unknown("a function's name");
+    return { known: new Map([[name, { value, origin: { at: site.nameAt } }]]) };
+  }
+}
+
+/** A decorator that may be used bare, called with options, or called on a function with options. */
+export function decorator(
+  positionalNames: readonly string[],
+  make: (parts: DecoratedParts, py: Python) => Value,
+): NativeBody {
+  return (call, py) => {
+    const first = call.positional[0]?.value ?? call.keywords.get('python_callable')?.value ?? null;
+    const isId =
+      typeof unwrap(first) === 'string' ||
+      (first instanceof Unknown && first.details.path === undefined && positionalNames.length > 0);
+    const { site } = call;
+    if (first !== null && !isId)
+      return make({ callable: first, site, options: keywordsOf(call), bound: noKeywords }, py);
+    const options = keywordsOf(call, positionalNames);
+    return fn('decorator', (inner) => make({ callable: inner.value(0), site, options, bound: noKeywords }, py));
+  };
+}

@@ -1,0 +1,51 @@
+/** The `airflow` package as DAG code sees it. It turns calls into work for the builder, and never reads the result. */
+import { memoised } from '../../base/collections';
+import { code } from '../../base/text';
+import type { Failure, Framework, Value } from '../../python';
+import type { Builder } from '../builder/builder';
+import { startSample } from '../builder/loop-samples';
+import { isMissingIn, resolveName } from './names';
+import { useBuilder } from './registry';
+import { callUnread, decorateUnread, unreadBase } from './unread';
+import { shift } from './wiring';
+
+export { exceptionClass, triggerRules } from './names';
+export { wireResults } from './operators';
+export { dagOf } from './registry';
+export { XComArg } from './results';
+export { baseAsset } from './schedules';
+export { keywordsIn } from './support';
+
+export function airflowFor(builder: Builder): Framework {
+  const { py } = builder;
+  const resolved = new Map<string, Value | undefined>();
+  useBuilder(builder);
+  return {
+    packageName: 'airflow',
+    resolve: (path) => memoised(resolved, path, () => resolveName(py, path)),
+    isMissing: (path) => isMissingIn(builder.version, path),
+    baseClassFor: (base) => unreadBase(py, base),
+    callUnknown: (callee, call, isDiscarded) => callUnread(builder, callee, call, isDiscarded),
+    decorateUnknown: decorateUnread,
+    operate: (operator, left, right) => shift(builder, operator, left, right),
+    sampleLoop: (rest, at) => startSample(builder, rest, at),
+    revisitedSample: ({ cause }, at) => builder.unread(`The loop depends on ${cause.subject}.`, { ...cause, at }),
+    broken: (reason, at) => builder.unread(reason, { at }, []),
+    ranText(cause, isStatements) {
+      if (isStatements || builder.currentDag) builder.unread('Code in a string is not read.', cause);
+    },
+    skipped: (reason, cause) => builder.unread(reason, cause),
+    failed: (failure) => recordFailure(builder, failure),
+  };
+}
+
+function recordFailure(builder: Builder, { typeName, message, at, isWritten, isCertain }: Failure): void {
+  const sentence = message === '' ? `It raises ${code(typeName)}.` : `${message}.`;
+  if (isWritten) builder.hasRaised = true;
+  if (isCertain) builder.fault('exception', sentence, at);
+  builder.suspects.push({
+    affects: 'tasks',
+    reason: `The code raises ${code(typeName)} as far as it can be followed.`,
+    at,
+  });
+}

@@ -1,0 +1,125 @@
+/** What the names in the `airflow` package are. They have moved between modules often, so the last part decides. */
+import { compareVersions, type Version } from '../../base/version';
+import { holds } from '../../facts/behaviour';
+import { errorClass, fn, functions, Instance, memberOf, method, PyClass, type Python, type Value } from '../../python';
+import { dagClass, dagDecorator } from './dags';
+import { configuration, createPoolFunction, dagsFolderOf, poolClass, variableClass } from './deployment';
+import { operatorClass } from './operators';
+import { builderOf, taskOf } from './registry';
+import { XComArg } from './results';
+import { assetDecorator, scheduleMembers } from './schedules';
+import { roleDecorators, taskDecorator, TaskDecorators } from './task-decorator';
+import { groupObject, taskGroupClass, taskGroupDecorator } from './task-groups';
+import { timeMembers } from './time';
+import { wiringFunctions } from './wiring';
+
+export const triggerRules = `all_success all_failed all_done all_done_min_one_success all_done_setup_success all_skipped
+  one_success one_failed one_done none_failed none_failed_min_one_success none_failed_or_skipped none_skipped always dummy`.split(
+  /\s+/,
+);
+
+/** An enum of strings, whose members are their own names in lower case. */
+function stringEnum(name: string, values: readonly string[]): PyClass {
+  const type: PyClass = new PyClass(name, {
+    isPartial: true,
+    members: { __str__: method('__str__', (self) => (self instanceof Instance ? (self.inner ?? null) : self)) },
+    hooks: { construct: (_type, call) => type.lookUp(call.string(0).toUpperCase()) ?? call.value(0) },
+  });
+  for (const value of values) {
+    const member = new Instance(type, value);
+    member.attributes.set('value', { value }).set('name', { value: value.toUpperCase() });
+    type.attributes.set(value.toUpperCase(), { value: member });
+  }
+  return type;
+}
+
+const airflowException = new PyClass('AirflowException', { bases: [errorClass('Exception')] });
+
+export function exceptionClass(name: string): PyClass {
+  return name === airflowException.name ? airflowException : new PyClass(name, { bases: [airflowException] });
+}
+
+const currentDag = fn('get_current', (_call, py) => builderOf(py).currentDag?.object ?? null);
+const currentGroup = fn('get_current', (_call, py) => {
+  const group = builderOf(py).currentGroup();
+  return group ? groupObject(builderOf(py), group) : null;
+});
+
+const members: Readonly<Record<string, Value>> = {
+  ...wiringFunctions,
+  ...scheduleMembers,
+  ...functions({ apply_defaults: (call) => call.value(0) }),
+  DAG: dagClass,
+  TaskGroup: taskGroupClass,
+  Variable: variableClass,
+  Pool: poolClass,
+  create_pool: createPoolFunction,
+  DagContext: new PyClass('DagContext', {
+    isPartial: true,
+    members: { get_current: currentDag, get_current_dag: currentDag },
+  }),
+  TaskGroupContext: new PyClass('TaskGroupContext', {
+    isPartial: true,
+    members: { get_current: currentGroup, get_current_task_group: currentGroup },
+  }),
+  XComArg: new PyClass('XComArg', {
+    isPartial: true,
+    hooks: {
+      construct(_type, call) {
+        const task = taskOf(call.value(0, 'operator'));
+        return task
+          ? new XComArg([task], call.optional(1, 'key') === undefined ? 'whole' : 'other')
+          : call.value(0, 'operator');
+      },
+    },
+  }),
+};
+
+const decorators: Readonly<Record<string, Value>> = {
+  ...roleDecorators,
+  dag: dagDecorator,
+  task: new TaskDecorators(),
+  task_group: taskGroupDecorator,
+  asset: assetDecorator,
+};
+
+/** Elsewhere these names are modules, as in `airflow.models.dag`. */
+const decoratorModule = /\.(decorators|sdk|dag|task_group|setup_teardown|python)$/;
+
+/** Values that code can change or that depend on the deployment, so each run makes its own. */
+const perRun: Readonly<Record<string, (py: Python) => Value>> = {
+  TriggerRule: () => stringEnum('TriggerRule', triggerRules),
+  WeightRule: () => stringEnum('WeightRule', ['downstream', 'upstream', 'absolute']),
+  conf: configuration,
+  DAGS_FOLDER: dagsFolderOf,
+  __version__: (py) => builderOf(py).version,
+};
+
+export function isOperatorName(name: string): boolean {
+  return /^_?[A-Z]\w*(Operator|Sensor)(Async|V\d)?$/.test(name) || name === 'ExternalTaskMarker';
+}
+
+export function resolveName(py: Python, path: string): Value | undefined {
+  const dot = path.lastIndexOf('.');
+  const [module, name] = [path.slice(0, dot), path.slice(dot + 1)];
+  if (isOperatorName(name) && !/^(Mapped|Abstract|Decorated)Operator$/.test(name)) return operatorClass(py, path);
+  if (!path.startsWith('airflow.')) return undefined;
+  if (module.endsWith('.exceptions') && /^[A-Z]/.test(name)) return exceptionClass(name);
+  if (path === 'airflow.version.version') return builderOf(py).version;
+  const [, major, minor] = /^AIRFLOW_V_(\d+)_(\d+)_PLUS$/.exec(name) ?? [];
+  if (major !== undefined) return compareVersions(builderOf(py).version, `${Number(major)}.${Number(minor)}.0`) >= 0;
+  const variant = module.includes('.decorators') ? /^(\w+)_task$/.exec(name)?.[1] : undefined;
+  if (variant !== undefined) return memberOf(roleDecorators, variant) ?? fn(name, taskDecorator(variant));
+  return (
+    memberOf(members, name) ??
+    memberOf(perRun, name)?.(py) ??
+    (decoratorModule.test(module) ? memberOf(decorators, name) : undefined) ??
+    (/\.(timezone|dates)$/.test(module) ? timeMembers(py, name) : undefined)
+  );
+}
+
+/** The imports that code tries in turn to work on both Airflow 2 and 3. */
+export function isMissingIn(version: Version, path: string): boolean {
+  if (/^airflow\.sdk(\.|$)/.test(path)) return holds('hasDaysAgo', version);
+  return path === 'airflow.utils.dates.days_ago' && !holds('hasDaysAgo', version);
+}

@@ -1,0 +1,271 @@
+/** `BaseOperator`, and stand-ins for the operators that derive from it outside the workspace. */
+import { code } from '../../base/text';
+import {
+  type Call,
+  ClassLevelMethod,
+  extend,
+  fn,
+  Instance,
+  isVariadic,
+  type Keyed,
+  list,
+  List,
+  method,
+  methodOf,
+  type Methods,
+  Property,
+  PyClass,
+  PyFunction,
+  PyObject,
+  type Python,
+  type Result,
+  set,
+  tuple,
+  type Unknown,
+  type Value,
+} from '../../python';
+import type { Site } from '../../model/task';
+import type { Builder } from '../builder/builder';
+import { type Expansion, type Keywords, merged, type TaskNode } from '../builder/nodes';
+import { builderOf, dagOf, taskOf } from './registry';
+import { dependOn, enterSetupBlock, XComArg } from './results';
+import { asInstance, constructing, keywordsOf, membersFor, siteOf } from './support';
+import { groupObject } from './task-groups';
+import { createTask, functionIn, MergedDefaults, type Placement, placementOf, type TaskRequest } from './tasks';
+import { wiringMethods } from './wiring';
+
+export function initialiseTask(
+  builder: Builder,
+  instance: Instance,
+  call: Call,
+  signature: TaskRequest['signature'],
+): TaskNode {
+  const given = keywordsOf(call);
+  const existing = taskOf(instance);
+  if (existing) return existing;
+  return createTask(builder, {
+    instance,
+    given,
+    signature,
+    site: siteOf(builder, instance, call),
+    placement: placementOf(builder, given),
+  });
+}
+
+const initialiser = (signature: TaskRequest['signature']): Value =>
+  method('__init__', (self, call, py) => {
+    initialiseTask(builderOf(py), asInstance(py, self), call, signature);
+    return null;
+  });
+
+/** A subclass's `__init__` is handed the DAG, the group and the defaults that it has parameters for (`_apply_defaults`). */
+function applyingDefaults(init: Value, { node }: PyFunction): Value {
+  const names = new Set(node.parameters.filter((parameter) => !isVariadic(parameter)).map(({ name }) => name));
+  const takesAny = node.parameters.some(({ role }) => role === 'var-keyword');
+  return method('__init__', (self, call, py) => {
+    const builder = builderOf(py);
+    const placement = placementOf(builder, keywordsOf(call));
+    const defaults = new MergedDefaults(placement);
+    const keywords = new Map(call.keywords);
+    const positional = new Set([...names].slice(0, call.positional.length + 1));
+    for (const name of names) {
+      const fallback = defaults.get(name);
+      if (fallback && !keywords.has(name) && !positional.has(name)) keywords.set(name, fallback);
+    }
+    const hand = (name: string, value: Value | undefined): void => {
+      if (value !== undefined && (takesAny || names.has(name)) && !positional.has(name)) keywords.set(name, { value });
+    };
+    hand('dag', placement.dag?.object);
+    hand('task_group', placement.group && groupObject(builder, placement.group));
+    hand('default_args', defaults);
+    return py.invoke(init, call.with([{ value: self }, ...call.positional], keywords));
+  });
+}
+
+/** The values in which a result makes an edge: template fields, which for a provider's operator may be any argument. */
+export function templatedValues(py: Python, { type, attributes }: Instance, given: Keywords): Value[] {
+  const declared = type.lookUp('template_fields')?.value;
+  const fields = attributes.get('template_fields')?.value ?? declared;
+  const names =
+    fields === undefined || fields instanceof Property
+      ? undefined
+      : extend(py, new List([]), typeof fields === 'string' ? list([fields]) : fields);
+  const named = (names?.items ?? []).flatMap(({ value }) =>
+    typeof value === 'string' ? (attributes.get(value) ?? []) : [],
+  );
+  const isOpen = !names || names.rest !== undefined;
+  return [...named, ...(isOpen ? given.known.values() : [])].map(({ value }) => value);
+}
+
+export function wireResults(instance: Instance, builder: Builder): void {
+  const task = taskOf(instance);
+  if (task)
+    dependOn(builder, task, templatedValues(builder.py, instance, merged(...task.spec.defaults, task.spec.own)));
+}
+
+/** What `Operator.partial(...)` gives. */
+class OperatorPartial extends PyObject {
+  readonly typeName = 'OperatorPartial';
+
+  constructor(
+    readonly type: PyClass,
+    readonly given: Keywords,
+    readonly site: Site,
+    readonly placement: Placement,
+  ) {
+    super();
+  }
+
+  override getAttribute(_py: Python, name: string): Result | undefined {
+    return methodOf(partialMethods, this, name);
+  }
+}
+
+export function expansionOf(call: Call): Expansion {
+  const unknown = call.moreKeywords ? [{ value: call.moreKeywords }] : [];
+  const inputs: Keyed[] = [...call.positional, ...call.keywords.values(), ...unknown];
+  return { inputs, at: call.site.at };
+}
+
+export function keywordSetsOf(call: Call): Expansion {
+  return { inputs: [call.traced(0, 'kwargs')], at: call.site.at };
+}
+
+/** A mapped task's `__init__` does not run until the task does, so only what `partial` was given counts. */
+function expand({ type, given, site, placement }: OperatorPartial, expansion: Expansion, py: Python): Instance {
+  const builder = builderOf(py);
+  const instance = new Instance(type);
+  const task = createTask(builder, { instance, site, given, placement, expansion, signature: 'unknown' });
+  dependOn(builder, task, [...expansion.inputs.map(({ value }) => value), ...templatedValues(py, instance, given)]);
+  return instance;
+}
+
+const partialMethods: Methods<OperatorPartial> = {
+  expand: (self, call, py) => expand(self, expansionOf(call), py),
+  expand_kwargs: (self, call, py) => expand(self, keywordSetsOf(call), py),
+};
+
+function partial(call: Call, py: Python): Result {
+  const builder = builderOf(py);
+  const type = call.value(0);
+  const given = keywordsOf(call);
+  if (!(type instanceof PyClass)) return py.unknown('`partial`');
+  return new OperatorPartial(type, given, builder.siteOf('partial', call.site), placementOf(builder, given));
+}
+
+const objectsOf = (tasks: Iterable<TaskNode>): Value => list([...tasks].map(({ object }) => object));
+const idsOf = ({ ids }: Builder, tasks: Iterable<TaskNode>): Value => set([...tasks].map(({ id }) => ids.toText(id)));
+
+function relativesOf(task: TaskNode, isUpstream: boolean): Iterable<TaskNode> {
+  return isUpstream ? task.upstream : task.downstream.keys();
+}
+
+function allRelatives(task: TaskNode, call: Call, { py }: Builder): Set<TaskNode> {
+  const isUpstream = call.flag(0, 'upstream');
+  const found = new Set(relativesOf(task, isUpstream));
+  for (const each of found) for (const relative of relativesOf(each, isUpstream)) found.add(relative);
+  py.budget.tick(found.size);
+  return found;
+}
+
+const dagProperty = new Property(
+  fn('dag', (call) => taskOf(call.value(0))?.dag?.object ?? null),
+  fn('dag', (call, py) => {
+    const [task, dag] = [taskOf(call.value(0)), dagOf(call.value(1))];
+    if (task && dag) builderOf(py).attach(task, dag);
+    return null;
+  }),
+);
+
+export const baseOperator = new PyClass('BaseOperator', {
+  isPartial: true,
+  hooks: {
+    construct: constructing(wireResults),
+    onSubclass(type, _keywords, py) {
+      const init = type.attributes.get('__init__')?.value;
+      if (init instanceof PyFunction)
+        type.attributes.set('__init__', { value: applyingDefaults(init, functionIn(py, init) ?? init) });
+    },
+  },
+  members: {
+    __init__: initialiser('exact'),
+    partial: new ClassLevelMethod('classmethod', fn('partial', partial)),
+    dag: dagProperty,
+    template_fields: tuple(),
+    pool: 'default_pool',
+    pool_slots: 1,
+    priority_weight: 1,
+    trigger_rule: 'all_success',
+    depends_on_past: false,
+    wait_for_downstream: false,
+    max_active_tis_per_dag: null,
+    max_active_tis_per_dagrun: null,
+    is_setup: false,
+    is_teardown: false,
+    ...wiringMethods,
+    ...membersFor(
+      taskOf,
+      {
+        __enter__: (task, _call, builder) => enterSetupBlock(builder, [task]),
+        __exit__: (_task, _call, builder) => (builder.setupContext.exit(), false),
+        has_dag: (task) => task.dag !== undefined,
+        get_dag: (task) => task.dag?.object ?? null,
+        get_direct_relatives: (task, call) => objectsOf(relativesOf(task, call.flag(0, 'upstream'))),
+        get_direct_relative_ids: (task, call, builder) => idsOf(builder, relativesOf(task, call.flag(0, 'upstream'))),
+        get_flat_relatives: (task, call, builder) => objectsOf(allRelatives(task, call, builder)),
+        get_flat_relative_ids: (task, call, builder) => idsOf(builder, allRelatives(task, call, builder)),
+      },
+      {
+        output: (task) => new XComArg([task]),
+        node_id: (task, { ids }) => ids.toText(task.id),
+        label: ({ id, group }, { ids }) => ids.toText(id.slice(group?.childId('').length)),
+        dag_id: (task) => task.dag?.settings.get('dag_id') ?? 'adhoc_airflow',
+        task_type: (task) => task.spec.operators[0] ?? null,
+        task_group: (task, builder) => (task.group ? groupObject(builder, task.group) : null),
+        roots: (task) => objectsOf([task]),
+        leaves: (task) => objectsOf([task]),
+        upstream_list: (task) => objectsOf(task.upstream),
+        downstream_list: (task) => objectsOf(task.downstream.keys()),
+        upstream_task_ids: (task, builder) => idsOf(builder, task.upstream),
+        downstream_task_ids: (task, builder) => idsOf(builder, task.downstream.keys()),
+      },
+    ),
+  },
+});
+
+/** The base of an operator of Airflow's, where that matters to scheduling or to an `isinstance` test. */
+const bases = new Map([
+  ['DummyOperator', 'EmptyOperator'],
+  ['ExternalTaskMarker', 'EmptyOperator'],
+  ['ShortCircuitOperator', 'PythonOperator'],
+  ['LatestOnlyOperator', 'BaseBranchOperator'],
+]);
+
+function baseNameOf(name: string, path: string): string | undefined {
+  if (name === 'BaseSensorOperator' || name === 'BaseBranchOperator') return undefined;
+  if (/Sensor(Async|Operator)?$/.test(name) || path.includes('.sensors.')) return 'BaseSensorOperator';
+  return (
+    bases.get(name) ??
+    (path.startsWith('airflow.') && /^_?Branch|BranchOperator$/.test(name) ? 'BaseBranchOperator' : undefined)
+  );
+}
+
+/** The stand-in for an operator class whose source is not read. Classes of one name are one class. */
+export function operatorClass(py: Python, path: string): PyClass {
+  const name = path.slice(path.lastIndexOf('.') + 1);
+  if (name === 'BaseOperator') return baseOperator;
+  const baseName = baseNameOf(name, path);
+  const base = baseName === undefined ? baseOperator : operatorClass(py, `airflow.operators.${baseName}`);
+  if (name === 'EmptyOperator' || name === 'DummyOperator') return new PyClass(name, { bases: [base] });
+  const isStandard = /^airflow\.(operators|sensors|decorators|providers\.standard)\./.test(path);
+  const isAbstract = name === 'BaseSensorOperator' || name === 'BaseBranchOperator';
+  const fields: Record<string, Value> = isAbstract ? {} : { template_fields: templateFields(py, name) };
+  return new PyClass(name, {
+    bases: [base],
+    members: { __init__: initialiser(isStandard ? 'standard' : 'unknown'), ...fields },
+  });
+}
+
+function templateFields(py: Python, name: string): Unknown {
+  return py.unknown(`the template fields of ${code(name)}`, { key: `fields ${name}` });
+}

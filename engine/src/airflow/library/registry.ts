@@ -1,0 +1,43 @@
+/** Which builder an interpreter feeds, and which node a Python object stands for. */
+import type { Python, Value } from '../../python';
+import { PyObject } from '../../python';
+import type { Builder } from '../builder/builder';
+import { DagNode, GroupNode, TaskNode } from '../builder/nodes';
+
+type Node = DagNode | GroupNode | TaskNode;
+
+const builders = new WeakMap<Python, Builder>();
+const nodes = new WeakMap<PyObject, Node>();
+
+export function useBuilder(builder: Builder): void {
+  builders.set(builder.py, builder);
+}
+
+export function builderOf(py: Python): Builder {
+  const builder = builders.get(py);
+  if (!builder) throw new Error('The interpreter has no DAG builder.');
+  return builder;
+}
+
+export function associate(object: PyObject, node: Node): void {
+  nodes.set(object, node);
+}
+
+export function nodeOf(value: Value | undefined): Node | undefined {
+  return value instanceof PyObject ? nodes.get(value) : undefined;
+}
+
+export function dagOf(value: Value | undefined): DagNode | undefined {
+  const node = nodeOf(value);
+  return node instanceof DagNode ? node : undefined;
+}
+
+export function groupOf(value: Value | undefined): GroupNode | undefined {
+  const node = nodeOf(value);
+  return node instanceof GroupNode ? node : undefined;
+}
+
+export function taskOf(value: Value | undefined): TaskNode | undefined {
+  const node = nodeOf(value);
+  return node instanceof TaskNode ? node : undefined;
+}

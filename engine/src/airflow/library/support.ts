@@ -1,0 +1,115 @@
+/** What the classes that Airflow offers have in common. */
+import { code } from '../../base/text';
+import type { Site } from '../../model/task';
+import {
+  type Call,
+  type ClassHooks,
+  Dict,
+  giveUp,
+  Instance,
+  type Keyed,
+  method,
+  type NativeFunction,
+  Property,
+  type PyClass,
+  type Python,
+  type Result,
+  type Text,
+  Unknown,
+  unwrap,
+  update,
+  type Value,
+} from '../../python';
+import type { Builder } from '../builder/builder';
+import { type Keywords, noKeywords } from '../builder/nodes';
+import { builderOf } from './registry';
+
+export type NodeBody<Node> = (node: Node, call: Call, builder: Builder, self: Value) => Result;
+
+/** Members that need the object's node. Before `__init__` has made one, their results are unknown. */
+export function membersFor<Node>(
+  nodeOf: (self: Value) => Node | undefined,
+  methods: Readonly<Record<string, NodeBody<Node>>>,
+  getters: Readonly<Record<string, (node: Node, builder: Builder) => Result>> = {},
+): Record<string, Value> {
+  const wrap = (name: string, body: NodeBody<Node>): NativeFunction =>
+    method(name, (self, call, py) => body(nodeOf(self) ?? giveUp(py.unknown(code(name))), call, builderOf(py), self));
+  return Object.fromEntries([
+    ...Object.entries(methods).map(([name, body]): [string, Value] => [name, wrap(name, body)]),
+    ...Object.entries(getters).map(([name, get]): [string, Value] => [
+      name,
+      new Property(wrap(name, (node, _call, builder) => get(node, builder))),
+    ]),
+  ]);
+}
+
+const sites = new WeakMap<Instance, Site>();
+
+/** Remembers where an object is asked for, since a subclass reaches Airflow's `__init__` from elsewhere. */
+export function constructing(afterInit?: (instance: Instance, builder: Builder) => void): ClassHooks['construct'] {
+  return (type: PyClass, call: Call, py: Python) => {
+    const builder = builderOf(py);
+    const instance = new Instance(type);
+    builder.willBuild();
+    sites.set(instance, builder.siteOf('call', call.site));
+    py.invoke(py.getAttribute(instance, '__init__').value, call);
+    afterInit?.(instance, builder);
+    return instance;
+  };
+}
+
+export function siteOf(builder: Builder, instance: Instance, call: Call): Site {
+  return sites.get(instance) ?? builder.siteOf('call', call.site);
+}
+
+export function asInstance(py: Python, self: Value): Instance {
+  return self instanceof Instance ? self : py.raise('TypeError', 'expected an instance');
+}
+
+/** A call's arguments by name, with the leading positional ones named. */
+export function keywordsOf(call: Call, positionalNames: readonly string[] = []): Keywords {
+  const known = new Map<string, Keyed>();
+  call.positional.forEach((held, i) => {
+    const name = positionalNames[i];
+    if (name !== undefined) known.set(name, { value: held.value, origin: held.origin });
+  });
+  for (const [name, held] of call.keywords) known.set(name, held);
+  return { known, rest: call.moreKeywords ?? call.morePositional };
+}
+
+export function without({ known, rest }: Keywords, ...names: readonly string[]): Keywords {
+  return { known: new Map([...known].filter(([name]) => !names.includes(name))), rest };
+}
+
+/** The entries of a dictionary such as `default_args`, as they stand now. */
+export function keywordsIn(py: Python, held: Keyed | undefined): Keywords {
+  if (!held || held.value === null) return noKeywords;
+  const inner = unwrap(held.value);
+  const source = inner instanceof Dict ? inner : update(py, new Dict(), held.value);
+  py.budget.tick(source.size >> 2);
+  const known = new Map<string, Keyed>();
+  const assumed = held.origin?.assumed;
+  for (const entry of source.entries.values()) {
+    const name = unwrap(entry.key);
+    if (typeof name !== 'string') continue;
+    const origin = entry.origin ?? held.origin;
+    const isAsWritten = origin === entry.origin && (assumed === undefined || origin?.assumed !== undefined);
+    known.set(name, isAsWritten ? entry : { ...entry, origin: origin && { ...origin, assumed } });
+  }
+  return { known, rest: source.rest ?? source.unknownKey };
+}
+
+/** An id that may be unknown. If replaying a joined condition would make it known, that is done. */
+export function idFrom(builder: Builder, value: Value): string {
+  const { py } = builder;
+  py.branches.demand(value);
+  const inner = unwrap(value);
+  const text: Text =
+    typeof inner === 'string' || inner instanceof Unknown ? inner : py.unknown('a value that is not a string');
+  return builder.ids.from(text);
+}
+
+/** The argument, which is unknown rather than missing when a `**` may hold it. */
+export function argument(py: Python, { known, rest }: Keywords, name: string): Keyed | undefined {
+  return known.get(name) ?? (rest && { value: py.derive(rest, `[${JSON.stringify(name)}]`) });
+}

@@ -1,0 +1,182 @@
+/** Making a task from arguments, which operators, `.partial()` and `@task` share. */
+import { code } from '../../base/text';
+import { releasesTaking, takesArgument } from '../../facts/arguments';
+import { holds } from '../../facts/behaviour';
+import type { Site } from '../../model/task';
+import {
+  Dict,
+  type Instance,
+  type Keyed,
+  plain,
+  PyFunction,
+  PyObject,
+  type Python,
+  Unknown,
+  type Value,
+} from '../../python';
+import type { Builder } from '../builder/builder';
+import {
+  type DagNode,
+  type Expansion,
+  type GroupNode,
+  type Keywords,
+  merged,
+  noKeywords,
+  TaskNode,
+} from '../builder/nodes';
+import { associate, dagOf, groupOf } from './registry';
+import { argument, idFrom, keywordsIn, without } from './support';
+
+/** Where a task goes, and the defaults that it gets there. */
+export interface Placement {
+  readonly dag?: DagNode;
+  readonly group?: GroupNode;
+  /** Weakest first. */
+  readonly defaults: readonly Keywords[];
+  readonly ownDefaults: Keywords;
+}
+
+/** The `default_args` that Airflow hands to a subclass's `__init__`, which remembers its layers when handed on. */
+export class MergedDefaults extends Dict {
+  constructor(readonly placement: Placement) {
+    super();
+    const { known, rest } = merged(...placement.defaults);
+    for (const [name, held] of known) this.set(name, held);
+    this.rest = rest;
+  }
+}
+
+export function placementOf(builder: Builder, { known }: Keywords): Placement {
+  const { py } = builder;
+  const [givenDag, givenGroup, givenDefaults] = [
+    known.get('dag')?.value,
+    known.get('task_group')?.value,
+    known.get('default_args'),
+  ];
+  for (const value of [givenDag, givenGroup]) {
+    if (!(value instanceof Unknown) || value.details.inputs?.every((input) => input === null)) continue;
+    py.branches.demand(value);
+    if (!builder.currentDag) builder.unread(`Which DAG the task joins depends on ${value.cause.subject}.`, value.cause);
+  }
+  const dag = dagOf(givenDag) ?? builder.currentDag;
+  const group = groupOf(givenGroup) ?? (dag && builder.currentGroup(dag));
+  const earlier = givenDefaults?.value instanceof MergedDefaults ? givenDefaults.value.placement : undefined;
+  const ownDefaults = earlier?.ownDefaults ?? keywordsIn(py, givenDefaults);
+  const owners = dag ? [dag, ...(group?.path ?? [])] : [];
+  const inherited = owners.map(({ settings }) => keywordsIn(py, settings.get('default_args')));
+  return {
+    dag,
+    group,
+    ownDefaults,
+    defaults: [...inherited, ownDefaults, ...(earlier ? [changesIn(py, givenDefaults, earlier)] : [])],
+  };
+}
+
+/** What a subclass has put into the merged defaults on their way through it. */
+function changesIn(py: Python, held: Keyed | undefined, { defaults }: Placement): Keywords {
+  const before = merged(...defaults).known;
+  const changed = [...keywordsIn(py, held).known].filter(([name, { value }]) => before.get(name)?.value !== value);
+  return changed.length > 0 ? { known: new Map(changed) } : noKeywords;
+}
+
+export interface TaskRequest {
+  readonly instance: Instance;
+  readonly site: Site;
+  readonly given: Keywords;
+  readonly placement: Placement;
+  /** `exact`: `BaseOperator` gets every argument. `standard`: an operator of Airflow's own, which has no DAG setting. */
+  readonly signature: 'exact' | 'standard' | 'unknown';
+  readonly makesIdUnique?: boolean;
+  readonly expansion?: Expansion;
+}
+
+/** These say where the task goes, and are kept on its node rather than among its settings. */
+const placing = ['dag', 'task_group', 'default_args'];
+
+export function createTask(builder: Builder, request: TaskRequest): TaskNode {
+  const { py, ids } = builder;
+  const { instance, site, given, placement, expansion } = request;
+  const { dag, group, defaults, ownDefaults } = placement;
+  const inherited = merged(...defaults);
+  const idArgument = given.known.get('task_id') ?? inherited.known.get('task_id') ?? argument(py, given, 'task_id');
+  const written = idFrom(builder, idArgument ? idArgument.value : py.unknown('a missing `task_id`'));
+  const label = request.makesIdUnique ? builder.uniqueLabel(written, dag, group) : written;
+  const id = group?.childId(label) ?? label;
+
+  const passed = without(given, ...placing);
+  const own = {
+    ...passed,
+    known: new Map([...passed.known].filter(([name, held]) => !isHandedDown(held, inherited.known.get(name)))),
+  };
+  const operators = instance.type.mro.map(({ name }) => name);
+  const task = new TaskNode(
+    id,
+    { site, operators, own, ownDefaults, defaults, expansion },
+    instance.attributes,
+    instance,
+  );
+  builder.willBuild(inherited.known.size >> 2);
+  for (const [name, held] of inherited.known) {
+    if (appliesAsDefault(builder, name, request) && !given.rest) instance.attributes.set(name, held);
+  }
+  for (const [name, held] of passed.known) instance.attributes.set(name, held);
+  instance.attributes.set('task_id', { ...idArgument, value: ids.toText(id) });
+  task.callable = functionIn(
+    py,
+    passed.known.get('python_callable')?.value ?? instance.type.lookUp('choose_branch')?.value,
+  );
+  associate(instance, task);
+  builder.addTask(task, dag, group);
+  checkNames(builder, own, request.signature, dag);
+  return task;
+}
+
+/** Whether a subclass only passes on what it was handed from `default_args`. */
+function isHandedDown({ origin }: Keyed, fallback: Keyed | undefined): boolean {
+  const source = fallback?.origin?.via?.at(-1) ?? fallback?.origin?.at;
+  return source !== undefined && (origin?.at === source || (origin?.via?.includes(source) ?? false));
+}
+
+/** Airflow hands an operator only the defaults that it has a parameter for, and a provider's may have any. */
+function appliesAsDefault(
+  { version }: Builder,
+  name: string,
+  { signature, expansion, instance }: TaskRequest,
+): boolean {
+  if (placing.includes(name)) return false;
+  if (releasesTaking('task', name).length === 0) return signature !== 'exact' && !instance.attributes.has(name);
+  return takesArgument('task', name, version) && !(expansion && name === 'task_concurrency');
+}
+
+/** The user's function inside a value, through `functools.partial`, bound methods and wrappers. */
+export function functionIn(py: Python, value: Value | undefined, depth = 0): PyFunction | undefined {
+  if (!(value instanceof PyObject) || depth > maxWrappers) return undefined;
+  const inner = ['__wrapped__', '__func__', 'func']
+    .map((name) => value.getAttribute?.(py, name))
+    .find((found) => found !== undefined);
+  if (inner !== undefined) return functionIn(py, plain(inner), depth + 1);
+  return value instanceof PyFunction ? value : undefined;
+}
+
+const maxWrappers = 8;
+
+/** DAG settings that no operator of Airflow's own has a parameter for. */
+const dagOnly = ['max_active_tasks', 'max_active_runs', 'concurrency', 'catchup', 'schedule', 'dagrun_timeout'];
+
+function checkNames(
+  builder: Builder,
+  own: Keywords,
+  signature: TaskRequest['signature'],
+  dag: DagNode | undefined,
+): void {
+  const { version } = builder;
+  if (!holds('unknownTaskArgumentFails', version)) return;
+  for (const [name, { keyAt, origin }] of own.known) {
+    if (takesArgument('task', name, version)) continue;
+    const isLimit = /^(task_concurrency|max_active_tis_per_dag(run)?)$/.test(name);
+    const isRejected = signature === 'exact' || isLimit || (signature === 'standard' && dagOnly.includes(name));
+    const at = keyAt ?? origin?.at;
+    if (isRejected && at)
+      builder.fault('argument', `Airflow ${version} rejects the task argument ${code(name)}.`, at, [], dag);
+  }
+}

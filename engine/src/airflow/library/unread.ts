@@ -1,0 +1,174 @@
+/** Decides what a call into code that is not read means for the DAGs: one task, a gap, or nothing. */
+import { code } from '../../base/text';
+import {
+  BoundMethod,
+  type Call,
+  type CallSite,
+  Instance,
+  isStandardModule,
+  memberOf,
+  NamespaceDict,
+  PyClass,
+  PyObject,
+  type Python,
+  type Result,
+  type Unknown,
+  type Value,
+} from '../../python';
+import type { Builder } from '../builder/builder';
+import { createDag, dagClass } from './dags';
+import { initialiseTask, operatorClass, wireResults } from './operators';
+import { builderOf, nodeOf } from './registry';
+import { reachableFrom } from './results';
+import { keywordsOf } from './support';
+import { dagsAmong, wiringMethods } from './wiring';
+
+const loggingMethods = new Set(['debug', 'info', 'warn', 'warning', 'error', 'exception', 'critical', 'log']);
+
+export function callUnread(builder: Builder, callee: Unknown, call: Call, isDiscarded: boolean): Result | undefined {
+  const { py } = builder;
+  const { path, madeBy, receiver, member = '' } = callee.details;
+  const source = path ?? madeBy;
+  const name = path?.slice(path.lastIndexOf('.') + 1) ?? member;
+  if (loggingMethods.has(name) || (source !== undefined && isHarmless(source))) return undefined;
+
+  const wiring = memberOf(wiringMethods, member);
+  if (wiring && receiver !== undefined) return py.invoke(wiring, call.with([{ value: receiver }, ...call.positional]));
+  const built = buildFrom(builder, callee, name, call);
+  if (built !== undefined) return built;
+
+  const values = [...call.positional, ...call.keywords.values()].map(({ value }) => value);
+  const isHandedNode = [...reachableFrom(builder, values)].some((value) => nodeOf(value));
+  const isUsersCode = callee.cause.isUsersCode === true || (path !== undefined && builder.needFor(path) !== undefined);
+  const standsAlone = isDiscarded && source !== undefined && !source.startsWith('airflow.');
+  const makesTasks = call.keywords.has('group_id') || call.keywords.has('task_id') || name.endsWith('TaskGroup');
+  const reason =
+    source === undefined
+      ? `The call depends on ${callee.cause.subject}.`
+      : `${code(source)} is not read, and may build tasks.`;
+  const cause = { ...callee.cause, at: callee.cause.isUsersCode ? callee.cause.at : call.site.nameAt };
+
+  if (isHandedNode) {
+    const dags = dagsAmong(builder, values);
+    builder.unread(reason, cause, dags.length > 0 ? dags : undefined);
+  } else if (builder.currentDag) {
+    if (isUsersCode || standsAlone || (makesTasks && source !== undefined)) builder.unread(reason, cause);
+  } else if (source !== undefined && !source.startsWith('airflow.')) {
+    const makesDags =
+      /(^|[._])dags?([._A-Z]|$)|Dags?([._A-Z]|$)|dagfactory/.test(`${source}.${member}`) ||
+      values.some((value) => value instanceof NamespaceDict);
+    const gap = builder.gapFor('tasks', `${code(source)} is not read, and may build DAGs.`, cause);
+    if (makesDags && (isDiscarded || path !== undefined)) builder.gaps.push(gap);
+    else if (isUsersCode || isDiscarded) builder.suspects.push(gap);
+  }
+  return undefined;
+}
+
+function isHarmless(source: string): boolean {
+  const top = source.split('.', 1)[0] ?? '';
+  return (
+    isStandardModule(top) && !['functools', 'operator', 'importlib', 'runpy', 'concurrent', 'threading'].includes(top)
+  );
+}
+
+/** A class that is given a `task_id` is an operator, and one that is given a `dag_id` and is named so is a DAG. */
+function buildFrom(builder: Builder, callee: Unknown, name: string, call: Call): Value | undefined {
+  const { py } = builder;
+  const { path, receiver } = callee.details;
+  if (name === '__init__' && receiver instanceof Instance && call.keywords.has('task_id')) {
+    initialiseTask(builder, receiver, call, 'unknown');
+    wireResults(receiver, builder);
+    return null;
+  }
+  if (path === undefined) return undefined;
+  const isClass = /^_?[A-Z]/.test(name);
+  const isModel = /^airflow\.(models|sdk|utils|api)/.test(path);
+  if (isClass && !isModel && call.keywords.has('task_id')) return py.invoke(operatorClass(py, path), call).value;
+  if (name === 'partial' && call.keywords.has('task_id')) {
+    return py.invoke(py.getAttribute(operatorClass(py, path.slice(0, -'.partial'.length)), name).value, call).value;
+  }
+  if (!/^[A-Z]\w*(Dag|DAG)$/.test(name) || isModel || !call.keywords.has('dag_id')) return undefined;
+  // The class takes arguments of its own, so none is checked against those of `DAG`.
+  const dag = createDag(builder, new Instance(dagClass), builder.siteOf('call', call.site), keywordsOf(call), false);
+  builder.unread(`${code(path)} is not read, and builds the DAG's tasks.`, { ...callee.cause, at: call.site.nameAt }, [
+    dag,
+  ]);
+  return dag.object;
+}
+
+/** Packages whose decorators call the function as it is. */
+const transparent = new Set([
+  'airflow',
+  'backoff',
+  'beartype',
+  'cachetools',
+  'deprecated',
+  'pydantic',
+  'retry',
+  'retrying',
+  'tenacity',
+  'typeguard',
+  'typing_extensions',
+]);
+
+/** A function under a decorator that is not read. Called while a DAG is built, it may well make a task. */
+class Wrapped extends PyObject {
+  readonly typeName = 'function';
+
+  constructor(
+    private readonly decorator: Unknown,
+    private readonly inner: Value,
+    private readonly site: CallSite,
+  ) {
+    super();
+  }
+
+  override getAttribute(py: Python, name: string): Result | undefined {
+    if (name === '__wrapped__') return this.inner;
+    return name.startsWith('__')
+      ? py.getAttribute(this.inner, name)
+      : py.derive(this.decorator, undefined, { madeBy: this.source });
+  }
+
+  override bind(_py: Python, instance: Value | undefined): Result {
+    return instance === undefined ? this : new BoundMethod(this, instance);
+  }
+
+  override call(py: Python, call: Call): Result {
+    const builder = builderOf(py);
+    // What a decorator that is not read hands the function cannot be checked.
+    builder.py.isOnFirmGround = false;
+    const top = this.source.split('.', 1)[0] ?? '';
+    if (this.source.endsWith('.provide_session')) {
+      return py.invoke(
+        this.inner,
+        call.with(
+          call.positional,
+          new Map([['session', { value: py.unknown('a database session') }], ...call.keywords]),
+        ),
+      );
+    }
+    if (!builder.currentDag || transparent.has(top) || isStandardModule(top)) return py.invoke(this.inner, call);
+    builder.unread(`The decorator ${code(this.source)} is not read, and may build tasks.`, {
+      ...this.decorator.cause,
+      at: this.site.nameAt,
+    });
+    return py.derive(this.decorator);
+  }
+
+  private get source(): string {
+    return this.decorator.details.path ?? this.decorator.details.madeBy ?? '?';
+  }
+}
+
+export function decorateUnread(decorator: Unknown, definition: Value, site: CallSite): Value {
+  return definition instanceof PyClass ? definition : new Wrapped(decorator, definition, site);
+}
+
+/** The operator class to inherit from, for a base that lives among a package's operators. */
+export function unreadBase(py: Python, base: Unknown): PyClass | undefined {
+  const { path = '' } = base.details;
+  const isOperator =
+    /\.(operators|sensors|transfers)\./.test(path) && !/(Mixin|Link|Hook|Trigger|Exception|Error)$/.test(path);
+  return isOperator ? operatorClass(py, path) : undefined;
+}

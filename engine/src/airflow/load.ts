@@ -1,0 +1,158 @@
+import { posix } from 'node:path';
+import { Budget, type IsCancelled, OutOfSteps } from '../base/budget';
+import { uniqueBy } from '../base/collections';
+import type { Gap } from '../base/fact';
+import type { Files } from '../base/files';
+import { spanKey } from '../base/span';
+import { numeral } from '../base/text';
+import type { DagFile, World } from '../model/dag';
+import type { Environment, Pool } from '../model/environment';
+import {
+  type Decision,
+  exploreWorlds,
+  Interpreter,
+  maxWorlds,
+  Module,
+  type ParsedModule,
+  type Plan,
+  type Platform,
+  Raised,
+  runEntry,
+  TooDeep,
+  Unknowable,
+} from '../python';
+import { Builder } from './builder/builder';
+import type { DagNode } from './builder/nodes';
+import type { DagLocation } from './discovery';
+import { airflowFor, dagOf } from './library';
+import { importNeeds, platformFor } from './platform';
+import { applyPolicies } from './policies';
+import { summariseDags, uniqueGaps } from './summary';
+import { mergeWorlds } from './worlds';
+
+export interface LoadRequest {
+  readonly file: string;
+  readonly location: DagLocation;
+  /** The project's folder. */
+  readonly root: string;
+  readonly environment: Environment;
+  readonly files: Files;
+  /** `undefined` for a file that cannot be read. */
+  readonly parse: (file: string) => ParsedModule | undefined;
+  /** Epoch milliseconds. */
+  readonly now: number;
+  readonly isCancelled?: IsCancelled;
+}
+
+/** For one run of a file: about a second, and room for some 30,000 tasks. */
+const maxStepsPerWorld = 3_000_000;
+/** For all the runs of a file together. */
+const maxStepsPerFile = 3 * maxStepsPerWorld;
+
+interface Loaded {
+  readonly world: World;
+  readonly pools: readonly Pool[];
+  readonly decisions: readonly Decision[];
+  readonly hasRaised: boolean;
+}
+
+/** What Airflow would find in the file, for each way through the conditions that cannot be known. */
+export function loadDagFile(request: LoadRequest): DagFile {
+  let readsClock = false;
+  let stepsLeft = maxStepsPerFile;
+  const platform = platformFor(request, () => (readsClock = true));
+  const needFor = importNeeds(request);
+  const { worlds, untried } = exploreWorlds(
+    (plan) => {
+      const budget = new Budget(maxStepsPerWorld, request.isCancelled);
+      try {
+        return loadWorld(request, platform, needFor, plan, budget);
+      } finally {
+        stepsLeft -= maxStepsPerWorld - budget.remaining;
+      }
+    },
+    () => stepsLeft > 0,
+  );
+  // The file is taken to load, so a way through it that ends in its own `raise` is not one that happens.
+  const viable = worlds.some(({ hasRaised }) => !hasRaised) ? worlds.filter(({ hasRaised }) => !hasRaised) : worlds;
+  const leftOut: Gap | undefined = untried && {
+    affects: 'tasks',
+    reason: `There are too many unknown conditions to follow every outcome; up to ${maxWorlds} combinations are tried.`,
+    at: untried.at,
+    needs: untried.condition.cause.needs,
+  };
+  return {
+    file: request.file,
+    worlds: mergeWorlds(
+      viable.map(({ world }) => world),
+      leftOut,
+    ),
+    pools: uniqueBy(viable.flatMap(({ pools }) => pools).reverse(), ({ name }) => name).reverse(),
+    readsClock,
+  };
+}
+
+function loadWorld(
+  request: LoadRequest,
+  platform: Platform,
+  needFor: Builder['needFor'],
+  plan: Plan,
+  budget: Budget,
+): Loaded {
+  const { file, environment, location } = request;
+  const py = new Interpreter(platform, budget, plan, file);
+  const builder = new Builder(py, environment, location.dagsFolder, needFor);
+  py.framework = airflowFor(builder);
+  // Airflow loads a file under a made-up name, so one that also imports itself runs twice.
+  const module = new Module(`unusual_prefix_${posix.basename(file, '.py')}`);
+  py.modules.set(module.name, module);
+
+  let found: DagNode[] | undefined;
+  const isWhole = withinLimits(builder, () => {
+    runEntry(py, file, module);
+    found = applyPolicies(builder, registeredDags(builder, module));
+  });
+  py.startAfresh(new Budget(maxStepsPerWorld, request.isCancelled));
+  const nodes = found ?? builder.dags.slice(0, maxUnfinishedDags);
+  const dags = summariseDags(builder, nodes, file);
+  const decisions = [...py.branches.decisions.values()];
+  const choices = decisions.map(({ condition: { cause }, at, testOutcome }) => ({
+    gap: builder.gapFor('tasks', `The condition depends on ${cause.subject}.`, { ...cause, at }),
+    outcome: testOutcome,
+  }));
+  const gaps = uniqueGaps([...builder.gaps, ...(dags.length === 0 && isWhole ? builder.suspects : [])]);
+  const faults = uniqueBy(builder.faults, ({ kind, at, dagId }) => `${kind} ${spanKey(at)} ${dagId ?? ''}`);
+  return { world: { choices, dags, gaps, faults }, pools: builder.pools, decisions, hasRaised: builder.hasRaised };
+}
+
+/** A loop that makes DAGs without end would otherwise fill every report. */
+const maxUnfinishedDags = 1000;
+
+/** Those that left a `with` block, and those that the module's globals hold (`DagBag._process_modules`). */
+function registeredDags({ dags, registered }: Builder, module: Module): DagNode[] {
+  const global = new Set([...module.attributes.values()].map(({ value }) => dagOf(value)));
+  return dags.filter((dag) => registered.has(dag) || global.has(dag));
+}
+
+/** Runs `action`, and turns an end that comes early into a gap in every DAG. */
+function withinLimits(builder: Builder, action: () => void): boolean {
+  const { py } = builder;
+  try {
+    action();
+    return true;
+  } catch (thrown) {
+    const gap: Gap = { affects: 'tasks', reason: whyStopped(thrown), at: py.at };
+    builder.gaps.push(gap);
+    for (const dag of builder.dags) dag.gaps.push(gap, { ...gap, affects: 'edges' });
+    return false;
+  }
+}
+
+function whyStopped(thrown: unknown): string {
+  // JavaScript throws a `RangeError` when its own stack or a string's length runs out.
+  if (thrown instanceof TooDeep || thrown instanceof RangeError)
+    return 'Reading stops here, where calls or values nest too deeply.';
+  if (thrown instanceof OutOfSteps) return `Reading stops here, after ${numeral(maxStepsPerWorld)} steps.`;
+  if (thrown instanceof Raised || thrown instanceof Unknowable) return 'Reading stops here, at an exception.';
+  throw thrown;
+}

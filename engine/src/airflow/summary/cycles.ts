@@ -1,0 +1,38 @@
+import { code } from '../../base/text';
+import type { Builder } from '../builder/builder';
+import { shownId } from '../builder/ids';
+import type { DagNode, TaskNode } from '../builder/nodes';
+
+/** Reports the first cycle, and removes the edge that closes each, so that the model is always acyclic. */
+export function breakCycles(builder: Builder, dag: DagNode, tasks: readonly TaskNode[]): void {
+  const finished = new Set<TaskNode>();
+  let isReported = false;
+  for (const start of tasks) {
+    const path = new Map(finished.has(start) ? [] : [[start, start.downstream.entries()]]);
+    const stack = [...path];
+    for (let top = stack.at(-1); top; top = stack.at(-1)) {
+      const [task, edges] = top;
+      const step = edges.next();
+      if (step.done) {
+        finished.add(task);
+        path.delete(task);
+        stack.pop();
+        continue;
+      }
+      const [next, at] = step.value;
+      if (path.has(next)) {
+        task.downstream.delete(next);
+        if (isReported) continue;
+        isReported = true;
+        const reason = `${code(shownId(next.id))} waits for itself: the edge from ${code(shownId(task.id))} closes a cycle.`;
+        if (builder.samples.length === 0)
+          builder.fault('cycle', reason, at, [next.spec.site.invokedAt ?? next.spec.site.nameAt], dag);
+        dag.gaps.push({ affects: 'edges', reason, at });
+      } else if (!finished.has(next)) {
+        const onward = next.downstream.entries();
+        path.set(next, onward);
+        stack.push([next, onward]);
+      }
+    }
+  }
+}

@@ -1,0 +1,60 @@
+import type { Span } from '../../base/span';
+import type { Argument, Arguments, Datum } from '../../model/datum';
+import { Dict, Float, type Keyed, PyObject, PySet, Sequence, Unknown, unwrap, type Value } from '../../python';
+import type { Keywords } from '../builder/nodes';
+
+/** How many values of one argument are kept. A larger one is kept as just its type. */
+const maxValues = 500;
+
+export function datumOf(value: Value, room = { left: maxValues }): Datum {
+  const inner = unwrap(value);
+  room.left--;
+  if (inner === null) return { kind: 'none' };
+  if (typeof inner === 'boolean') return { kind: 'bool', value: inner };
+  if (typeof inner === 'number') return { kind: 'int', value: inner };
+  if (typeof inner === 'string') return { kind: 'string', value: inner };
+  if (inner instanceof Float) return { kind: 'float', value: inner.number };
+  if (inner instanceof Unknown) {
+    const { parts, knownType } = inner.details;
+    return parts
+      ? { kind: 'partial-string', parts: parts.filter((part) => typeof part === 'string') }
+      : { kind: 'unknown', typeName: knownType };
+  }
+  const time = inner.toDatum?.();
+  if (time && time.kind !== 'zone') return time;
+  return containerDatum(inner, room) ?? { kind: 'object', typeName: inner.typeName };
+}
+
+function containerDatum(value: PyObject, room: { left: number }): Datum | undefined {
+  if (!(value instanceof Sequence || value instanceof Dict || value instanceof PySet)) return undefined;
+  if (value.rest) return { kind: 'unknown', typeName: value.typeName };
+  if ((value instanceof Sequence ? value.items.length : value.size) > room.left) return undefined;
+  if (value instanceof Sequence) return { kind: 'list', items: value.items.map((item) => datumOf(item.value, room)) };
+  const entries = [...value.entries.values()];
+  if (value instanceof PySet) return { kind: 'list', items: entries.map(({ key }) => datumOf(key, room)) };
+  return { kind: 'dict', entries: entries.map((entry) => [datumOf(entry.key, room), datumOf(entry.value, room)]) };
+}
+
+/** The tasks of a DAG share its `default_args`, so each entry is converted once. */
+const converted = new WeakMap<Keyed, Argument>();
+
+export function argumentsOf({ known, rest }: Keywords, fallback: Span): Arguments {
+  const convert = ([name, held]: [string, Keyed]): Argument => {
+    const earlier = converted.get(held);
+    if (earlier?.name === name) return earlier;
+    const { value, origin, keyAt } = held;
+    const at = origin?.at ?? keyAt ?? fallback;
+    const via = origin?.via ?? [];
+    const argument = {
+      name,
+      value: datumOf(value),
+      nameAt: keyAt ?? via.at(-1) ?? at,
+      at,
+      via,
+      assumed: origin?.assumed,
+    };
+    converted.set(held, argument);
+    return argument;
+  };
+  return { known: Array.from(known, convert), isComplete: !rest };
+}

@@ -1,0 +1,119 @@
+/** Turns what a builder holds into the plain model. It never changes what the code meant to build. */
+import { uniqueBy } from '../../base/collections';
+import type { Fact, Gap } from '../../base/fact';
+import { spanKey } from '../../base/span';
+import type { Dag, Group } from '../../model/dag';
+import type { Instant } from '../../model/schedule';
+import { Namespace, type PyFunction, Unknown, unwrap } from '../../python';
+import type { Builder } from '../builder/builder';
+import { shownId } from '../builder/ids';
+import { foldSamples } from '../builder/loop-samples';
+import type { DagNode, GroupNode, TaskNode } from '../builder/nodes';
+import { keywordsIn } from '../library';
+import type { FunctionSummary } from './body';
+import { breakCycles } from './cycles';
+import { argumentsOf } from './datum';
+import { schedule } from './schedule';
+import { delta, flag, instant, SettingsReader, wholeNumber } from './settings';
+import { TaskSummariser } from './task';
+
+/** Of two DAGs with one id in one file, Airflow keeps one and says nothing. */
+export function summariseDags(builder: Builder, dags: readonly DagNode[], file: string): Dag[] {
+  const dropped = foldSamples(builder);
+  const functions = new Map<PyFunction, FunctionSummary>();
+  const byId = new Map(dags.filter((dag) => !dropped.has(dag)).map((dag) => [idOf(builder, dag), dag]));
+  const names = new Names();
+  return [...byId].map(([id, dag]) => {
+    noteUnknownId(builder, dag, id, "The DAG's id");
+    return summariseDag(
+      builder,
+      dag,
+      { id: names.unique(id), file },
+      dag.tasks.filter((task) => !dropped.has(task)),
+      functions,
+    );
+  });
+}
+
+export function uniqueGaps(gaps: readonly Gap[]): Gap[] {
+  return uniqueBy(new Set(gaps), ({ affects, reason, at }) => `${affects} ${spanKey(at)} ${reason}`);
+}
+
+function idOf({ py, ids }: Builder, dag: DagNode): string {
+  const id = unwrap(dag.settings.get('dag_id')?.value ?? null);
+  return ids.from(typeof id === 'string' || id instanceof Unknown ? id : py.unknown('a value that is not a string'));
+}
+
+/** Shows ids, numbering those that would look alike. */
+class Names {
+  private readonly counts = new Map<string, number>();
+
+  unique(id: string): string {
+    const shown = shownId(id);
+    const count = (this.counts.get(shown) ?? 0) + 1;
+    this.counts.set(shown, count);
+    return count === 1 ? shown : `${shown} (${count})`;
+  }
+}
+
+function noteUnknownId(builder: Builder, dag: DagNode, id: string, what: string): void {
+  const cause = builder.ids.unknownIn(id)?.cause;
+  if (cause)
+    dag.gaps.push({ ...builder.gapFor('tasks', `${what} depends on ${cause.subject}.`, cause), modelled: true });
+}
+
+function summariseDag(
+  builder: Builder,
+  dag: DagNode,
+  { id, file }: Pick<Dag, 'id' | 'file'>,
+  tasks: readonly TaskNode[],
+  functions: Map<PyFunction, FunctionSummary>,
+): Dag {
+  const { py } = builder;
+  const { site, given, settings } = dag;
+  breakCycles(builder, dag, tasks);
+  const occupied = new Set(tasks.flatMap(({ group }) => group?.path ?? []));
+  const groups = dag.groups.filter((group) => group.loopsAt.length === 0 || occupied.has(group));
+  const names = new Names();
+  const ids = new Map([...tasks, ...groups].map((node) => [node, names.unique(node.id)]));
+  for (const task of tasks) if (task.loops.length === 0) noteUnknownId(builder, dag, task.id, "A task's id");
+
+  const summariser = new TaskSummariser(builder, dag, id, ids, functions);
+  const reader = new SettingsReader(builder, dag, settings, [given], site.nameAt);
+  const defaults = keywordsIn(py, settings.get('default_args'));
+  const defaultsReader = new SettingsReader(builder, dag, new Namespace(defaults.known), [defaults], site.nameAt);
+  const date = (name: string): Fact<Instant> | undefined =>
+    reader.fact(name, instant, 'schedule') ?? defaultsReader.fact(name, instant, 'schedule');
+  const scheduleName =
+    ['timetable', 'schedule_interval'].find((name) => reader.has(name)) ??
+    (settings.has('schedule_interval') && !settings.has('schedule') ? 'schedule_interval' : 'schedule');
+  const groupOf = (group: GroupNode): Group => ({
+    id: ids.get(group) ?? group.id,
+    parent: group.parent && ids.get(group.parent),
+    site: group.site,
+    defaultArgs: argumentsOf(keywordsIn(py, group.settings.get('default_args')), group.site.nameAt),
+  });
+  const summary = {
+    id,
+    file,
+    site,
+    maxActiveTasks: reader.fact(usesConcurrency(dag) ? 'concurrency' : 'max_active_tasks', wholeNumber, 'limit'),
+    maxActiveRuns: reader.fact('max_active_runs', wholeNumber, 'limit'),
+    catchup: reader.fact('catchup', flag, 'limit'),
+    schedule: reader.fact(scheduleName, schedule, 'schedule', true),
+    startDate: date('start_date'),
+    endDate: date('end_date'),
+    dagrunTimeout: reader.fact('dagrun_timeout', delta, 'schedule'),
+    arguments: argumentsOf(given, site.nameAt),
+    defaultArgs: argumentsOf(defaults, site.nameAt),
+    tasks: tasks.map((task) => summariser.summarise(task)),
+    groups: groups.map(groupOf),
+  };
+  return { ...summary, gaps: uniqueGaps(dag.gaps) };
+}
+
+/** The old name wins when both are given, unless it is falsy or the new one is assigned afterwards. */
+function usesConcurrency({ settings, given }: DagNode): boolean {
+  const isAssigned = settings.get('max_active_tasks') !== given.known.get('max_active_tasks');
+  return Boolean(settings.get('concurrency')?.value) && !isAssigned;
+}

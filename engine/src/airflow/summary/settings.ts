@@ -1,0 +1,110 @@
+import { assumed, declared, type Fact, type Gap, unknown } from '../../base/fact';
+import type { Span } from '../../base/span';
+import { code } from '../../base/text';
+import { holds } from '../../facts/behaviour';
+import type { Delta, Instant } from '../../model/schedule';
+import { type Keyed, type Namespace, PyObject, truthOf, Unknown, unwrap, type Value } from '../../python';
+import type { Builder } from '../builder/builder';
+import type { DagNode, Keywords } from '../builder/nodes';
+
+/** How to read one kind of setting. `read` gives `undefined` for a value that is not one. */
+export interface Kind<T> {
+  readonly expected: string;
+  readonly read: (value: Value, builder: Builder) => T | Unknown | undefined;
+  /** Whether Airflow refuses any other value as it loads the file, in releases that check types. */
+  readonly isChecked?: boolean;
+}
+
+export const wholeNumber: Kind<number> = {
+  expected: 'a whole number',
+  read: (value) => (typeof value === 'number' || typeof value === 'boolean' ? Number(value) : undefined),
+  isChecked: true,
+};
+
+export const text: Kind<string> = {
+  expected: 'a string',
+  read: (value) => (typeof value === 'string' ? value : undefined),
+};
+
+export const flag: Kind<boolean> = { expected: 'true or false', read: (value, { py }) => truthOf(py, value) };
+
+export const instant: Kind<Instant> = {
+  expected: 'a date and time',
+  read(value) {
+    const datum = value instanceof PyObject ? value.toDatum?.() : undefined;
+    return datum?.kind === 'instant' ? datum.value : undefined;
+  },
+};
+
+export const delta: Kind<Delta> = {
+  expected: 'a length of time',
+  read(value) {
+    const datum = value instanceof PyObject ? value.toDatum?.() : undefined;
+    return datum?.kind === 'delta' ? datum.value : undefined;
+  },
+};
+
+/** Reads the settings of one DAG or task as facts, and records a gap on the DAG for each that is unknown. */
+export class SettingsReader {
+  constructor(
+    private readonly builder: Builder,
+    private readonly dag: DagNode,
+    private readonly settings: Namespace,
+    /** Everything that was written for these settings, weakest first. */
+    private readonly layers: readonly Keywords[],
+    private readonly fallback: Span,
+    /** Airflow checks the types of a plain operator's arguments, but not those of a mapped one. */
+    private readonly checksTypes = true,
+  ) {}
+
+  /** Whether the setting is written, as something other than `None`. */
+  has(name: string): boolean {
+    return (this.settings.get(name)?.value ?? null) !== null;
+  }
+
+  /** `undefined` when the setting is certainly left out, or is `None` and `None` means that. */
+  fact<T>(name: string, kind: Kind<T>, affects: Gap['affects'], noneIsValue = false): Fact<T> | undefined {
+    const held: Keyed | undefined = this.settings.get(name);
+    const doubt = this.doubtAbout(name, held);
+    if (doubt) return this.unknown(affects, `The arguments depend on ${doubt.cause.subject}.`, doubt.cause);
+    if (!held || (held.value === null && !noneIsValue)) return undefined;
+    const { origin } = held;
+    const at = origin?.at ?? held.keyAt ?? this.fallback;
+    const inner = unwrap(held.value);
+    const value = inner instanceof Unknown && kind !== flag ? inner : kind.read(inner, this.builder);
+    if (value === undefined || (value instanceof Unknown && kind.isChecked && value.details.knownType === 'str')) {
+      const reason = `${code(name)} is not ${kind.expected}.`;
+      const isChecked = kind.isChecked && this.checksTypes && holds('argumentTypesAreChecked', this.builder.version);
+      if (isChecked && this.layers.some(({ known }) => known.get(name)?.value === held.value)) this.reject(reason, at);
+      return this.unknown(affects, reason, { at });
+    }
+    if (value instanceof Unknown)
+      return this.unknown(affects, `${code(name)} depends on ${value.cause.subject}.`, { ...value.cause, at });
+    return origin?.assumed === undefined
+      ? declared(value, at, origin?.via, this.shadowsOf(name, at))
+      : assumed(value, origin.assumed, at);
+  }
+
+  reject(message: string, at: Span): void {
+    this.builder.fault('value', message, at, [], this.dag);
+  }
+
+  unknown(affects: Gap['affects'], reason: string, cause: Parameters<Builder['gapFor']>[2]): Fact<never> {
+    const gap = this.builder.gapFor(affects, reason, cause);
+    this.dag.gaps.push(gap);
+    return unknown(gap);
+  }
+
+  /** The unknown `**` or dictionary that may set the name, unless something stronger certainly does. */
+  private doubtAbout(name: string, held: Keyed | undefined): Unknown | undefined {
+    const isAssigned = held && !this.layers.some(({ known }) => known.get(name) === held);
+    if (isAssigned) return undefined;
+    const strongest = this.layers.findLast(({ known, rest }) => known.has(name) || rest);
+    return strongest?.known.has(name) ? undefined : strongest?.rest;
+  }
+
+  private shadowsOf(name: string, winner: Span): Span[] {
+    const places = this.layers.flatMap(({ known }) => known.get(name)?.origin?.at ?? []);
+    return [...new Set(places)].filter((at) => at !== winner).reverse();
+  }
+}

@@ -1,0 +1,250 @@
+import { type Bounds, exactly, times } from '../../base/bounds';
+import { memoised } from '../../base/collections';
+import { assumed, type Fact, mapFact, valueOf } from '../../base/fact';
+import { code } from '../../base/text';
+import { holds } from '../../facts/behaviour';
+import { isNewerThanKnown } from '../../facts/releases';
+import { defaultPool } from '../../model/environment';
+import type { Repeat, Skips, Task } from '../../model/task';
+import { Dict, Instance, type Keyed, PyFunction, Sequence, truthOf, Unknown, unwrap } from '../../python';
+import type { Builder } from '../builder/builder';
+import { type DagNode, type Expansion, GroupNode, merged, type TaskNode } from '../builder/nodes';
+import { rootsOf } from '../builder/wiring';
+import { triggerRules, XComArg } from '../library';
+import { type FunctionSummary, summarise } from './body';
+import { argumentsOf } from './datum';
+import { flag, instant, SettingsReader, text, wholeNumber } from './settings';
+
+/** Turns the tasks of one DAG into the model's. */
+export class TaskSummariser {
+  private readonly mappings = new Map<Expansion, Repeat>();
+
+  constructor(
+    private readonly builder: Builder,
+    private readonly dag: DagNode,
+    private readonly dagId: string,
+    /** The ids that the model shows, which are unique even where parts are unknown. */
+    private readonly ids: ReadonlyMap<TaskNode | GroupNode, string>,
+    private readonly functions: Map<PyFunction, FunctionSummary>,
+  ) {}
+
+  summarise(task: TaskNode): Task {
+    const { site, operators, own, ownDefaults, defaults, expansion } = task.spec;
+    const { settings } = this.builder.environment;
+    const reader = new SettingsReader(
+      this.builder,
+      this.dag,
+      task.settings,
+      [...defaults, own],
+      site.nameAt,
+      !expansion,
+    );
+    const summary = this.functionOf(task);
+    return {
+      id: this.idOf(task),
+      site,
+      operators,
+      group: task.group?.parent && this.idOf(task.group),
+      downstream: [...task.downstream.keys()].flatMap((next) => this.ids.get(next) ?? []),
+      repeats: this.repeatsOf(task),
+      ...this.limitsOf(task, reader),
+      triggerRule: this.triggerRuleOf(reader),
+      priorityWeight: reader.fact('priority_weight', { ...wholeNumber, isChecked: false }, 'schedule') ?? assumed(1),
+      weightRule: reader.fact('weight_rule', text, 'schedule') ?? settings.defaultTaskWeightRule,
+      queue: reader.fact('queue', text, 'size') ?? settings.defaultQueue,
+      executor: reader.fact('executor', text, 'size'),
+      startDate: reader.fact('start_date', instant, 'schedule'),
+      endDate: reader.fact('end_date', instant, 'schedule'),
+      takesSlot: this.takesSlot(task),
+      role: task.isTeardown ? 'teardown' : task.isSetup ? 'setup' : 'work',
+      skips: this.skipsOf(task, summary),
+      waits: this.waitsOf(task, reader),
+      arguments: argumentsOf(merged(...defaults, own), site.nameAt),
+      ownArguments: argumentsOf(own, site.nameAt),
+      defaultArgs: argumentsOf(ownDefaults, site.nameAt),
+      body: summary?.body,
+    };
+  }
+
+  private idOf(node: TaskNode | GroupNode): string {
+    return this.ids.get(node) ?? node.id;
+  }
+
+  private functionOf({ callable }: TaskNode): FunctionSummary | undefined {
+    return callable && memoised(this.functions, callable, () => summarise(this.builder.py, callable));
+  }
+
+  private limitsOf(
+    task: TaskNode,
+    reader: SettingsReader,
+  ): Pick<
+    Task,
+    'pool' | 'poolSlots' | 'maxActiveTisPerDag' | 'maxActiveTisPerDagrun' | 'dependsOnPast' | 'waitForDownstream'
+  > {
+    let poolSlots = reader.fact('pool_slots', wholeNumber, 'limit') ?? assumed(1);
+    if (poolSlots.kind === 'declared' && poolSlots.value < 1) {
+      const reason = '`pool_slots` cannot be less than 1.';
+      reader.reject(reason, poolSlots.at);
+      poolSlots = reader.unknown('limit', reason, poolSlots);
+    }
+    const usesOldName =
+      !reader.has('max_active_tis_per_dag') &&
+      reader.has('task_concurrency') &&
+      task.settings.get('task_concurrency')?.value !== 0;
+    const isDecorated = task.spec.site.form === 'decorator';
+    const waitsTakeEffect =
+      !task.spec.expansion || isDecorated || holds('mappedWaitForDownstreamSetsDependsOnPast', this.builder.version);
+    const waitForDownstream = reader.fact('wait_for_downstream', flag, 'limit') ?? assumed(false);
+    const dependsOnPast = reader.fact('depends_on_past', flag, 'limit') ?? assumed(false);
+    const isImplied = waitsTakeEffect && valueOf(waitForDownstream) !== false && valueOf(dependsOnPast) !== true;
+    return {
+      pool: reader.fact('pool', text, 'pool') ?? assumed(defaultPool),
+      poolSlots,
+      maxActiveTisPerDag: reader.fact(
+        usesOldName ? 'task_concurrency' : 'max_active_tis_per_dag',
+        wholeNumber,
+        'limit',
+      ),
+      maxActiveTisPerDagrun: reader.fact('max_active_tis_per_dagrun', wholeNumber, 'limit'),
+      dependsOnPast: isImplied ? waitForDownstream : dependsOnPast,
+      waitForDownstream,
+    };
+  }
+
+  private triggerRuleOf(reader: SettingsReader): Fact<string> {
+    const rule = reader.fact('trigger_rule', text, 'edges') ?? assumed('all_success');
+    if (rule.kind !== 'declared' || triggerRules.includes(rule.value)) return rule;
+    const reason = '`trigger_rule` is not one that Airflow knows.';
+    if (!isNewerThanKnown(this.builder.version)) reader.reject(reason, rule.at);
+    return reader.unknown('edges', reason, rule);
+  }
+
+  /** `DagRun.schedule_tis`. What may be set counts as set, so that the ceiling is never too low. */
+  private takesSlot({ spec, settings }: TaskNode): boolean {
+    if (!spec.operators.includes('EmptyOperator')) return true;
+    const { py, version } = this.builder;
+    const names = [
+      'on_execute_callback',
+      'on_success_callback',
+      ...(holds('outletsMakeEmptyOperatorRun', version) ? ['outlets'] : []),
+      ...(holds('inletsMakeEmptyOperatorRun', version) ? ['inlets'] : []),
+    ];
+    return names.some((name) => truthOf(py, settings.get(name)?.value ?? null) !== false);
+  }
+
+  private skipsOf(task: TaskNode, summary: FunctionSummary | undefined): Skips | undefined {
+    const { operators } = task.spec;
+    if (operators.includes('ShortCircuitOperator') || operators.includes('LatestOnlyOperator'))
+      return { kind: 'downstream' };
+    if (operators.includes('BaseBranchOperator')) return { kind: 'branch', choices: this.choicesOf(task, summary) };
+    const failsSoftly = ['soft_fail', 'never_fail'].some(
+      (name) => truthOf(this.builder.py, task.settings.get(name)?.value ?? null) !== false,
+    );
+    return failsSoftly || task.isConditional || summary?.raisesSkip ? { kind: 'self' } : undefined;
+  }
+
+  private choicesOf(task: TaskNode, summary: FunctionSummary | undefined): string[][] | undefined {
+    const arms = ['follow_task_ids_if_true', 'follow_task_ids_if_false'].map((name) => idsIn(task.settings.get(name)));
+    const written = summary ? summary.returnedIds() : arms.every((ids) => ids !== undefined) ? arms : undefined;
+    const tasksNamed = (id: string): (TaskNode | undefined)[] => {
+      const group = this.dag.groupsById.get(id);
+      return group ? rootsOf(this.builder, group) : [this.dag.tasksById.get(id)];
+    };
+    const choices = written?.map((ids) => ids.flatMap(tasksNamed).map((named) => named && this.ids.get(named)));
+    return choices?.every((ids): ids is string[] => !ids.includes(undefined)) ? choices : undefined;
+  }
+
+  private waitsOf({ spec, object, settings }: TaskNode, reader: SettingsReader): Task['waits'] {
+    const { operators } = spec;
+    const isSensor = operators.includes('BaseSensorOperator');
+    const isTrigger = operators.includes('TriggerDagRunOperator');
+    if (operators.some((name) => name.endsWith('Async'))) return assumed('deferred', 'the operator always defers');
+    const completes = isTrigger ? reader.fact('wait_for_completion', flag, 'schedule') : undefined;
+    if (isTrigger && (!completes || valueOf(completes) === false)) return undefined;
+    const hasOwnPoke = object instanceof Instance && object.type.lookUp('poke')?.value instanceof PyFunction;
+    const readsDefault = isTrigger || (isSensor && !hasOwnPoke && !operators.includes('PythonSensor'));
+    const written = settings.has('deferrable') ? reader.fact('deferrable', flag, 'schedule') : undefined;
+    const defers = written ?? (readsDefault ? this.builder.environment.settings.defaultDeferrable : undefined);
+    if (defers && (written ? valueOf(defers) !== false : valueOf(defers) === true))
+      return mapFact(defers, () => 'deferred');
+    if (completes) return mapFact(completes, () => 'poke');
+    if (!isSensor) return undefined;
+    return (
+      reader.fact(
+        'mode',
+        { expected: 'a sensor mode', read: (mode) => (mode === 'poke' || mode === 'reschedule' ? mode : undefined) },
+        'schedule',
+      ) ?? assumed('poke')
+    );
+  }
+
+  private repeatsOf(task: TaskNode): Repeat[] {
+    const owners = [...(task.group?.path ?? []), task];
+    const mappings = owners.flatMap((owner) => {
+      const expansion = owner instanceof GroupNode ? owner.expansion : owner.spec.expansion;
+      return expansion
+        ? [{ owner, repeat: memoised(this.mappings, expansion, () => this.mappingOf(owner, expansion)) }]
+        : [];
+    });
+    const isOutside = (owner: GroupNode | TaskNode, loop: Repeat): boolean =>
+      owner instanceof GroupNode && !owner.loopsAt.includes(loop.at);
+    const depthOf = (owner: GroupNode | TaskNode): number =>
+      task.loops.filter((loop) => !isOutside(owner, loop)).length;
+    const at = (depth: number): Repeat[] =>
+      mappings.filter(({ owner }) => depthOf(owner) === depth).map(({ repeat }) => repeat);
+    return [...at(0), ...task.loops.flatMap((loop, i) => [loop, ...at(i + 1)])];
+  }
+
+  private mappingOf(owner: TaskNode | GroupNode, { inputs, at }: Expansion): Repeat {
+    const { code: context, settings } = this.builder.environment;
+    const id = this.idOf(owner);
+    const name = `${this.dagId}.${id}`;
+    const results = inputs.map(({ value }) => value).filter((value) => value instanceof XComArg);
+    const sources = results.flatMap(({ form, tasks }) =>
+      form === 'other' ? [] : tasks.flatMap((task) => this.ids.get(task) ?? []),
+    );
+    const stated = valueOf(context.mapLengths.get(name));
+    const longest = valueOf(settings.maxMapLength) ?? Infinity;
+    const copies =
+      stated === undefined
+        ? inputs.map((input) => this.lengthOf(input, longest)).reduce(times, exactly(1))
+        : exactly(stated);
+    if (copies.lo !== copies.hi) {
+      const reason = `How many copies of ${code(id)} there are is known only at run time.`;
+      this.dag.gaps.push({ affects: 'copies', reason, at, needs: { kind: 'map-length', name }, modelled: true });
+    }
+    return { id, kind: 'mapping', copies, sources, at };
+  }
+
+  private lengthOf({ value }: Keyed, longest: number): Bounds {
+    const input = unwrap(value);
+    if (input instanceof Sequence || input instanceof Dict) {
+      const size = input instanceof Dict ? input.size : input.items.length;
+      return input.rest ? { lo: input.rest.details.isSampled ? 0 : size, hi: Infinity } : exactly(size);
+    }
+    if (!(input instanceof XComArg)) {
+      const isRange = typeof input === 'object' && input?.typeName === 'range';
+      return isRange
+        ? exactly(this.builder.py.length(input))
+        : { lo: 0, hi: input instanceof Unknown ? Infinity : longest };
+    }
+    const [source, ...others] = input.tasks;
+    if (!source || others.length > 0 || input.form === 'other') return { lo: 0, hi: longest * input.tasks.length };
+    // The result of a mapped task has one item for each copy that returns something.
+    const mapping = source.spec.expansion;
+    if (mapping)
+      return { lo: 0, hi: memoised(this.mappings, mapping, () => this.mappingOf(source, mapping)).copies.hi };
+    const isInMappedGroup = source.group?.path.some((group) => group.expansion) ?? false;
+    const returned =
+      isInMappedGroup || !source.spec.operators.includes('PythonOperator')
+        ? undefined
+        : this.functionOf(source)?.body.returnsLength;
+    return returned ? exactly(returned.length) : { lo: 0, hi: longest };
+  }
+}
+
+function idsIn(held: Keyed | undefined): string[] | undefined {
+  const value = held && unwrap(held.value);
+  const ids = value instanceof Sequence && !value.rest ? value.items.map((item) => item.value) : [value];
+  return ids.every((id) => typeof id === 'string') ? ids : undefined;
+}

@@ -1,0 +1,40 @@
+import { groupBy } from '../base/collections';
+import type { Gap } from '../base/fact';
+import { spanKey } from '../base/span';
+import type { Choice, World } from '../model/dag';
+
+/** Keeps one of the worlds that build the same, with only the choices that they share. `leftOut` goes on every DAG. */
+export function mergeWorlds(worlds: readonly World[], leftOut: Gap | undefined): World[] {
+  const keyOf = ({ gap, outcome }: Choice): string => `${spanKey(gap.at)} ${String(outcome)}`;
+  const alike = worlds.length === 1 ? [worlds] : [...groupBy(worlds, signatureOf).values()];
+  const distinct = alike.flatMap(([first, ...others]) => {
+    if (!first) return [];
+    const isShared = (choice: Choice): boolean =>
+      others.every(({ choices }) => choices.some((other) => keyOf(other) === keyOf(choice)));
+    const shared = first.choices.filter(isShared);
+    // Worlds that agree for different reasons still need a choice to tell them from the rest.
+    return { ...first, choices: alike.length === 1 ? [] : shared.length > 0 ? shared : first.choices };
+  });
+  if (!leftOut) return distinct;
+  return distinct.map((world) => ({
+    ...world,
+    gaps: [...world.gaps, leftOut],
+    dags: world.dags.map((dag) => ({ ...dag, gaps: [...dag.gaps, leftOut, { ...leftOut, affects: 'edges' }] })),
+  }));
+}
+
+/** Everything but where things are written and the arguments that do not bear on scheduling. */
+function signatureOf({ dags, gaps, faults }: World): string {
+  const ignored = new Set([
+    'site',
+    'at',
+    'via',
+    'shadows',
+    'arguments',
+    'ownArguments',
+    'defaultArgs',
+    'body',
+    'operators',
+  ]);
+  return JSON.stringify([dags, gaps, faults], (key, value: unknown) => (ignored.has(key) ? undefined : value));
+}
