@@ -17,15 +17,15 @@ export interface Concrete {
   tokensBefore: number;
 }
 
-/** How much text tree-sitter gets at a time, and so the most that it reads after an error. */
-const chunkLength = 4096;
-
-const leaves = new Set(['identifier', 'integer', 'true', 'false', 'none', 'string_start', 'string_end']);
+/** Nodes that are always the same token of the skeleton, and its length. A `string` is one only when it is `""`. */
+const leafLengths = new Map(
+  Object.entries({ integer: 1, true: 4, false: 5, none: 4, ellipsis: 3, string: 2, string_start: 2, string_end: 1 }),
+);
 
 /** Throws a `ParseProblem` at the first syntax error. */
 export function parseSkeleton(parser: Parser, skeleton: Skeleton, source: string, isCancelled: IsCancelled): Concrete {
   const text = skeleton.finish();
-  const tree = parseToFirstError(parser, text, isCancelled);
+  const tree = parse(parser, text, isCancelled);
   const cursor = tree.walk();
   try {
     if (tree.rootNode.hasError) throw invalidSyntax(firstError(tree.rootNode, text, skeleton));
@@ -36,20 +36,8 @@ export function parseSkeleton(parser: Parser, skeleton: Skeleton, source: string
   }
 }
 
-/** Recovering from errors is slow and its result is not used, so the input ends soon after the first. */
-function parseToFirstError(parser: Parser, text: string, isCancelled: IsCancelled): Tree {
-  let end = text.length;
-  let delivered = 0;
-  const read = (offset: number): string => {
-    const chunk = text.slice(offset, Math.min(end, offset + chunkLength));
-    delivered = Math.max(delivered, offset + chunk.length);
-    return chunk;
-  };
-  const progressCallback = ({ hasError }: { hasError: boolean }): boolean => {
-    if (hasError) end = Math.min(end, delivered);
-    return isCancelled();
-  };
-  const tree = parser.parse(read, null, { progressCallback });
+function parse(parser: Parser, text: string, isCancelled: IsCancelled): Tree {
+  const tree = parser.parse(text, null, { progressCallback: isCancelled });
   if (tree) return tree;
   // Otherwise the next parse would resume this one.
   parser.reset();
@@ -66,44 +54,54 @@ function firstError(root: TreeNode, text: string, skeleton: Skeleton): Range {
   return { start, end: Math.max(start, skeleton.endOf(Math.min(node.endIndex, lineEnd))) };
 }
 
-/** Every question to the cursor is a call into WebAssembly, so it is asked as few as possible. */
+/**
+ * Every question to the cursor is a call into WebAssembly, so it is asked as few as possible.
+ * Offsets come from stepping through the skeleton, token by token.
+ */
 function copy(cursor: TreeCursor, text: string, skeleton: Skeleton, source: string): Concrete {
   const ancestors: Concrete[] = [];
   const isNamedById: boolean[] = [];
   const typeById: string[] = [];
   let parent: Concrete = { type: 'module', start: 0, end: source.length, children: [], tokens: [], tokensBefore: 0 };
+  let offset = 0;
   if (!cursor.gotoFirstChild()) return parent;
   for (;;) {
+    while (text[offset] === ' ' || text[offset] === '\n') offset++;
     const id = cursor.nodeTypeId;
     const type = (typeById[id] ??= cursor.nodeType);
     if ((isNamedById[id] ??= cursor.nodeIsNamed)) {
-      const offset = cursor.startIndex;
-      const isLeaf = leaves.has(type) || (type === 'string' && text[offset] === '"');
-      const node: Concrete = {
-        type,
-        start: skeleton.startOf(offset),
-        end: skeleton.endOf(isLeaf ? offset + 1 : cursor.endIndex),
-        children: [],
-        tokens: [],
-        tokensBefore: parent.tokens.length,
-      };
+      const start = skeleton.startOf(offset);
+      const node: Concrete = { type, start, end: start, children: [], tokens: [], tokensBefore: parent.tokens.length };
+      const isLeaf = type === 'string' ? text[offset] === '"' : type === 'identifier' || leafLengths.has(type);
       if (!isLeaf && cursor.gotoFirstChild()) {
         ancestors.push(parent);
         parent = node;
         continue;
       }
+      offset += leafLength(type, text, offset);
+      node.end = skeleton.endOf(offset);
       parent.children.push(node);
     } else {
+      offset += type.length;
       parent.tokens.push(type);
     }
     while (!cursor.gotoNextSibling()) {
       const grandparent = ancestors.pop();
       if (!grandparent) return parent;
       cursor.gotoParent();
+      parent.end = skeleton.endOf(offset);
       grandparent.children.push(repaired(parent, source));
       parent = grandparent;
     }
   }
+}
+
+function leafLength(type: string, text: string, offset: number): number {
+  const fixed = leafLengths.get(type);
+  if (fixed !== undefined) return fixed;
+  let end = offset;
+  while (text.charAt(end) >= 'a' && text.charAt(end) <= 'z') end++;
+  return end - offset;
 }
 
 /** A child that the grammar guarantees. A negative index counts from the end. */

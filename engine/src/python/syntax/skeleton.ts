@@ -1,7 +1,10 @@
+import { numeral } from '../../base/text';
 import { ParseProblem, type Range } from './problem';
 
 /** CPython's own limit. */
 const maxIndentLevels = 100;
+/** About 70,000 lines of ordinary code. It bounds tree-sitter's time, and its memory, which is never given back. */
+const maxTokens = 400_000;
 
 /**
  * The text that tree-sitter is given in place of the source: one logical line per line, no comments, empty
@@ -17,6 +20,7 @@ export class Skeleton {
   private readonly headers = [''];
   private line = '';
   private lastEnd = 0;
+  private tokenCount = 0;
   private expectsBlock = false;
   private needsSpace = false;
   /** The last token of the current line; empty at its start. */
@@ -58,6 +62,9 @@ export class Skeleton {
 
   add(token: string, start: number, end: number): void {
     if (this.isMuted) return;
+    if (++this.tokenCount > maxTokens) {
+      throw new ParseProblem(`The file has more than ${numeral(maxTokens)} tokens.`, { start, end }, 'limit');
+    }
     if (this.needsSpace) this.append(' ', start, this.lastEnd);
     this.needsSpace = false;
     this.append(token, start, end);

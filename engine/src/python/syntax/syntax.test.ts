@@ -103,13 +103,15 @@ describe('large input', () => {
 
   test.each([
     ['a = 1\n'.repeat(400_000), 'The file has more than 2,000,000 characters.'],
+    ['1,'.repeat(300_000), 'The file has more than 400,000 tokens.'],
     [`a${'.b()'.repeat(10_000)}`, 'The code is nested more than 500 levels deep.'],
     [`if a: pass\n${'elif a: pass\n'.repeat(1000)}`, 'The code is nested more than 500 levels deep.'],
   ])('past a limit it is refused (%#)', (text, message) =>
     expect(parse(text).errors).toMatchObject([{ kind: 'limit', message }]),
   );
 
-  test('noise is an error', () => expect(parse('a + , = . ; * '.repeat(100_000)).errors).toHaveLength(1));
+  test('noise is an error', () =>
+    expect(parse('a + , = . ; * '.repeat(1000)).errors).toMatchObject([{ kind: 'syntax' }]));
 
   test('a cancelled parse leaves nothing behind for the next', () => {
     expect(() => parsePython(grammars.python, '/a.py', 'a = 1\n'.repeat(10_000), () => true)).toThrow(Cancelled);
