@@ -111,11 +111,6 @@ function byName(signature: Signature): Map<string, Releases[]> {
   return releasesOf;
 }
 
-/** The scheduler of 2.0 and early 2.1 tests `if dag.max_active_runs and …`, so 0 sets no limit. */
-export function zeroRunsIsUnlimited(version: Version): boolean {
-  return isAmong(version, { since: '2.0.0', until: '2.1.3' });
-}
-
 /** Whether `TriggerDagRunOperator` takes `deferrable`. */
 export function triggerCanDefer(version: Version): boolean {
   return isAmong(version, { since: '2.6.0' });

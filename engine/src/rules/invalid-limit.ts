@@ -1,6 +1,7 @@
 import { code } from '../base/text';
 import type { Version } from '../base/version';
-import { limitArguments, takesArgument, zeroRunsIsUnlimited } from '../facts/arguments';
+import { limitArguments, takesArgument } from '../facts/arguments';
+import { holds } from '../facts/behaviour';
 import type { World } from '../model/dag';
 import type { Argument, Datum } from '../model/datum';
 import type { Draft, Rule } from './rule';
@@ -72,7 +73,7 @@ function isString(value: Datum): boolean {
 }
 
 function zeroMeansUnset(name: string, version: Version): boolean {
-  if (name === 'max_active_runs') return zeroRunsIsUnlimited(version);
+  if (name === 'max_active_runs') return holds('zeroActiveRunsIsUnlimited', version);
   // Once deprecated, a name is copied to its successor only when it is truthy.
   if (name === 'concurrency') return takesArgument('dag', 'max_active_tasks', version);
   if (name === 'task_concurrency') return takesArgument('task', 'max_active_tis_per_dag', version);

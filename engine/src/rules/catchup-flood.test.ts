@@ -1,0 +1,56 @@
+import { test } from 'vitest';
+import { checkerOf } from './testing/check';
+
+const check = checkerOf('catchup-flood', { airflowVersion: '2.10.5' });
+
+test('stays silent when catch-up is off by default', () =>
+  check(
+    `
+etl = DAG("etl", schedule="@daily", start_date=START)
+`,
+    { airflowVersion: '3.1.8' },
+  ));
+
+test('stays silent without a time schedule, with few runs due, and with one run at a time', () =>
+  check(`
+a = DAG("a", schedule=None, start_date=START)
+b = DAG("b", schedule="@daily", start_date=datetime(2026, 1, 12))
+c = DAG("c", schedule="@daily", start_date=START, max_active_runs=1)
+`));
+
+test('stays silent on catch-up that is asked for and bounded', () =>
+  check(`
+a = DAG("a", schedule="@daily", start_date=START, end_date=datetime(2025, 3, 1), catchup=True)
+b = DAG("b", schedule="@daily", start_date=START, catchup=True, max_active_runs=12)
+`));
+
+test('stays silent when unread arguments may turn it off', () =>
+  check(`
+from company import options
+etl = DAG("etl", schedule="@daily", start_date=START, **options())
+`));
+
+test('counts the runs that the default brings', () =>
+  check(`
+etl = DAG("etl", schedule="@daily", start_date=START)
+#     ^ warning: catchup-flood: 379 runs, 16 at a time (assumed)
+`));
+
+test('points at the call of a factory', () =>
+  check(`
+#- dags/factory.py
+def make(name):
+    with DAG(name, schedule="@daily", default_args={"start_date": START}) as made:
+        BashOperator(task_id="load", bash_command="true")
+    return made
+#- dags/etl.py
+from factory import make
+etl = make("etl")
+#     ^ warning: catchup-flood
+`));
+
+test('only informs of catch-up that is asked for', () =>
+  check(`
+etl = DAG("etl", schedule="@daily", start_date=START, catchup=True)
+#                                                             ^ info: catchup-flood: 379 runs
+`));

@@ -1,0 +1,108 @@
+import { test } from 'vitest';
+import { checkerOf } from './testing/check';
+
+const check = checkerOf('misplaced-argument');
+
+test('stays silent on task arguments in default_args and DAG arguments unpacked into the DAG', () =>
+  check(`
+common = {"max_active_runs": 1, "catchup": False}
+with DAG("etl", default_args={"pool": "db", "max_active_tis_per_dag": 2, "tool": "x", "scheduler": "y"}, **common):
+    BashOperator(task_id="load", bash_command="true")
+`));
+
+test('stays silent when the DAG reads the key itself', () =>
+  check(`
+args = {"max_active_runs": 1}
+etl = DAG("etl", default_args=args, max_active_runs=args["max_active_runs"])
+`));
+
+test('stays silent on a schedule that is meant for an operator', () =>
+  check(`
+etl = DAG("etl", default_args={"schedule": {"quartz_cron_expression": "0 0 * * * ?"}})
+`));
+
+test("stays silent on an argument that the project's own operator takes", () =>
+  check(`
+class Job(BashOperator):
+    def __init__(self, max_active_runs, **kwargs):
+        super().__init__(bash_command="true", **kwargs)
+with DAG("etl"):
+    Job(task_id="job", max_active_runs=2)
+`));
+
+test('says which limit applies in place of one in default_args', () =>
+  check(`
+etl = DAG("etl", default_args={"max_active_runs": 1})
+#                              ^ warning: misplaced-argument: the limit is 16 (assumed), not 1
+`));
+
+test('reports a shared dictionary once, where the key is written', () =>
+  check(`
+#- dags/shared.py
+ARGS = {"max_active_tasks": 2}
+#       ^ warning: misplaced-argument: in 2 DAGs
+#- dags/etl.py
+from shared import ARGS
+for name in ("a", "b"):
+    globals()[name] = DAG(name, default_args={**ARGS, "retries": 1})
+`));
+
+test('only hints when the DAG sets the same value', () =>
+  check(`
+etl = DAG("etl", max_active_runs=1, default_args={"max_active_runs": 1})
+#                                                 ^ hint: misplaced-argument
+`));
+
+test('warns when the DAG sets another value', () =>
+  check(`
+etl = DAG("etl", max_active_runs=3, default_args={"max_active_runs": 1})
+#                                                 ^ warning: misplaced-argument: different value
+`));
+
+test('recognises misspelt names and the names of settings', () =>
+  check(`
+etl = DAG("etl", default_args={
+    "max_active_run": 1,
+   #^ warning: misplaced-argument: \`max_active_runs\`
+    "max_active_tasks_per_dag": 1,
+   #^ warning: misplaced-argument: \`max_active_tasks\`
+    "depend_on_past": True,
+   #^ warning: misplaced-argument: Tasks take \`depends_on_past\`
+})
+`));
+
+test('looks into the default_args of a group', () =>
+  check(`
+from airflow.utils.task_group import TaskGroup
+with DAG("etl"), TaskGroup("load", default_args={"max_active_tasks": 2}):
+#                                                ^ warning: misplaced-argument
+    BashOperator(task_id="a", bash_command="true")
+`));
+
+test('reports a task argument on the DAG as the one import error', () =>
+  check(`
+etl = DAG("etl", pool="db")
+#                ^ error: misplaced-argument: an argument of tasks
+`));
+
+test('reports a misspelt DAG argument as the one import error', () =>
+  check(`
+etl = DAG("etl", max_active_run=1)
+#                ^ error: misplaced-argument: a DAG takes \`max_active_runs\`
+`));
+
+test('reports a DAG argument on an operator', () =>
+  check(`
+with DAG("etl"):
+    BashOperator(task_id="load", bash_command="true", max_active_runs=1)
+    #                                                 ^ error: misplaced-argument: an argument of the DAG
+`));
+
+test('reports a DAG argument on a decorated task', () =>
+  check(`
+@task(max_active_tasks=2)
+#     ^ error: misplaced-argument: an argument of the DAG
+def load(): ...
+with DAG("etl"):
+    load()
+`));

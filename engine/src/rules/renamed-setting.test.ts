@@ -1,0 +1,44 @@
+import { test } from 'vitest';
+import { checkerOf } from './testing/check';
+
+const check = checkerOf('renamed-setting');
+
+test('stays silent on the only name that the release knows', () =>
+  check(
+    `
+#- airflow.cfg
+[core]
+dag_concurrency = 4
+`,
+    { airflowVersion: '2.1.4' },
+  ));
+
+test('hints at a name that is still read', () =>
+  check(
+    `
+#- airflow.cfg
+[core]
+dag_concurrency = 4
+#^ hint: renamed-setting: is still read
+`,
+    { airflowVersion: '2.10.5' },
+  ));
+
+test('warns when the new name shadows it', () =>
+  check(
+    `
+#- airflow.cfg
+[core]
+dag_concurrency = 4
+#^ warning: renamed-setting: is overridden
+max_active_tasks_per_dag = 8
+`,
+    { airflowVersion: '2.10.5' },
+  ));
+
+test('warns of a dead name', () =>
+  check(`
+#- .env
+AIRFLOW__CORE__DAG_CONCURRENCY=4
+#^ warning: renamed-setting: no longer reads it
+`));

@@ -1,0 +1,30 @@
+import { test } from 'vitest';
+import { checkerOf } from './testing/check';
+
+const check = checkerOf('unknown-setting');
+
+test("stays silent on a section of the project's own", () =>
+  check(`
+#- airflow.cfg
+[company]
+team = data
+`));
+
+test('reports a slip, another letter case and the wrong section', () =>
+  check(`
+#- airflow.cfg
+[core]
+max_active_run_per_dag = 2
+#^ warning: unknown-setting: max_active_runs_per_dag
+PARALLELISM = 4
+#^ warning: unknown-setting: parallelism
+catchup_by_default = False
+#^ warning: unknown-setting: scheduler
+`));
+
+test('reports a slip in a variable', () =>
+  check(`
+#- .env
+AIRFLOW__CORE__PARALELISM=4
+#^ warning: unknown-setting: AIRFLOW__CORE__PARALLELISM
+`));
