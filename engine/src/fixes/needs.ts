@@ -3,7 +3,7 @@ import { code } from '../base/text';
 import { editProjectFile } from '../deployment';
 import type { Dag } from '../model/dag';
 import type { Codebase } from './codebase';
-import type { Proposal } from './proposal';
+import type { Intent, Proposal, Way } from './proposal';
 
 const nouns: Record<Need['kind'], string> = {
   variable: 'Variable',
@@ -15,16 +15,27 @@ const nouns: Record<Need['kind'], string> = {
   setting: 'setting',
 };
 
-/** States what a gap needs in `dagcap.toml`. Only the user knows the value, so one that the code accepts stands in. */
-export function meetNeed(codebase: Codebase, file: string, need: Need, dags: readonly Dag[]): Proposal {
-  const values = need.suggestion === undefined ? placeholders(need, dags) : [need.suggestion];
+/**
+ * States what a gap needs in `dagcap.toml`; the first of these that can be proved is meant. Only the user knows
+ * the value, so one that the code accepts stands in for it, and failing that the line is left as a comment.
+ */
+export function meetNeed(codebase: Codebase, file: string, need: Need, dags: readonly Dag[]): Proposal[] {
+  const stating = (value: string | number): Way => editProjectFile(codebase.files, codebase.root, need, value);
   const what = code(need.kind === 'import-root' ? (need.suggestion ?? need.name) : need.name);
-  return {
-    title: `Add ${nouns[need.kind]} ${what} to dagcap.toml${need.suggestion === undefined ? ', for you to fill in' : ''}`,
-    ways: values.map((value) => editProjectFile(codebase.files, codebase.root, need, value)),
-    intent: { effects: [{ kind: 'need-met', file, need }] },
-    safety: 'decision',
-  };
+  const title = `Add ${nouns[need.kind]} ${what} to dagcap.toml`;
+  const intent: Intent = { effects: [{ kind: 'need-met', file, need }] };
+  if (need.suggestion !== undefined) return [{ title, ways: [stating(need.suggestion)], intent, safety: 'decision' }];
+  // Its name is a module's, and the file wants a folder.
+  if (need.kind === 'import-root') return [];
+
+  const toFillIn = { title: `${title}, for you to fill in`, safety: 'decision' } as const;
+  const asComment = stating('').flatMap(({ at, text }) =>
+    text.includes('\n') ? { at, text: text.replace(/^(?=[^[\r\n])/m, '# ') } : [],
+  );
+  return [
+    { ...toFillIn, ways: placeholders(need, dags).map(stating), intent },
+    { ...toFillIn, ways: [asComment], intent: { effects: [] } },
+  ];
 }
 
 function placeholders({ kind, name }: Need, dags: readonly Dag[]): (string | number)[] {
@@ -38,10 +49,8 @@ function placeholders({ kind, name }: Need, dags: readonly Dag[]): (string | num
       return [users.reduce((most, { poolSlots }) => Math.max(most, valueOf(poolSlots) ?? most), 1)];
     }
     case 'map-length':
-    case 'setting':
       return [1];
-    case 'import-root':
-    case 'package':
+    default:
       return [];
   }
 }

@@ -1,6 +1,7 @@
 import { Lines } from '../../base/lines';
-import { applyEdits } from '../../base/span';
+import { applyEdits, type Edit } from '../../base/span';
 import type { TextEdit } from '../api';
+import type { Sources } from '../workspace/sources';
 
 /** Applies the edits of one file, whichever file they name. */
 export function applyTextEdits(text: string, edits: readonly TextEdit[]): string {
@@ -12,4 +13,8 @@ export function applyTextEdits(text: string, edits: readonly TextEdit[]): string
       text: replacement,
     })),
   );
+}
+
+export function toTextEdits(sources: Sources, edits: readonly Edit[]): TextEdit[] {
+  return edits.map(({ at, text }) => ({ at: sources.locate(at), text }));
 }

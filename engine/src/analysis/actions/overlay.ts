@@ -1,0 +1,105 @@
+import { basename, dirname } from 'node:path/posix';
+import { groupBy } from '../../base/collections';
+import { readText, type Files } from '../../base/files';
+import { applyEdits, type Edit } from '../../base/span';
+import type { Version } from '../../base/version';
+import type { Deployment, ProjectConfig } from '../../deployment';
+import type { Environment } from '../../model/environment';
+import type { AnalysedFile } from '../answers/readings';
+import { untracked } from '../cache/cell';
+import { Choices } from '../workspace/choices';
+import { DagFiles } from '../workspace/dag-files';
+import { Environments } from '../workspace/environments';
+import { Sources } from '../workspace/sources';
+import type { Workspace } from '../workspace/workspace';
+
+export interface Changes {
+  readonly edits: readonly Edit[];
+  /** The DAG files to analyse again. The rest keep their results. */
+  readonly dagFiles: ReadonlySet<string>;
+  readonly touchesConfiguration: boolean;
+}
+
+/**
+ * The project as it would be after some edits. It borrows whatever they leave alone, and never as a dependent:
+ * the project's cells would keep every overlay alive.
+ */
+export function overlayOf(parent: Workspace, { edits, dagFiles, touchesConfiguration }: Changes): Workspace {
+  const { snapshot, host } = parent.sources;
+  const byFile = [...groupBy(edits, ({ at }) => at.file)];
+  const texts = new Map(byFile.map(([file, own]) => [file, applyEdits(readText(snapshot, file) ?? '', own)]));
+  const choices = new Choices(parent.choices.peek());
+  const sources = new Sources({ ...host, files: edited(snapshot, texts) }, () => false, parent.sources);
+  const environments = touchesConfiguration
+    ? new Environments(sources, choices)
+    : new BorrowedEnvironments(parent, sources, choices);
+  const workspace = { choices, sources, environments };
+  return { ...workspace, dagFiles: new PartlyBorrowedDagFiles(parent.dagFiles, dagFiles, workspace) };
+}
+
+function edited(files: Files, texts: ReadonlyMap<string, string>): Files {
+  const created = [...texts.keys()].filter((file) => files.kindOf(file) === undefined);
+  return {
+    read(path) {
+      const [saved, text] = [untracked(() => files.read(path)), texts.get(path)];
+      return text === undefined
+        ? saved
+        : { kind: 'text', text, hadByteOrderMark: saved.kind === 'text' && saved.hadByteOrderMark };
+    },
+    list(path) {
+      const saved = untracked(() => files.list(path));
+      const added = created
+        .filter((file) => dirname(file) === path)
+        .map((file) => ({ name: basename(file), kind: 'file', isLink: false }) as const);
+      return added.length === 0 ? saved : [...(saved ?? []), ...added].sort((a, b) => (a.name < b.name ? -1 : 1));
+    },
+    kindOf: (path) => (texts.has(path) ? 'file' : untracked(() => files.kindOf(path))),
+    realPath: (path) => untracked(() => files.realPath(path)),
+  };
+}
+
+class BorrowedEnvironments extends Environments {
+  private readonly lender: Environments;
+
+  constructor(parent: Workspace, sources: Sources, choices: Choices) {
+    super(sources, choices);
+    this.lender = parent.environments;
+  }
+
+  override config(): ProjectConfig {
+    return untracked(() => this.lender.config());
+  }
+
+  override versionsOf(deployment: Deployment): readonly [Version, ...Version[]] {
+    return untracked(() => this.lender.versionsOf(deployment));
+  }
+
+  override of(deployment: Deployment): Environment[] {
+    return untracked(() => this.lender.of(deployment));
+  }
+
+  override governingFile(file: string): ReturnType<Environments['governingFile']> {
+    return untracked(() => this.lender.governingFile(file)).map(({ forCode, whole }) => ({
+      forCode,
+      whole: () => untracked(whole),
+    }));
+  }
+}
+
+class PartlyBorrowedDagFiles extends DagFiles {
+  constructor(
+    private readonly lender: DagFiles,
+    private readonly own: ReadonlySet<string>,
+    { sources, environments, choices }: Omit<Workspace, 'dagFiles'>,
+  ) {
+    super(sources, environments, choices);
+  }
+
+  override list(paths?: readonly string[]): readonly string[] {
+    return untracked(() => this.lender.list(paths));
+  }
+
+  override analyse(file: string): AnalysedFile | undefined {
+    return this.own.has(file) ? super.analyse(file) : untracked(() => this.lender.analyse(file));
+  }
+}

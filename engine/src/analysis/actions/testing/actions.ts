@@ -1,0 +1,55 @@
+import { expect } from 'vitest';
+import { groupBy } from '../../../base/collections';
+import { root } from '../../../testing/memory-files';
+import { projectOf } from '../../../testing/project';
+import { applyTextEdits, type Options, type TextEdit } from '../..';
+
+const imports = `from airflow import DAG
+from airflow.decorators import dag, task, task_group
+from airflow.operators.bash import BashOperator
+from airflow.utils.task_group import TaskGroup
+`;
+
+export const twoPools = `#- pools.json
+{
+  "default_pool": { "slots": 128, "description": "" },
+  "db": { "slots": 3, "description": "" },
+  "api": { "slots": 5, "description": "" }
+}
+`;
+
+/** A project under Airflow 2.10 in which `IMPORTS` stands for the usual imports. */
+export function open(fixture: string, options: Partial<Options> = {}) {
+  const filled = fixture.replace(/^IMPORTS(\r?\n)/gm, (_, end) => imports.replaceAll('\n', end));
+  const project = projectOf(filled, { airflowVersion: '2.10.5', ...options });
+  const actions = () => project.actions(project.cursor!);
+  /** Applies the edits, and gives the new text of each file that changed, by its path in the fixture. */
+  const write = (edits: readonly TextEdit[]) =>
+    Object.fromEntries(
+      [...groupBy(edits, ({ at }) => at.file)].map(([file, own]) => {
+        const [path, text] = [file.slice(root.length + 1), applyTextEdits(project.texts.get(file) ?? '', own)];
+        project.edit(path, text);
+        return [path, text.replace(imports, '').replace(imports.replaceAll('\n', '\r\n'), '')];
+      }),
+    );
+  const action = (title: string) => {
+    const offered = actions();
+    expect(offered.map((each) => each.title)).toContain(title);
+    return offered.find((each) => each.title === title)!;
+  };
+  return {
+    project,
+    actions,
+    action,
+    write,
+    titles: (pattern = /./) => actions().flatMap(({ title }) => (pattern.test(title) ? title : [])),
+    apply: (title: string) => write(action(title).edits),
+  };
+}
+
+/** The text of `dags/dag.py` after the action, which must touch no other file. */
+export function after(title: string, code: string, rest = '', options: Partial<Options> = {}) {
+  const changed = open(`IMPORTS\n${code}\n${rest}`, options).apply(title);
+  expect(Object.keys(changed)).toEqual(['dags/dag.py']);
+  return changed['dags/dag.py'].replace(/\n$/, '');
+}

@@ -1,0 +1,90 @@
+import { readdirSync, readFileSync } from 'node:fs';
+import { join, relative } from 'node:path';
+import { expect, test } from 'vitest';
+import { applyTextEdits, groupBy, type Project, type Report, type TextEdit } from '../engine/src/analysis';
+import { memoised } from '../engine/src/base/collections';
+import { parsePython } from '../engine/src/python/syntax';
+import { grammars } from '../engine/src/testing/grammars';
+import { root } from '../engine/src/testing/memory-files';
+import { projectOf } from '../engine/src/testing/project';
+
+const folder = join(import.meta.dirname, 'cases');
+const files = readdirSync(folder, { recursive: true, withFileTypes: true })
+  .filter((entry) => entry.isFile())
+  .map((entry) => relative(folder, join(entry.parentPath, entry.name)).replaceAll('\\', '/'));
+const names = files.flatMap((path) => /^(.+)\/case\.json$/.exec(path)?.[1] ?? []);
+
+/** The case from cold, with `edits` made, so that nothing of the engine's own proof is relied on. */
+function open(name: string, edits: readonly TextEdit[] = []) {
+  const own = files.filter((path) => path.startsWith(`${name}/`) && !path.endsWith('/case.json'));
+  const texts = new Map(own.map((path) => [root + path.slice(name.length), readFileSync(join(folder, path), 'utf8')]));
+  for (const [file, inFile] of groupBy(edits, ({ at }) => at.file)) {
+    const text = applyTextEdits(texts.get(file) ?? '', inFile);
+    if (file.endsWith('.py')) expect(parsePython(grammars.python, file, text).errors).toEqual([]);
+    texts.set(file, text);
+  }
+  return projectOf(texts, { now: Date.parse('2026-12-31T03:45:00Z') });
+}
+
+const graphOf = (project: Project) =>
+  project
+    .explain({ runs: 1 })
+    .dags.map(({ id, tasks }) => [id, tasks.map((task) => [task.id, task.mapped, task.downstream])]);
+const errorsIn = (reports: readonly Report[]) =>
+  reports.flatMap(({ severity, rule }) => (severity === 'error' ? rule : []));
+const timesIn = (reports: readonly Report[], { rule, message, dags }: Report) =>
+  reports.filter((each) => each.rule === rule && each.message === message && String(each.dags) === String(dags)).length;
+
+const results = new Map<string, ReturnType<typeof analyse>>();
+const resultOf = (name: string) => memoised(results, name, () => analyse(name));
+
+function analyse(name: string) {
+  const project = open(name);
+  const reports = project.check();
+  const fixes = reports.flatMap((report) =>
+    project
+      .actions(report.at)
+      .filter(({ finding }) => finding?.rule === report.rule && finding.at.line === report.at.line)
+      .map((action) => ({ report, action })),
+  );
+  return { reports, fixes, graph: graphOf(project), all: project.fixAll(undefined, 'unsafe') };
+}
+
+test.each(names)('%s: after each fix the files parse, the finding is gone and the graph is the same', (name) => {
+  const { reports, fixes, graph, all } = resultOf(name);
+  // The comment for the whole file is left to the engine's own tests, to save time.
+  for (const { report, action } of fixes.filter((fix) => !fix.action.title.endsWith('in this file'))) {
+    const after = open(name, action.edits);
+    const left = after.check();
+    expect(timesIn(left, report), action.title).toBeLessThan(timesIn(reports, report));
+    expect(graphOf(after), action.title).toEqual(graph);
+    expect(errorsIn(reports), action.title).toEqual(expect.arrayContaining(errorsIn(left)));
+  }
+  if (all.length > 0) expect(graphOf(open(name, all))).toEqual(graph);
+});
+
+test('the cases exercise the fixes of these rules', () => {
+  const fixes = names
+    .flatMap((name) => resultOf(name).fixes)
+    .filter(({ action }) => !action.title.startsWith('Ignore'));
+  expect(fixes.map(({ report }) => report.rule)).toEqual(
+    expect.arrayContaining([
+      'binding-limit',
+      'catchup-flood',
+      'invalid-limit',
+      'invalid-setting',
+      'logical-date-skew',
+      'misplaced-argument',
+      'overlapping-runs',
+      'oversized-task',
+      'parallelism-hog',
+      'pool-bypass',
+      'renamed-argument',
+      'renamed-setting',
+      'sensor-deadlock',
+      'unknown-pool',
+      'unknown-setting',
+      'unpooled-resource',
+    ]),
+  );
+});
