@@ -22,7 +22,7 @@ import {
   Unknowable,
 } from '../python';
 import { Builder } from './builder/builder';
-import type { DagNode } from './builder/nodes';
+import { DagNode } from './builder/nodes';
 import type { DagLocation } from './discovery';
 import { airflowFor, dagOf } from './library';
 import { importNeeds, platformFor } from './platform';
@@ -115,7 +115,7 @@ function loadWorld(
   py.startAfresh(new Budget(maxStepsPerWorld, request.isCancelled));
   const nodes = found ?? builder.dags.slice(0, maxUnfinishedDags);
   const dags = summariseDags(builder, nodes, file);
-  const decisions = [...py.branches.decisions.values()];
+  const decisions = [...py.branches.decisions.values()].filter(({ contexts }) => ![...contexts].every(isWhollyOpen));
   const choices = decisions.map(({ condition: { cause }, at, testOutcome }) => ({
     gap: builder.gapFor('tasks', `The condition depends on ${cause.subject}.`, { ...cause, at }),
     outcome: testOutcome,
@@ -155,4 +155,11 @@ function whyStopped(thrown: unknown): string {
   if (thrown instanceof OutOfSteps) return `Reading stops here, after ${numeral(maxStepsPerWorld)} steps.`;
   if (thrown instanceof Raised || thrown instanceof Unknowable) return 'Reading stops here, at an exception.';
   throw thrown;
+}
+
+/** When nothing is claimed about a DAG's shape, the other outcome of a condition inside it has nothing to add. */
+function isWhollyOpen(context: unknown): boolean {
+  const isOpenIn = (part: Gap['affects']): boolean =>
+    context instanceof DagNode && context.gaps.some(({ affects, modelled }) => affects === part && !modelled);
+  return isOpenIn('tasks') && isOpenIn('edges');
 }

@@ -25,7 +25,11 @@ export function platformFor(request: LoadRequest, onClockRead: () => void): Plat
     importRoots: location.importRoots,
     library: standardLibrary,
     parse: request.parse,
-    env: (name) => env.get(name),
+    env(name) {
+      const fact = env.get(name);
+      // One that is only handed on from the host says no more than one that is not mentioned.
+      return fact?.kind === 'unknown' && fact.gap.modelled ? undefined : fact;
+    },
     locate(path) {
       const absolute = posix.resolve(home, path);
       if (isWithin(root, absolute)) return absolute;

@@ -11,7 +11,7 @@ export { dictOfKeywords, isVariadic, PyFunction, TooDeep } from './eval/function
 export type { Failure, Framework, LoopSample, Platform } from './eval/host';
 export { runEntry } from './eval/imports';
 export { Interpreter } from './eval/interpreter';
-export { lastName, Peek } from './eval/peek';
+export { lastName, Outline, Peek } from './eval/peek';
 export { isStandardModule } from './eval/standard-modules';
 export { exploreWorlds, maxWorlds } from './eval/worlds';
 export { standardLibrary } from './stdlib';

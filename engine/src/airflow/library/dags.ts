@@ -44,7 +44,7 @@ export function createDag(
   builder.addDag(dag);
   for (const [name, held] of given.known) if (name !== 'task_group') settings.set(name, held);
   const id = argument(py, given, 'dag_id') ?? { value: py.unknown('a missing `dag_id`') };
-  py.branches.demand(id.value);
+  py.branches.demand(id.value, true);
   settings.set('dag_id', id);
   settings.set('default_args', copyOfDefaults(py, argument(py, given, 'default_args')));
   associate(instance, dag);

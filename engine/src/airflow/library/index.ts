@@ -4,7 +4,7 @@ import { code } from '../../base/text';
 import type { Failure, Framework, Value } from '../../python';
 import type { Builder } from '../builder/builder';
 import { startSample } from '../builder/loop-samples';
-import { isMissingIn, resolveName } from './names';
+import { whyMissingIn, resolveName } from './names';
 import { useBuilder } from './registry';
 import { callUnread, decorateUnread, unreadBase } from './unread';
 import { shift } from './wiring';
@@ -20,10 +20,11 @@ export function airflowFor(builder: Builder): Framework {
   const { py } = builder;
   const resolved = new Map<string, Value | undefined>();
   useBuilder(builder);
+  py.branches.context = () => builder.currentDag;
   return {
     packageName: 'airflow',
     resolve: (path) => memoised(resolved, path, () => resolveName(py, path)),
-    isMissing: (path) => isMissingIn(builder.version, path),
+    whyMissing: (path) => whyMissingIn(builder.version, path),
     baseClassFor: (base) => unreadBase(py, base),
     callUnknown: (callee, call, isDiscarded) => callUnread(builder, callee, call, isDiscarded),
     decorateUnknown: decorateUnread,

@@ -119,7 +119,9 @@ export function resolveName(py: Python, path: string): Value | undefined {
 }
 
 /** The imports that code tries in turn to work on both Airflow 2 and 3. */
-export function isMissingIn(version: Version, path: string): boolean {
-  if (/^airflow\.sdk(\.|$)/.test(path)) return holds('hasDaysAgo', version);
-  return path === 'airflow.utils.dates.days_ago' && !holds('hasDaysAgo', version);
+export function whyMissingIn(version: Version, path: string): string | undefined {
+  if (/^airflow\.sdk(\.|$)/.test(path) && holds('hasDaysAgo', version))
+    return `Airflow ${version} has no \`airflow.sdk\``;
+  const isRemoved = path === 'airflow.utils.dates.days_ago' && !holds('hasDaysAgo', version);
+  return isRemoved ? `Airflow ${version} has no \`days_ago\`` : undefined;
 }

@@ -1,4 +1,5 @@
 /** `BaseOperator`, and stand-ins for the operators that derive from it outside the workspace. */
+import { memoised } from '../../base/collections';
 import { code } from '../../base/text';
 import {
   type Call,
@@ -252,6 +253,10 @@ function baseNameOf(name: string, path: string): string | undefined {
 
 /** The stand-in for an operator class whose source is not read. Classes of one name are one class. */
 export function operatorClass(py: Python, path: string): PyClass {
+  return memoised(classesOf(py), path, () => makeOperatorClass(py, path));
+}
+
+function makeOperatorClass(py: Python, path: string): PyClass {
   const name = path.slice(path.lastIndexOf('.') + 1);
   if (name === 'BaseOperator') return baseOperator;
   const baseName = baseNameOf(name, path);
@@ -268,4 +273,12 @@ export function operatorClass(py: Python, path: string): PyClass {
 
 function templateFields(py: Python, name: string): Unknown {
   return py.unknown(`the template fields of ${code(name)}`, { key: `fields ${name}` });
+}
+
+const classes = new WeakMap<Python, Map<string, PyClass>>();
+
+function classesOf(py: Python): Map<string, PyClass> {
+  const own = classes.get(py) ?? new Map<string, PyClass>();
+  classes.set(py, own);
+  return own;
 }

@@ -107,7 +107,8 @@ export function referencesIn(builder: Builder, values: readonly Value[]): TaskNo
 
 /** An unknown that was made from a task's result may still be one. That of a library's class is not. */
 function checkUnknown(builder: Builder, unknown: Unknown): void {
-  if (unknown.details.knownType !== undefined || !holdsResult(builder, unknown)) return;
+  const { knownType, madeBy } = unknown.details;
+  if (knownType !== undefined || madeBy?.startsWith('airflow.') || !holdsResult(builder, unknown)) return;
   builder.py.branches.demand(unknown);
   const gap = builder.gapFor(
     'edges',

@@ -102,7 +102,7 @@ export function keywordsIn(py: Python, held: Keyed | undefined): Keywords {
 /** An id that may be unknown. If replaying a joined condition would make it known, that is done. */
 export function idFrom(builder: Builder, value: Value): string {
   const { py } = builder;
-  py.branches.demand(value);
+  py.branches.demand(value, true);
   const inner = unwrap(value);
   const text: Text =
     typeof inner === 'string' || inner instanceof Unknown ? inner : py.unknown('a value that is not a string');

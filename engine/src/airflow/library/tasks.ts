@@ -4,6 +4,7 @@ import { releasesTaking, takesArgument } from '../../facts/arguments';
 import { holds } from '../../facts/behaviour';
 import type { Site } from '../../model/task';
 import {
+  BoundMethod,
   Dict,
   type Instance,
   type Keyed,
@@ -151,9 +152,10 @@ function appliesAsDefault(
 /** The user's function inside a value, through `functools.partial`, bound methods and wrappers. */
 export function functionIn(py: Python, value: Value | undefined, depth = 0): PyFunction | undefined {
   if (!(value instanceof PyObject) || depth > maxWrappers) return undefined;
-  const inner = ['__wrapped__', '__func__', 'func']
-    .map((name) => value.getAttribute?.(py, name))
-    .find((found) => found !== undefined);
+  const inner =
+    value instanceof BoundMethod
+      ? value.callee
+      : (value.getAttribute?.(py, '__wrapped__') ?? value.getAttribute?.(py, 'func'));
   if (inner !== undefined) return functionIn(py, plain(inner), depth + 1);
   return value instanceof PyFunction ? value : undefined;
 }

@@ -25,6 +25,9 @@ import { dagsAmong, wiringMethods } from './wiring';
 
 const loggingMethods = new Set(['debug', 'info', 'warn', 'warning', 'error', 'exception', 'critical', 'log']);
 
+const operatorModule = /\.(operators|sensors|transfers)\./;
+const helperClass = /(Builder|Error|Exception|Hook|Key|Link|Mixin|Trigger)$/;
+
 export function callUnread(builder: Builder, callee: Unknown, call: Call, isDiscarded: boolean): Result | undefined {
   const { py } = builder;
   const { path, madeBy, receiver, member = '' } = callee.details;
@@ -41,7 +44,9 @@ export function callUnread(builder: Builder, callee: Unknown, call: Call, isDisc
   const isHandedNode = [...reachableFrom(builder, values)].some((value) => nodeOf(value));
   const isUsersCode = callee.cause.isUsersCode === true || (path !== undefined && builder.needFor(path) !== undefined);
   const standsAlone = isDiscarded && source !== undefined && !source.startsWith('airflow.');
-  const makesTasks = call.keywords.has('group_id') || call.keywords.has('task_id') || name.endsWith('TaskGroup');
+  const hasId = call.keywords.has('group_id') || call.keywords.has('task_id');
+  const makesTasks =
+    (hasId && !source?.startsWith('airflow.') && !helperClass.test(name)) || name.endsWith('TaskGroup');
   const reason =
     source === undefined
       ? `The call depends on ${callee.cause.subject}.`
@@ -64,11 +69,20 @@ export function callUnread(builder: Builder, callee: Unknown, call: Call, isDisc
   return undefined;
 }
 
+/** Widely used libraries that know nothing of Airflow, so calling them builds nothing. */
+const unrelated = new Set(
+  `aiohttp arrow azure boto3 botocore croniter cryptography dateutil docker dotenv duckdb elasticsearch google httpx hvac
+  jinja2 jsonschema kubernetes loguru matplotlib minio mlflow numpy pandas paramiko pendulum polars psycopg psycopg2
+  pyarrow pydantic pymongo pymysql pyspark pytz redis requests scipy sentry_sdk sklearn slack_sdk snowflake sqlalchemy
+  structlog toml urllib3 yaml`.split(/\s+/),
+);
+
+/** The parts of Python's own library that run code which they are given. */
+const runsCode = new Set(['concurrent', 'functools', 'importlib', 'multiprocessing', 'operator', 'runpy', 'threading']);
+
 function isHarmless(source: string): boolean {
   const top = source.split('.', 1)[0] ?? '';
-  return (
-    isStandardModule(top) && !['functools', 'operator', 'importlib', 'runpy', 'concurrent', 'threading'].includes(top)
-  );
+  return isStandardModule(top) ? !runsCode.has(top) : unrelated.has(top) && !source.includes('airflow');
 }
 
 /** A class that is given a `task_id` is an operator, and one that is given a `dag_id` and is named so is a DAG. */
@@ -82,7 +96,7 @@ function buildFrom(builder: Builder, callee: Unknown, name: string, call: Call):
   }
   if (path === undefined) return undefined;
   const isClass = /^_?[A-Z]/.test(name);
-  const isModel = /^airflow\.(models|sdk|utils|api)/.test(path);
+  const isModel = (path.startsWith('airflow.') && !operatorModule.test(path)) || helperClass.test(name);
   if (isClass && !isModel && call.keywords.has('task_id')) return py.invoke(operatorClass(py, path), call).value;
   if (name === 'partial' && call.keywords.has('task_id')) {
     return py.invoke(py.getAttribute(operatorClass(py, path.slice(0, -'.partial'.length)), name).value, call).value;
@@ -168,7 +182,5 @@ export function decorateUnread(decorator: Unknown, definition: Value, site: Call
 /** The operator class to inherit from, for a base that lives among a package's operators. */
 export function unreadBase(py: Python, base: Unknown): PyClass | undefined {
   const { path = '' } = base.details;
-  const isOperator =
-    /\.(operators|sensors|transfers)\./.test(path) && !/(Mixin|Link|Hook|Trigger|Exception|Error)$/.test(path);
-  return isOperator ? operatorClass(py, path) : undefined;
+  return operatorModule.test(path) && !helperClass.test(path) ? operatorClass(py, path) : undefined;
 }

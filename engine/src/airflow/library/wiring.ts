@@ -66,7 +66,7 @@ function cannotWire(builder: Builder, stranger: Value, operands: readonly Value[
   const dags = involved.length > 0 ? involved : undefined;
   if (stranger instanceof Unknown) {
     const reason = `What is wired here depends on ${stranger.cause.subject}.`;
-    return builder.unread(reason, { ...stranger.cause, at: py.at }, dags);
+    return builder.unread(reason, stranger.cause.isUsersCode ? stranger.cause : { ...stranger.cause, at: py.at }, dags);
   }
   const reason = `A ${code(py.typeOf(stranger).name)} is wired as if it were a task.`;
   if (py.isOnFirmGround && (stranger === null || stranger instanceof Sequence))

@@ -8,7 +8,9 @@ import {
   lastName,
   type Node,
   type NodeOf,
+  Outline,
   Peek,
+  typeNameOf,
   type PyFunction,
   type Python,
   Sequence,
@@ -26,34 +28,51 @@ export interface FunctionSummary {
 
 type CallNode = NodeOf<'Call'>;
 
-export function summarise(py: Python, subject: PyFunction): FunctionSummary {
-  const peek = new Peek(subject);
-  const nodes = [...peek.parents.keys()];
-  py.budget.tick(nodes.length >> 4);
+/** What the syntax alone says. */
+interface Survey extends Pick<Body, 'clockReads' | 'contextReads'> {
+  readonly calls: readonly CallNode[];
+  readonly returns: readonly (Expression | undefined)[];
+  readonly raisesSkip: boolean;
+}
+
+const surveys = new WeakMap<Node, Survey>();
+
+function surveyOf(subject: PyFunction): Survey {
+  const known = surveys.get(subject.node);
+  if (known) return known;
+  const outline = Outline.of(subject.node);
+  const nodes = [...outline.parents.keys()];
   const calls = nodes.filter((node) => node.kind === 'Call');
-  const returns = returnsOf(subject, nodes);
+  const raised = nodes.flatMap((node) => (node.kind === 'Raise' && node.exc ? node.exc : []));
+  const survey = {
+    calls,
+    returns: returnsOf(subject, nodes),
+    clockReads: calls.filter(readsClock).map((call) => ({ at: call.span, asDate: isUsedAsDate(outline, call) })),
+    contextReads: contextReadsOf(subject, nodes),
+    raisesSkip: raised.some((error) => lastName(error.kind === 'Call' ? error.func : error) === 'AirflowSkipException'),
+  };
+  surveys.set(subject.node, survey);
+  return survey;
+}
+
+export function summarise(py: Python, subject: PyFunction): FunctionSummary {
+  const { calls, returns, clockReads, contextReads, raisesSkip } = surveyOf(subject);
+  const peek = new Peek(subject);
   const textOf = (expression: Expression | undefined): string | undefined => {
-    const value = expression && peek.valueOf(expression)?.value;
-    const inner = value === undefined ? null : unwrap(value);
-    const isPath = typeof inner === 'object' && /Path$/.test(inner?.typeName ?? '');
-    const text = isPath ? py.str(inner) : inner;
+    const value = unwrap((expression && peek.valueOf(expression)?.value) ?? null);
+    const text = typeNameOf(value).endsWith('Path') ? py.str(value) : value;
     return typeof text === 'string' ? text : undefined;
   };
   return {
     body: {
       returnsLength: returnedLength(py, peek, returns),
-      clockReads: calls.filter(readsClock).map((call) => ({ at: call.span, asDate: isUsedAsDate(peek, call) })),
-      contextReads: contextReadsOf(subject, nodes),
+      clockReads,
+      contextReads,
       localFiles: calls.flatMap((call) => fileUseOf(call, textOf) ?? []),
       connections: calls.flatMap((call) => connectionOf(call, textOf) ?? []),
     },
     returnedIds: () => returnedIds(peek, returns),
-    raisesSkip: nodes.some(
-      (node) =>
-        node.kind === 'Raise' &&
-        node.exc &&
-        lastName(node.exc.kind === 'Call' ? node.exc.func : node.exc) === 'AirflowSkipException',
-    ),
+    raisesSkip,
   };
 }
 
@@ -133,8 +152,8 @@ const shiftingMembers = ['subtract', 'add', 'astimezone', 'in_timezone', 'in_tz'
 const loggingCalls = ['print', 'debug', 'info', 'warning', 'error'];
 
 /** Follows the value outwards, through shifts and one local name, to see whether only its date is kept. */
-function isUsedAsDate(peek: Peek, call: CallNode): boolean {
-  const { parents } = peek;
+function isUsedAsDate(outline: Outline, call: CallNode): boolean {
+  const { parents } = outline;
   const isLogged = (node: Node | undefined): boolean =>
     node !== undefined &&
     ((node.kind === 'Call' && loggingCalls.includes(lastName(node.func) ?? '')) || isLogged(parents.get(node)));
@@ -147,7 +166,7 @@ function isUsedAsDate(peek: Peek, call: CallNode): boolean {
       const [target] = parent.targets;
       return (
         target?.kind === 'Name' &&
-        peek.usesOf(target.id).some((use) => use !== target && !isLogged(use) && keepsDate(use, false))
+        outline.usesOf(target.id).some((use) => use !== target && !isLogged(use) && keepsDate(use, false))
       );
     }
     if (parent?.kind !== 'Attribute') return false;

@@ -1,6 +1,6 @@
 /** Turns what a builder holds into the plain model. It never changes what the code meant to build. */
 import { uniqueBy } from '../../base/collections';
-import type { Fact, Gap } from '../../base/fact';
+import { type Fact, type Gap, placeOf, valueOf } from '../../base/fact';
 import { spanKey } from '../../base/span';
 import type { Dag, Group } from '../../model/dag';
 import type { Instant } from '../../model/schedule';
@@ -97,8 +97,14 @@ function summariseDag(
     id,
     file,
     site,
-    maxActiveTasks: reader.fact(usesConcurrency(dag) ? 'concurrency' : 'max_active_tasks', wholeNumber, 'limit'),
-    maxActiveRuns: reader.fact('max_active_runs', wholeNumber, 'limit'),
+    maxActiveTasks: unlessSetting(
+      reader.fact(usesConcurrency(dag) ? 'concurrency' : 'max_active_tasks', wholeNumber, 'limit'),
+      builder.environment.settings.maxActiveTasksPerDag,
+    ),
+    maxActiveRuns: unlessSetting(
+      reader.fact('max_active_runs', wholeNumber, 'limit'),
+      builder.environment.settings.maxActiveRunsPerDag,
+    ),
     catchup: reader.fact('catchup', flag, 'limit'),
     schedule: reader.fact(scheduleName, schedule, 'schedule', true),
     startDate: date('start_date'),
@@ -116,4 +122,11 @@ function summariseDag(
 function usesConcurrency({ settings, given }: DagNode): boolean {
   const isAssigned = settings.get('max_active_tasks') !== given.known.get('max_active_tasks');
   return Boolean(settings.get('concurrency')?.value) && !isAssigned;
+}
+
+/** Code that reads a limit's own setting and passes it on leaves the limit to the configuration. */
+function unlessSetting(fact: Fact<number> | undefined, setting: Fact<number>): Fact<number> | undefined {
+  if (valueOf(fact) !== valueOf(setting)) return fact;
+  const isDefault = fact?.kind === 'assumed' && setting.kind === 'assumed' && fact.because === setting.because;
+  return isDefault || (fact?.kind === 'declared' && fact.at === placeOf(setting)) ? undefined : fact;
 }

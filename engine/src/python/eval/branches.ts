@@ -9,6 +9,8 @@ export interface Plan {
   readonly forks: ReadonlySet<string> | 'all';
   /** Outcomes by the key of the unknown. Any other is true. */
   readonly outcomes: ReadonlyMap<string, boolean>;
+  /** Whether a condition is worth deciding only to make a name known. */
+  readonly isGenerous: boolean;
 }
 
 export interface Decision {
@@ -17,11 +19,16 @@ export interface Decision {
   /** The test as written, and how it came out. It differs from `outcome` for `not x`. */
   readonly at: Span;
   readonly testOutcome: boolean;
+  /** What the framework was building each time that the outcome was used. */
+  readonly contexts: Set<unknown>;
 }
 
 /** Thrown to start the run again, deciding these conditions where it had joined their arms. */
 export class Replay extends Error {
-  constructor(readonly forks: readonly Span[]) {
+  constructor(
+    readonly forks: readonly Span[],
+    readonly isOptional = false,
+  ) {
     super();
   }
 }
@@ -41,13 +48,15 @@ export class Branches {
   readonly decisions = new Map<string, Decision>();
   /** How many effects the run has had. */
   effects = 0;
+  /** Set by the framework. */
+  context: () => unknown = () => undefined;
   private isFinished = false;
   /** Checkpoints of arms that are not yet joined. */
   private readonly tentative = new Set<Checkpoint>();
   /** The checkpoints that changes are saved to. */
   private live = new Set<Checkpoint>();
-  /** The constant that an unknown has been decided to equal, by its key. */
-  private readonly constants = new Map<string, NonNullable<UnknownDetails['tests']>>();
+  /** From the key of an unknown to that of the decision which says what it equals. */
+  private readonly equalities = new Map<string, string>();
 
   constructor(
     private readonly plan: Plan,
@@ -78,11 +87,12 @@ export class Branches {
   }
 
   /** Call when a value matters enough to replay the file, should that make it known. */
-  demand(value: Value): void {
+  demand(value: Value, isOptional = false): void {
+    if (isOptional && !this.plan.isGenerous) return;
     if (!(value instanceof Unknown)) return;
     const causes = [value, ...(value.details.parts ?? [])].filter((part) => part instanceof Unknown);
     const joins = causes.flatMap(({ cause }) => cause.joinedAt ?? []).filter((at) => !this.isFork(at));
-    if (joins.length > 0 && !this.isFinished) throw new Replay(joins);
+    if (joins.length > 0 && !this.isFinished) throw new Replay(joins, isOptional);
   }
 
   /** From here on nothing is replayed. */
@@ -148,23 +158,36 @@ export class Branches {
 
   /** The outcome that this run has already settled on. */
   decided(condition: Unknown): boolean | undefined {
+    if (this.decisions.size === 0) return undefined;
     const { negates, tests } = condition.details;
     if (negates) {
       const outcome = this.decided(negates);
       return outcome === undefined ? undefined : !outcome;
     }
-    const constant = tests && this.constants.get(tests.key);
-    if (constant !== undefined) return constant.constant === tests?.constant;
-    if (tests?.isTrue && this.decisions.get(tests.key)?.outcome === false) return false;
-    return this.decisions.get(condition.key)?.outcome ?? this.constants.get(condition.key)?.isTrue;
+    const used = (key: string | undefined): Decision | undefined => {
+      const decision = key === undefined ? undefined : this.decisions.get(key);
+      decision?.contexts.add(this.context());
+      return decision;
+    };
+    const own = used(condition.key);
+    if (own) return own.outcome;
+    const equality = used(this.equalities.get(tests?.key ?? condition.key))?.condition.details.tests;
+    if (equality) return tests ? equality.constant === tests.constant : equality.isTrue;
+    return tests?.isTrue && used(tests.key)?.outcome === false ? false : undefined;
   }
 
   private decide(condition: Unknown, at: Span, isNegated: boolean): boolean {
     const { negates, tests } = condition.details;
     if (negates) return !this.decide(negates, at, !isNegated);
     const outcome = this.plan.outcomes.get(condition.key) ?? true;
-    this.decisions.set(condition.key, { condition, outcome, at, testOutcome: outcome !== isNegated });
-    if (tests && outcome) this.constants.set(tests.key, tests);
+    this.decisions.set(condition.key, {
+      condition,
+      outcome,
+      at,
+      testOutcome: outcome !== isNegated,
+      contexts: new Set([this.context()]),
+    });
+    if (tests && outcome) this.equalities.set(tests.key, condition.key);
     return outcome;
   }
 }

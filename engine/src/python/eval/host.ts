@@ -20,8 +20,8 @@ export interface Framework {
   readonly packageName: string;
   /** The value behind a dotted name in a package that is not read. */
   resolve(path: string): Value | undefined;
-  /** Whether importing this dotted name certainly fails. */
-  isMissing(path: string): boolean;
+  /** Why importing this dotted name certainly fails, as a sentence without its full stop. */
+  whyMissing(path: string): string | undefined;
   /** The class to inherit from in place of one that is not read. */
   baseClassFor(base: Unknown): PyClass | undefined;
   /** `undefined` leaves the result unknown. `isDiscarded`: the call is a statement, so it is there for its effect. */

@@ -5,7 +5,7 @@ import type { Import, ImportFrom } from '../syntax';
 import { builtinsModule } from './builtins';
 import { unwrap } from './classes';
 import { list } from './containers';
-import { Raised } from './errors';
+import { errorClass, Raised } from './errors';
 import { Frame } from './frame';
 import { docstringOf, withinCall } from './function';
 import type { Interpreter } from './interpreter';
@@ -23,33 +23,47 @@ export function executeImport(frame: Frame, { names }: Import): void {
     failIfMissing(py, name);
     const module = importModule(py, name);
     const top = topOf(name);
-    frame.set(asname ?? top, { value: asname === undefined ? importModule(py, top) : module });
+    frame.set(asname ?? top, { value: asPresent(asname === undefined ? importModule(py, top) : module) });
   }
 }
 
 export function executeImportFrom(frame: Frame, node: ImportFrom): void {
   const { py } = frame;
   const module = node.level > 0 ? importRelative(frame, node) : importModule(py, node.module ?? '');
+  const paths = node.level > 0 ? [] : node.names.map(({ name }) => `${node.module ?? ''}.${name}`);
+  failIfMissing(py, paths.find((path) => py.framework.whyMissing(path)) ?? '');
   for (const { name, asname, span } of node.names) {
     py.at = span;
     if (name === '*') {
       importAll(frame, module);
       continue;
     }
-    if (node.level === 0) failIfMissing(py, `${node.module ?? ''}.${name}`);
+
     let held: Traced;
     try {
       held = importName(py, module, name);
     } catch (thrown) {
       held = { value: py.recover(thrown) };
     }
-    frame.set(asname ?? name, held);
+    const isOptional = py.guardFor(errorClass('ImportError')) !== undefined;
+    frame.set(asname ?? name, isOptional ? { ...held, value: asPresent(held.value) } : held);
   }
 }
 
-/** Only code that is ready for the failure sees it; other code is read as it is meant. */
+/** A package that is not read is taken to be installed, so `if module:` after an optional import holds. */
+function asPresent(value: Value): Value {
+  return value instanceof Unknown && value.details.path !== undefined
+    ? new Unknown(value.cause, value.key, { ...value.details, truth: true })
+    : value;
+}
+
+/** Only code that is ready for the failure sees it. Other code is faulted, and read as it is meant. */
 function failIfMissing(py: Interpreter, path: string): void {
-  if (py.framework.isMissing(path) && py.hasFallbackFor('ModuleNotFoundError')) py.raise('ModuleNotFoundError', path);
+  const message = py.framework.whyMissing(path);
+  if (message === undefined) return;
+  if (py.guardFor(errorClass('ModuleNotFoundError'))) py.raise('ModuleNotFoundError', path);
+  const isCertain = py.isOnFirmGround && !py.branches.isTentative;
+  py.framework.failed({ typeName: 'ImportError', message, at: py.at, isWritten: false, isCertain });
 }
 
 function importName(py: Interpreter, module: Value, name: string): Traced {

@@ -54,7 +54,7 @@ export class BoundMethod extends PyObject {
 
   override getAttribute(py: Python, name: string): Result | undefined {
     if (name === '__self__') return this.self;
-    return name === '__func__' ? this.callee : py.getAttribute(this.callee, name);
+    return name === '__func__' ? this.callee : py.findAttribute(this.callee, name);
   }
 
   override equals(_py: Python, other: Value): boolean {

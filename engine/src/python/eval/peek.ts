@@ -18,19 +18,45 @@ const pureCalls = new Set(
   replace split strip upper values`.split(/\s+/),
 );
 
+/** A function's body, those of nested functions left out. */
+export class Outline {
+  private static readonly known = new WeakMap<Node, Outline>();
+  readonly parents = new Map<Node, Node | undefined>();
+  private readonly uses = new Map<string, Node[]>();
+
+  /** It depends on the syntax alone, so a function that is defined many times is outlined once. */
+  static of(node: PyFunction['node']): Outline {
+    const outline = Outline.known.get(node) ?? new Outline(node.kind === 'Lambda' ? [node.body] : node.body);
+    Outline.known.set(node, outline);
+    return outline;
+  }
+
+  private constructor(body: readonly Node[]) {
+    for (const node of body) this.visit(node, undefined);
+  }
+
+  /** Every mention of a name, those that bind it included. */
+  usesOf(name: string): readonly Node[] {
+    return this.uses.get(name) ?? [];
+  }
+
+  private visit(node: Node, parent: Node | undefined): void {
+    this.parents.set(node, parent);
+    for (const name of namesOf(node)) memoised(this.uses, name, () => []).push(node);
+    if (node.kind === 'FunctionDef' || node.kind === 'ClassDef' || node.kind === 'Lambda') return;
+    for (const child of children(node)) this.visit(child, node);
+  }
+}
+
 /** Reads constants out of a function that is not run: its literals, and the outer names that it does not rebind. */
 export class Peek {
-  /** Every node of the body, those of nested functions left out, with its parent. */
-  readonly parents = new Map<Node, Node | undefined>();
+  private readonly outline: Outline;
   private readonly frame: Frame;
-  private readonly uses = new Map<string, Node[]>();
   private readonly prepared = new Set<string>();
 
   constructor(private readonly subject: PyFunction) {
-    const { node, closure } = subject;
-    this.frame = closure.child('function');
-    const top: readonly Node[] = node.kind === 'Lambda' ? [node.body] : node.body;
-    for (const child of top) this.visit(child, undefined);
+    this.outline = Outline.of(subject.node);
+    this.frame = subject.closure.child('function');
   }
 
   /** `undefined` unless the value is certain. */
@@ -53,18 +79,6 @@ export class Peek {
     }
   }
 
-  /** Every mention of a name, those that bind it included. */
-  usesOf(name: string): readonly Node[] {
-    return this.uses.get(name) ?? [];
-  }
-
-  private visit(node: Node, parent: Node | undefined): void {
-    this.parents.set(node, parent);
-    for (const name of namesOf(node)) memoised(this.uses, name, () => []).push(node);
-    if (node.kind === 'FunctionDef' || node.kind === 'ClassDef' || node.kind === 'Lambda') return;
-    for (const child of children(node)) this.visit(child, node);
-  }
-
   /** Binds the names that the expression uses, and says whether it is safe to evaluate. */
   private prepare(node: Node): boolean {
     if (node.kind === 'Lambda' || node.kind === 'NamedExpr') return false;
@@ -76,10 +90,10 @@ export class Peek {
   private bind(name: string): void {
     const { frame } = this;
     this.prepared.add(name);
-    const uses = this.usesOf(name);
+    const uses = this.outline.usesOf(name);
     const [binding, ...others] = uses.filter((use) => this.binds(use));
     const isParameter = this.subject.node.parameters.some((parameter) => parameter.name === name);
-    const statement = binding?.kind === 'Name' ? this.parents.get(binding) : binding;
+    const statement = binding?.kind === 'Name' ? this.outline.parents.get(binding) : binding;
     const outer = frame.find(name);
     const unknown = { value: frame.py.unknown('a value that is known only at run time') };
     frame.set(name, unknown);
@@ -103,9 +117,9 @@ export class Peek {
 
   private binds(use: Node): boolean {
     if (use.kind !== 'Name') return true;
-    let [node, parent]: [Node, Node | undefined] = [use, this.parents.get(use)];
+    let [node, parent]: [Node, Node | undefined] = [use, this.outline.parents.get(use)];
     while (parent?.kind === 'Tuple' || parent?.kind === 'List' || parent?.kind === 'Starred')
-      [node, parent] = [parent, this.parents.get(parent)];
+      [node, parent] = [parent, this.outline.parents.get(parent)];
     if (!parent || parent.kind === 'Comprehension') return false;
     if ('targets' in parent) return parent.targets.some((target) => target === node);
     return (
@@ -117,7 +131,7 @@ export class Peek {
   private mayChange(value: Value, uses: readonly Node[]): boolean {
     if (!(value instanceof List || value instanceof Table)) return false;
     return uses.some((use) => {
-      const parent = this.parents.get(use);
+      const parent = this.outline.parents.get(use);
       if (this.binds(use) || !parent || ['Return', 'Comprehension', 'For', 'FormattedValue'].includes(parent.kind))
         return false;
       const called = parent.kind === 'Call' ? parent.func : parent.kind === 'Attribute' ? parent : undefined;

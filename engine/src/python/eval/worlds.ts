@@ -20,14 +20,21 @@ export function exploreWorlds<T extends { readonly decisions: readonly Decision[
   hasStepsLeft: () => boolean,
 ): Explored<T> {
   const forks = new Set<string>();
+  const optionalForks = new Set<string>();
+  let isGenerous = true;
   let replays = 0;
   const runToEnd = (outcomes: Plan['outcomes']): T => {
     for (;;) {
       try {
-        return run({ forks: replays < maxReplays && hasStepsLeft() ? forks : 'all', outcomes });
+        const mayReplay = replays < maxReplays && hasStepsLeft();
+        const world = run({ forks: mayReplay ? new Set([...forks, ...optionalForks]) : 'all', outcomes, isGenerous });
+        // A name that reads `{?}` is a smaller loss than worlds that go untried.
+        if (outcomes.size > 0 || optionalForks.size === 0 || 2 ** world.decisions.length <= maxWorlds) return world;
+        isGenerous = false;
+        optionalForks.clear();
       } catch (thrown) {
         if (!(thrown instanceof Replay)) throw thrown;
-        for (const at of thrown.forks) forks.add(spanKey(at));
+        for (const at of thrown.forks) (thrown.isOptional ? optionalForks : forks).add(spanKey(at));
         replays++;
       }
     }

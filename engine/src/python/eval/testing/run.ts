@@ -73,7 +73,7 @@ function noFramework(failures: Failure[]): Framework {
   return {
     packageName: '',
     resolve: nothing,
-    isMissing: () => false,
+    whyMissing: nothing,
     baseClassFor: nothing,
     callUnknown: nothing,
     decorateUnknown: (decorator) => decorator,
