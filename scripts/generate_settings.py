@@ -18,9 +18,10 @@ import sys
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+from typing import Any
 from zipfile import ZipFile
 
-import yaml
+import yaml  # type: ignore[import-untyped]
 
 ROOT = Path(__file__).resolve().parent.parent
 WHEELS = ROOT / ".cache" / "wheels"
@@ -73,7 +74,7 @@ def core_wheel(release: str) -> ZipFile:
     return wheel("apache-airflow-core" if numbers(release) >= (3,) else "apache-airflow", release)
 
 
-def options(sections: dict) -> Iterator[Row]:
+def options(sections: dict[str, Any]) -> Iterator[Row]:
     for section, body in sections.items():
         listed = body["options"]
         for key, option in listed.items() if isinstance(listed, dict) else ((o["name"], o) for o in listed):
@@ -95,9 +96,9 @@ def provider_options(provider: str) -> set[Row]:
     return set(options(ast.literal_eval(info).get("config", {})))
 
 
-def parser_table(archive: ZipFile, name: str) -> dict:
+def parser_table(archive: ZipFile, name: str) -> dict[Any, Any]:
     """The literal that the configuration parser's class gives the attribute `name`."""
-    table = {}
+    table: dict[Any, Any] = {}
     for path in ("airflow/configuration.py", "airflow/_shared/configuration/parser.py"):
         if path not in archive.namelist():
             continue
@@ -121,6 +122,15 @@ def renames(archive: ZipFile) -> Iterator[Row]:
         yield old[0], new
 
 
+def retired(archive: ZipFile) -> Iterator[tuple[str, str]]:
+    """The renames that `airflow config lint` knows. Airflow 3 dropped many former names without ever reading both."""
+    for node in ast.walk(ast.parse(archive.read("airflow/cli/commands/config_command.py"))):
+        arguments = {each.arg: each.value for each in node.keywords} if isinstance(node, ast.Call) else {}
+        old, new = arguments.get("config"), arguments.get("renamed_to")
+        if isinstance(old, ast.Call) and isinstance(new, ast.Call):
+            yield ".".join(map(ast.literal_eval, old.args)), ".".join(map(ast.literal_eval, new.args))
+
+
 def as_ranges(rows_by_release: dict[str, set[Row]]) -> list[Row]:
     """Each row once per run of releases, followed by its first release and the first without it."""
     ranges: list[Row] = []
@@ -137,10 +147,18 @@ def main() -> None:
     with ThreadPoolExecutor(4) as downloads:
         archives = dict(zip(releases, downloads.map(core_wheel, releases), strict=True))
         provided = set().union(*downloads.map(provider_options, PROVIDERS))
+    core = as_ranges({release: core_options(archive) for release, archive in archives.items()})
+    read_too = as_ranges({release: set(renames(archive)) for release, archive in archives.items()})
+    # A provider may still read a former name, so only moves within Airflow itself count. Their range is empty.
+    never_both = [
+        (old, new, "3.0.0", "3.0.0")
+        for old, new in sorted(set(retired(archives[releases[-1]])))
+        if {old, new} <= {row[0] for row in core} and all(row[0] != old for row in read_too)
+    ]
     table = {
         "releases": " ".join(releases),
-        "core": as_ranges({release: core_options(archive) for release, archive in archives.items()}),
-        "renames": as_ranges({release: set(renames(archive)) for release, archive in archives.items()}),
+        "core": core,
+        "renames": read_too + never_both,
         "providers": sorted(provided, key=str),
     }
     TABLE.write_text(json.dumps(table, indent=2) + "\n")

@@ -54,6 +54,8 @@ export interface Description {
   readonly poolFiles?: readonly string[];
   readonly variables?: ReadonlyMap<string, Fact<string>>;
   readonly layout?: Layout;
+  /** The container paths of the workers' volumes. */
+  readonly volumes?: readonly string[];
   readonly problems?: readonly ConfigProblem[];
   readonly settingsHome?: Homes['settings'];
 }

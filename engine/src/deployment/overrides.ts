@@ -40,7 +40,7 @@ export function checkOverride(written: string, value: string): Override | Overri
   }
   const name = usedNames.find((used) => used === written || laterNames(written).includes(used));
   if (name === undefined) return { error: unusedSetting(written) };
-  // The release is not chosen yet, and the last of Airflow 2 accepts every value that any other does.
+  // The release is not chosen yet. The last of Airflow 2 takes both a `parallelism` of 0 and several executors.
   const refusal = refusalOf(name, value, lastOfAirflow2);
   return refusal ? { error: `The value of ${code(written)} cannot be used: ${refusal.reason}.` } : { name, value };
 }

@@ -110,6 +110,10 @@ class Assembly {
         version: versionFrom(pins),
         poolSources,
         statements,
+        problems: [
+          ...(description.problems ?? []),
+          ...this.discovery.problems.filter(({ at }) => this.bearsOn(this.scopes.of(at.file), scope)),
+        ],
       },
       breadth: this.scopes.breadth(scope),
       stage,

@@ -83,6 +83,13 @@ export function hasEverExisted(name: string): boolean {
   return everyName.has(name) || renamesByOldName.has(name);
 }
 
+/** Whether the release is past the last that read this former name. */
+export function isRetired(name: string, version: Version): boolean {
+  return (
+    renamesByOldName.get(name)?.every(({ releases: { until } }) => until && isAmong(version, { since: until })) ?? false
+  );
+}
+
 /** The names that replaced this one, nearest first. */
 export function laterNames(name: string): string[] {
   return follow(name, (each) => renamesByOldName.get(each)?.map(({ to }) => to));

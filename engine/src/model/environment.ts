@@ -87,6 +87,8 @@ export interface CodeContext {
   readonly packages: ReadonlyMap<string, string>;
   /** A path inside the container to the workspace path that is mounted or copied there. */
   readonly mounts: ReadonlyMap<string, string>;
+  /** The container path of every volume that a worker has, wherever it comes from. */
+  readonly volumes?: readonly string[];
 }
 
 export const defaultPool = 'default_pool';

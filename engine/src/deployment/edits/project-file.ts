@@ -54,7 +54,12 @@ class Document {
     const found = this.body.find((node) => pathOf(node) === tableName);
     const table = found?.type === 'TOMLKeyValue' ? found.value : found;
     if (table?.type !== 'TOMLTable' && table?.type !== 'TOMLInlineTable') {
-      return paragraphAtEnd(this.file, this.text, [`[${tableName}]`, line]);
+      const dotted = this.body.findLast(
+        (node) => node.type === 'TOMLKeyValue' && pathOf(node).startsWith(`${tableName}.`),
+      );
+      return dotted
+        ? linesAfter(this.text, this.spanOf(dotted), [`${tableName}.${line}`])
+        : paragraphAtEnd(this.file, this.text, [`[${tableName}]`, line]);
     }
     const existing = table.body.find((pair) => pathOf(pair) === name);
     if (existing) return { at: this.spanOf(existing.value), text: literal };

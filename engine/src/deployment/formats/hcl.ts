@@ -31,11 +31,14 @@ export interface HclFile extends Body {
 
 const punctuation = /_(start|end)$|^(comment|[(),.[\]=:?])$/;
 
+/** Far beyond what people write. What lies deeper is unknown, which keeps evaluation within the stack. */
+const maxDepth = 200;
+
 export function parseHcl(parser: Parser, source: Source): HclFile {
   const tree = parser.parse(source.text);
   if (!tree) return bodyOf(undefined);
   try {
-    const root = lower(tree.rootNode, source);
+    const root = lower(tree.rootNode, source, 0);
     const body = bodyOf(root.children.find(({ type }) => type === 'body'));
     return tree.rootNode.hasError ? { ...body, errorAt: spanOf(firstError(tree.rootNode), source) } : body;
   } finally {
@@ -43,18 +46,21 @@ export function parseHcl(parser: Parser, source: Source): HclFile {
   }
 }
 
-function firstError(node: Node): Node {
+function firstError(node: Node, depth = 0): Node {
   const inner = node.children.find((child) => child.hasError || child.isMissing);
-  return inner ? firstError(inner) : node;
+  return inner && depth < maxDepth ? firstError(inner, depth + 1) : node;
 }
 
 function spanOf(node: Node, { file }: Source): Span {
   return { file, start: node.startIndex, end: node.endIndex };
 }
 
-function lower(node: Node, source: Source): Syntax {
+function lower(node: Node, source: Source, depth: number): Syntax {
   const at = spanOf(node, source);
-  const children = node.children.filter(({ type }) => !punctuation.test(type)).map((child) => lower(child, source));
+  if (depth > maxDepth) return { type: 'too-deep', text: '', at, children: [] };
+  const children = node.children
+    .filter(({ type }) => !punctuation.test(type))
+    .map((child) => lower(child, source, depth + 1));
   return { type: node.type, text: source.text.slice(at.start, at.end), at, children };
 }
 

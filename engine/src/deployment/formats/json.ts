@@ -2,9 +2,13 @@ import { type Node, type ParseError, parseTree, printParseErrorCode } from 'json
 import { declared } from '../../base/fact';
 import type { Span } from '../../base/span';
 import type { Source } from '../workspace';
-import type { Parsed, Tree } from './tree';
+import { type Parsed, type Tree, unlessTooDeep } from './tree';
 
-export function parseJson({ file, text }: Source): Parsed {
+export function parseJson(source: Source): Parsed {
+  return unlessTooDeep(source.file, () => parse(source));
+}
+
+function parse({ file, text }: Source): Parsed {
   const errors: ParseError[] = [];
   const root = parseTree(text, errors, { disallowComments: true });
   const [error] = errors;

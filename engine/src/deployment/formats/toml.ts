@@ -2,10 +2,14 @@ import { type AST, ParseError, parseTOML } from 'toml-eslint-parser';
 import { declared } from '../../base/fact';
 import { type Span, startOfFile } from '../../base/span';
 import type { Source } from '../workspace';
-import type { Entry, Parsed, Tree } from './tree';
+import { type Entry, type Parsed, type Tree, unlessTooDeep } from './tree';
 
 /** Arrays of tables are read as one table. */
-export function parseToml({ file, text }: Source): Parsed {
+export function parseToml(source: Source): Parsed {
+  return unlessTooDeep(source.file, () => parse(source));
+}
+
+function parse({ file, text }: Source): Parsed {
   try {
     const table = new Table(startOfFile(file));
     for (const node of parseTOML(text).body[0].body) {

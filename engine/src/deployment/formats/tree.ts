@@ -1,5 +1,5 @@
 import { type Fact, valueOf } from '../../base/fact';
-import type { Span } from '../../base/span';
+import { type Span, startOfFile } from '../../base/span';
 import type { Variable } from '../deployment';
 import { strongest } from './text';
 
@@ -92,4 +92,14 @@ export function variablesOf(layers: Layers): Variable[] {
   return entriesOf(layers).flatMap(({ key, keyAt, value }) =>
     value.kind === 'scalar' ? [{ name: key, nameAt: keyAt, value: value.value, valueAt: value.at }] : [],
   );
+}
+
+/** Parsers recurse, so a file that nests deeper than the stack allows is refused rather than taking down the rest. */
+export function unlessTooDeep(file: string, parse: () => Parsed): Parsed {
+  try {
+    return parse();
+  } catch (error) {
+    if (!(error instanceof RangeError)) throw error;
+    return { error: { message: 'This file is nested too deeply to read.', at: startOfFile(file) } };
+  }
 }

@@ -3,10 +3,14 @@ import { declared } from '../../base/fact';
 import { type Span, startOfFile } from '../../base/span';
 import type { Source } from '../workspace';
 import { passedThrough } from './text';
-import { entriesOf, type Entry, type Parsed, type Tree } from './tree';
+import { entriesOf, type Entry, type Parsed, type Tree, unlessTooDeep } from './tree';
 
 /** The first document. `offset` says where the text starts in its file, for YAML inside a string. */
 export function parseYaml(source: Source, offset = 0): Parsed {
+  return unlessTooDeep(source.file, () => parse(source, offset));
+}
+
+function parse(source: Source, offset: number): Parsed {
   // Repeated keys are left to the tools: Helm accepts them, and the last one wins.
   const documents = parseAllDocuments(source.text, { uniqueKeys: false, prettyErrors: false, logLevel: 'silent' });
   const document = documents.find(({ contents }) => isMap(contents) || isSeq(contents)) ?? documents[0];

@@ -22,6 +22,7 @@ export function resolveCodeContext(deployment: Deployment, precedence: Precedenc
     dagsFolders: statements.find(({ dagsFolders }) => dagsFolders.length > 0)?.dagsFolders ?? found?.dagsFolders ?? [],
     pythonPath: [...new Set([...statements.flatMap(({ pythonPath }) => pythonPath), ...(found?.pythonPath ?? [])])],
     packages: new Map([...(found?.packages ?? []), ...weakestFirst.flatMap(({ packages }) => [...packages])]),
+    volumes: deployment.volumes,
     mounts: new Map(layout?.mounts.toReversed().map(({ target, source }) => [target, source])),
   };
 }

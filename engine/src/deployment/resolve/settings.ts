@@ -6,7 +6,7 @@ import type { Executor, Settings } from '../../model/environment';
 import { type Deployment, emptyProcess, type Process } from '../deployment';
 import { toExecutors } from './executors';
 import type { Precedence } from './precedence';
-import { converted, refusalOf, toBoolean, toInteger } from './values';
+import { asRead, converted, refusalOf, toBoolean, toInteger } from './values';
 
 /** The processes whose value of a setting counts, the one that we report first. */
 export function readersOf(deployment: Deployment, name: UsedName): Process[] {
@@ -34,7 +34,8 @@ export function typedSetting<T>(
 ): Fact<T> {
   const { version } = precedence;
   const process = processes.find((each) => precedence.setValue(each, name)) ?? processes[0];
-  const accepted = (text: string): T | undefined => (refusalOf(name, text, version) ? undefined : convert(text));
+  const accepted = (text: string): T | undefined =>
+    refusalOf(name, text, version) ? undefined : convert(asRead(name, text, version));
   const text = precedence.value(process ?? emptyProcess, name);
   const fact = converted(text, accepted, keyOf(nameIn(name, version) ?? name), affects);
   return fact.kind === 'unknown' ? { ...fact, gap: { ...fact.gap, needs: { kind: 'setting', name } } } : fact;

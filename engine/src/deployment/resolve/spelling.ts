@@ -1,7 +1,7 @@
 import { nearMiss } from '../../base/near-miss';
 import type { Version } from '../../base/version';
 import { isNewerThanKnown } from '../../facts/releases';
-import { catalogueOf, hasEverExisted, keyOf, laterNames, nameIn, sectionOf } from '../../facts/settings';
+import { catalogueOf, hasEverExisted, isRetired, keyOf, laterNames, nameIn, sectionOf } from '../../facts/settings';
 import { usedIn } from '../../facts/settings-used';
 import type { Option } from '../deployment';
 
@@ -31,7 +31,8 @@ export function namingOf({ setting, notation }: Option, version: Version): Namin
 function namingOfAnotherRelease(setting: string, version: Version): Naming {
   const name = nameIn(setting, version);
   if (name === undefined) return { kind: 'foreign' };
-  if (laterNames(setting).includes(name)) return { kind: 'dead', name };
+  if (laterNames(setting).includes(name))
+    return isRetired(setting, version) ? { kind: 'dead', name } : { kind: 'foreign' };
   // A name that came later. Providers rename on their own timetable, so only our own settings are certain.
   return usedIn(version).has(name) ? { kind: 'slip', name, isSure: true } : { kind: 'foreign' };
 }

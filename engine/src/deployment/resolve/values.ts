@@ -3,9 +3,9 @@ import { type Fact, type Gap, placeOf, unknown } from '../../base/fact';
 import { nearMiss } from '../../base/near-miss';
 import { startOfFile } from '../../base/span';
 import { code } from '../../base/text';
-import type { Version } from '../../base/version';
+import { isAmong, type Version } from '../../base/version';
 import { holds } from '../../facts/behaviour';
-import { type UsedName, usedSettings } from '../../facts/settings-used';
+import { takesWholeFloats, type UsedName, usedSettings } from '../../facts/settings-used';
 import { executorRefusal } from './executors';
 
 /** Why Airflow would refuse a value, as a clause that never quotes it. */
@@ -46,10 +46,18 @@ export function converted<T>(
   return unknown({ affects, reason, at: placeOf(fact) ?? startOfFile('') });
 }
 
+/** The text with a whole float written as an integer, where the release takes one. */
+export function asRead(name: UsedName, text: string, version: Version): string {
+  const isFloat = /^\s*[+-]?(\d+\.?\d*|\.\d+)(e[+-]?\d+)?\s*$/i.test(text) && Number.isSafeInteger(Number(text));
+  return isFloat && usedSettings[name].type === 'integer' && isAmong(version, takesWholeFloats)
+    ? String(Number(text))
+    : text;
+}
+
 export function refusalOf(name: UsedName, text: string, version: Version): Refusal | undefined {
   const refuse = (candidate: string): Refusal | undefined =>
     typeRefusal(usedSettings[name].type, candidate) ?? meaningRefusal(name, candidate, version);
-  return withCause(text, refuse);
+  return withCause(text, (candidate) => refuse(asRead(name, candidate, version)));
 }
 
 /** Names the slip that makes a good value bad, where there is one. */

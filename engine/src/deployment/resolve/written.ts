@@ -33,6 +33,9 @@ const readerNames = { scheduler: 'the scheduler', parser: 'the process that pars
 /** Sections that every deployment reads, so that a value of the wrong type is sure to be refused. */
 const alwaysRead = new Set(['core', 'scheduler', 'dag_processor']);
 
+/** A command for the shell that sources the file, or a token that a pipeline replaces. */
+const placeholder = /`.*`|\{\{|#\{|^<.*>$|^__\w+__$|^%\w+%$/;
+
 export function judgeWritten(context: Context): WrittenSetting[] {
   const { deployment, precedence } = context;
   // A server's report of its settings is no line that anyone wrote.
@@ -103,7 +106,10 @@ function statusOf(sighting: Sighting, name: string, used: UsedName | undefined, 
   const [process] = won;
   if (!process) return overriddenBy(readers.map(winnerIn)[0] ?? option, option);
   const value = expanded(option, process);
-  const refusal = value.kind === 'declared' ? refusalFor(name, used, value.value, precedence) : undefined;
+  const refusal =
+    value.kind === 'declared' && !placeholder.test(value.value)
+      ? refusalFor(name, used, value.value, precedence)
+      : undefined;
   if (refusal) return invalid(refusal, value);
   return (used && overriddenOnWorkers(used, won, context)) ?? { kind: 'in-force' };
 }

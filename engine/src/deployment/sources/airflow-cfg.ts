@@ -1,4 +1,5 @@
 import { declared, type Fact, type Gap } from '../../base/fact';
+import type { FileContent } from '../../base/files';
 import { startOfFile } from '../../base/span';
 import { hasEverExisted } from '../../facts/settings';
 import { code } from '../../base/text';
@@ -7,6 +8,7 @@ import type { Option } from '../deployment';
 import { defaultSection, type Ini, type IniOption, parseIni } from '../formats/ini';
 import { unknownValue } from '../formats/text';
 import type { Workspace } from '../workspace';
+import { isWide, wideFileMessage } from './unreadable';
 
 export interface ConfigFile {
   readonly path: string;
@@ -25,13 +27,9 @@ const maxInterpolations = 10;
 export function readConfigFile({ files }: Workspace, path: string): ConfigFile {
   const content = files.read(path);
   const ini = parseIni({ file: path, text: content.kind === 'text' ? content.text : '' });
-  const errors = ini.errors.slice(0, maxErrorsShown);
-  if (content.kind === 'unreadable') {
-    errors.push({ message: `The file cannot be read: ${content.reason}`, at: startOfFile(path) });
-  } else if (content.kind === 'text' && content.hadByteOrderMark) {
-    const message = 'The file starts with a byte-order mark; save it as UTF-8 without one.';
-    errors.unshift({ message, at: startOfFile(path) });
-  }
+  const cause = causeOfRefusal(content);
+  const errors =
+    cause === undefined ? ini.errors.slice(0, maxErrorsShown) : [{ message: cause, at: startOfFile(path) }];
   const [first] = errors;
   return {
     path,
@@ -39,6 +37,13 @@ export function readConfigFile({ files }: Workspace, path: string): ConfigFile {
     problems: errors.map((error) => ({ ...error, kind: 'invalid', message: `Airflow cannot start. ${error.message}` })),
     unread: first && { affects: 'size', reason: 'Airflow would refuse this configuration file.', at: first.at },
   };
+}
+
+function causeOfRefusal(content: FileContent): string | undefined {
+  if (content.kind !== 'text')
+    return content.kind === 'missing' ? undefined : `The file cannot be read: ${content.reason}.`;
+  if (isWide(content.text)) return wideFileMessage;
+  return content.hadByteOrderMark ? 'The file starts with a byte-order mark; save it as UTF-8 without one.' : undefined;
 }
 
 function optionsOfIni({ sections, options }: Ini): Option[] {

@@ -2,7 +2,7 @@ import { dirname, join, resolve } from 'node:path/posix';
 import { uniqueBy } from '../../base/collections';
 import { assumed, type Fact, valueOf } from '../../base/fact';
 import { isWithin } from '../../base/files';
-import type { Mount, Variable } from '../deployment';
+import type { Variable } from '../deployment';
 import { lookupIn } from '../formats/env-file';
 import { expand, type Lookup } from '../formats/expand';
 import type { Command } from '../formats/shell';
@@ -33,6 +33,8 @@ export interface Service extends Container {
   readonly replicas: Fact<string>;
   readonly profiles: readonly string[];
   readonly envFiles: readonly LoadedEnvFile[];
+  /** The container path of each volume, also of those that are no part of the workspace. */
+  readonly volumes: readonly string[];
 }
 
 /** `undefined` for a service that does not run Airflow. */
@@ -55,6 +57,10 @@ export function readService(stack: Stack, name: string, layers: Layers): Service
   const isConfigured = variables.some((variable) => /^AIRFLOW(__|_HOME$)/.test(variable.name)) || /airflow/i.test(name);
   // Databases and proxies are often handed Airflow's variables too.
   if (image.base === 'other' && !(isConfigured && started.length > 0)) return undefined;
+  const volumes = volumesOf(stack, layers);
+  const mounts = volumes.flatMap(({ source, target }) =>
+    source !== undefined && workspace.files.kindOf(source) ? [{ source, target }] : [],
+  );
   const counts = [...dig(layers, 'deploy', 'replicas'), ...dig(layers, 'scale')];
   return {
     name,
@@ -67,7 +73,8 @@ export function readService(stack: Stack, name: string, layers: Layers): Service
       assumed('1', 'one container for the service'),
     profiles: itemsOf(dig(layers, 'profiles')).flatMap((profile) => textAt([profile]) ?? []),
     envFiles,
-    ...containerOf(workspace, image, variables, volumesOf(stack, layers)),
+    volumes: volumes.map(({ target }) => target),
+    ...containerOf(workspace, image, variables, mounts),
   };
 }
 
@@ -143,7 +150,7 @@ function envFilesOf(stack: Stack, layers: Layers): LoadedEnvFile[] {
   return [...new Set(paths)].map((path) => loadEnvFile(stack.workspace, path, stack.lookup));
 }
 
-function volumesOf(stack: Stack, layers: Layers): Mount[] {
+function volumesOf(stack: Stack, layers: Layers): { source: string | undefined; target: string }[] {
   const items = dig(layers, 'volumes').flatMap((list) => itemsOf([list]).toReversed());
   const mounts = items.flatMap((item) => {
     const [from, to] =
@@ -155,9 +162,7 @@ function volumesOf(stack: Stack, layers: Layers): Mount[] {
     const target = to === undefined ? undefined : containerPath(stack, { text: to, at: item.at });
     return target === undefined ? [] : [{ source, target }];
   });
-  return uniqueBy(mounts, ({ target }) => target).flatMap(({ source, target }) =>
-    source !== undefined && stack.workspace.files.kindOf(source) ? [{ source, target }] : [],
-  );
+  return uniqueBy(mounts, ({ target }) => target);
 }
 
 function containerPath({ lookup }: Stack, written: Written): string | undefined {

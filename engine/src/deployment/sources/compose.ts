@@ -32,7 +32,9 @@ export function isComposeFile({ file, text }: Source): boolean {
 /** One deployment for each folder's own file with its override, and one for each other file, alone or laid over it. */
 export function readCompose(workspace: Workspace, sources: readonly Source[], images: readonly Image[]): Description[] {
   return [...groupBy(sources, ({ file }) => dirname(file))].flatMap(([folder, group]) => {
-    if (!group.some(({ text }) => /airflow|^include:/im.test(text))) return [];
+    const mayRunAirflow = ({ text }: Source): boolean =>
+      /airflow|^include:/im.test(text) || (images.length > 0 && text.includes('build:'));
+    if (!group.some(mayRunAirflow)) return [];
     const dotEnv = loadEnvFile(workspace, join(folder, '.env'));
     const stack = { workspace, images, lookup: lookupIn(dotEnv.variables) };
     const [base] = baseNames.flatMap((name) => group.filter(({ file }) => basename(file) === name));
@@ -110,6 +112,7 @@ function describe(stack: Stack, dotEnv: LoadedEnvFile, main: Source, files: read
     ),
     poolFiles: poolFilesImportedBy(all.flatMap(({ commands }) => commands)),
     layout: parser.layout,
+    volumes: services.filter(({ roles }) => roles.has('celery') || roles.has('edge')).flatMap(({ volumes }) => volumes),
     problems: [...envFiles, ...services.flatMap(({ config }) => config ?? [])].flatMap(({ problems }) => problems),
     settingsHome: homeOf(scheduler, services),
   };

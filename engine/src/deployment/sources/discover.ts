@@ -1,6 +1,7 @@
 import { basename, dirname } from 'node:path/posix';
 import { startOfFile } from '../../base/span';
 import { code } from '../../base/text';
+import type { ConfigProblem } from '../../model/written-setting';
 import { isKind, pathsOfKind } from '../candidates';
 import type { Description, Pin, PoolSource } from '../deployment';
 import { type Source, sourcesAt, type Workspace } from '../workspace';
@@ -13,6 +14,7 @@ import { findConfigFiles, isAirflowCfg, readLooseFiles, servedFolder } from './l
 import { commandsOfScript, mentionsPoolCommand, poolFilesImportedBy, poolSourceOfCommands } from './pool-commands';
 import { readPoolExport } from './pool-exports';
 import { readTerraform } from './terraform';
+import { findWideFiles } from './unreadable';
 import { readPythonPins } from './version-pins';
 
 /** All that the project's files say, before it is sorted into environments. */
@@ -21,6 +23,7 @@ export interface Discovery {
   /** The pins and pools that belong to no one deployment, strongest first. */
   readonly pins: readonly Pin[];
   readonly poolSources: readonly PoolSource[];
+  readonly problems: readonly ConfigProblem[];
 }
 
 /** Runs every reader. A new kind of source is one more reader that returns descriptions. */
@@ -46,7 +49,7 @@ export function discover(workspace: Workspace): Discovery {
   ];
   const used = sourcesOf(deployed);
   const configFiles = findConfigFiles(workspace);
-  const deployedFolders = new Set(deployed.filter(canMount).map(folderOf));
+  const deployedFolders = new Set(deployed.filter(canMount).flatMap(foldersOf));
   const loose = readLooseFiles(workspace, configFiles, images, used, (folder) => deployedFolders.has(folder));
   const unmounted = configFiles.filter((path) => isAirflowCfg(path) && !used.has(path));
   const scripts = [...sourcesAt(workspace, pathsOfKind(workspace, 'script')), ...otherYaml];
@@ -54,6 +57,7 @@ export function discover(workspace: Workspace): Discovery {
     descriptions: [...deployed.map((description) => withUnmounted(description, unmounted)), ...loose],
     pins: [...readPythonPins(workspace), ...images.flatMap(({ pins }) => pins)],
     poolSources: [...terraform.poolSources, ...readPools(workspace, scripts, deployed)],
+    problems: findWideFiles(workspace),
   };
 }
 
@@ -61,8 +65,10 @@ function sourcesOf(descriptions: readonly Description[]): Set<string> {
   return new Set(descriptions.flatMap(({ sources }) => sources));
 }
 
-function folderOf({ sources: [file = ''] }: Description): string {
-  return dirname(file);
+/** The folder of its own file, and the one whose `dags` it mounts. */
+function foldersOf({ sources: [file = ''], layout }: Description): string[] {
+  const dags = layout?.mounts.filter(({ source }) => basename(source) === 'dags') ?? [];
+  return [file, ...dags.map(({ source }) => source)].map((path) => dirname(path));
 }
 
 function canMount({ kind, hidesConfigFile }: Description): boolean {
@@ -71,7 +77,9 @@ function canMount({ kind, hidesConfigFile }: Description): boolean {
 
 function withUnmounted(description: Description, unmounted: readonly string[]): Description {
   const [main = ''] = description.sources;
-  const beside = canMount(description) ? unmounted.filter((path) => servedFolder(path) === folderOf(description)) : [];
+  const beside = canMount(description)
+    ? unmounted.filter((path) => foldersOf(description).includes(servedFolder(path)))
+    : [];
   const problems = beside.map((path) => ({
     kind: 'unmounted' as const,
     message: `This file has no effect under ${code(basename(main))}, which never puts it where Airflow reads it.`,

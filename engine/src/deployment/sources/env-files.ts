@@ -20,7 +20,7 @@ export function loadEnvFile(workspace: Workspace, path: string, outer?: Lookup):
   if (source) return { ...readEnvFile(source, outer), sources: [path], isMissing: false };
   const content = path.startsWith(workspace.root) ? workspace.files.read(path) : undefined;
   if (content?.kind === 'unreadable') {
-    const message = `The file cannot be read: ${content.reason}`;
+    const message = `The file cannot be read: ${content.reason}.`;
     return {
       variables: [],
       problems: [{ kind: 'invalid', message, at: startOfFile(path) }],

@@ -10,6 +10,7 @@ import {
   type ChartDescription,
   imageOf,
   listedVariables,
+  mountPathsOf,
   platformOf,
   rendered,
   renderedAt,
@@ -39,6 +40,11 @@ export function readCommunityChart(chart: Chart): ChartDescription {
     schedulers: renderedAt(chart, values, 'scheduler', 'replicas') ?? chartDefault(chartDefaults.replicas),
     workers: [{ name: 'default', executor: 'celery', process, count: workerCount(chart, dig(values, 'workers')) }],
     platform: platformOf(chart),
+    volumes: mountPathsOf(
+      [own, dig(values, 'workers'), dig(own, 'kubernetesPodTemplate')].flatMap((layers) =>
+        dig(layers, 'extraVolumeMounts'),
+      ),
+    ),
     hidesConfigFile: image.base !== 'official',
     poolSources: poolsOf(dig(own, 'pools')),
     variables: new Map(listedVariables(chart, dig(own, 'variables'), 'key').map(({ name, value }) => [name, value])),

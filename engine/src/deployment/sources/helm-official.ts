@@ -11,6 +11,7 @@ import {
   type ChartDescription,
   imageOf,
   listedVariables,
+  mountPathsOf,
   platformOf,
   rendered,
   renderedAt,
@@ -38,6 +39,7 @@ export function readOfficialChart(chart: Chart): ChartDescription {
   const pins = image.dockerfile ? [...stated, ...image.pins] : [...image.pins, ...stated];
   const hasProcessor = flagAt(values, 'dagProcessor', 'enabled') ?? !/^[12]\./.test(pins[0]?.value ?? '');
 
+  const groups = workerGroups(values);
   const home = values[0]?.at.file === chart.file ? values[0].at : undefined;
   return {
     sources: image.dockerfile ? [image.dockerfile] : [],
@@ -45,8 +47,14 @@ export function readOfficialChart(chart: Chart): ChartDescription {
     scheduler,
     parser: hasProcessor ? processOf(dig(values, 'dagProcessor')) : scheduler,
     schedulers: renderedAt(chart, values, 'scheduler', 'replicas') ?? chartDefault(chartDefaults.replicas),
-    workers: workerGroups(values).map(({ name, layers }) => workerSet(chart, name, layers, processOf(layers))),
+    workers: groups.map(({ name, layers }) => workerSet(chart, name, layers, processOf(layers))),
     platform: platformOf(chart),
+    volumes: mountPathsOf([
+      ...dig(values, 'volumeMounts'),
+      ...[dig(values, 'workers', 'kubernetes'), ...groups.map(({ layers }) => layers)].flatMap((layers) =>
+        dig(layers, 'extraVolumeMounts'),
+      ),
+    ]),
     settingsHome: home && { form: 'chart-config', at: home },
   };
 }
@@ -115,7 +123,12 @@ function workerSet(chart: Chart, name: string, layers: Layers, process: Process)
       : undefined;
   const parts = [given('command')[0], given('args')[0]].filter((part) => part !== undefined);
   const lookup = (): undefined => undefined;
-  const words = commandsOfParts(chart.workspace, parts, lookup).find((each) => roleOf(each) === 'celery') ?? [];
+  const commands = commandsOfParts(chart.workspace, parts, lookup);
+  // The chart's own command gets the word `worker` from a template.
+  const words =
+    commands.find((each) => roleOf(each) === 'celery') ??
+    commands.findLast((each) => each.some(({ text }) => text === 'worker')) ??
+    [];
   const flags = workerFlags(words, process, lookup);
   const queue = factAt(given('queue'));
   const [concurrency, autoscale, queues] = [flags.concurrency, flags.autoscale, flags.queues].map(

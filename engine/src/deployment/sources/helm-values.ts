@@ -4,7 +4,7 @@ import { code } from '../../base/text';
 import { chartDefaults } from '../../facts/platforms';
 import type { Description, Platform, Variable } from '../deployment';
 import { passedThrough, unknownValue } from '../formats/text';
-import { dig, factAt, itemsOf, type Layers } from '../formats/tree';
+import { dig, factAt, itemsOf, type Layers, textAt } from '../formats/tree';
 import type { Workspace } from '../workspace';
 import { type Image, imageNamed } from './dockerfile';
 import { presumedImage } from './images';
@@ -65,4 +65,9 @@ export function imageOf(chart: Chart, repository: Fact<string> | undefined, tag:
   const name = valueOf(repository) ?? 'apache/airflow';
   const image = imageNamed(tag ? mapFact(tag, (text) => `${name}:${text}`) : assumed(name));
   return image.base === 'official' ? image : (presumedImage(chart.workspace, chart.images, chart.file) ?? image);
+}
+
+/** The `mountPath` of each item of these lists. */
+export function mountPathsOf(lists: Layers): string[] {
+  return lists.flatMap((list) => itemsOf([list])).flatMap((item) => textAt([item], 'mountPath') ?? []);
 }

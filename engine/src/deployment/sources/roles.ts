@@ -17,14 +17,16 @@ const subcommands: readonly (readonly [RegExp, Role])[] = [
 
 /** The Airflow component that a command starts. Airflow's image takes the subcommand without `airflow`. */
 export function roleOf(words: Command): Role | undefined {
-  const line = words.map(spoken).join(' ');
-  if (/^(echo|printf) /.test(line)) return undefined;
-  const subcommand = line.replace(/^(?:.*[ /])?airflow |^(?:\S+ )*?\S*(?:entrypoint|\.sh) /, '');
-  return subcommands.find(([pattern]) => pattern.test(subcommand))?.[1];
+  const said = words.map(spoken).join(' ').split(' ');
+  if (said[0] === 'echo' || said[0] === 'printf') return undefined;
+  const starts = said.flatMap((word, index) => (/(^|\/)(airflow|entrypoint)$|\.sh$/.test(word) ? [index + 1] : []));
+  const lines = [0, ...starts].map((start) => said.slice(start, start + 2).join(' '));
+  return lines.flatMap((line) => subcommands.filter(([pattern]) => pattern.test(line)))[0]?.[1];
 }
 
 /** A guess for a container whose command is a script. */
 export function roleByName(name: string): Role {
+  if (/init|setup|migrat/i.test(name)) return 'other';
   if (/scheduler/i.test(name)) return 'scheduler';
   if (/dag.?processor/i.test(name)) return 'parser';
   return /worker/i.test(name) ? 'celery' : 'other';

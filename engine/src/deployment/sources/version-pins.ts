@@ -1,13 +1,14 @@
 import { basename } from 'node:path/posix';
 import { satisfies, validRange } from '@renovatebot/pep440';
 import { type Fact, placeOf, valueOf } from '../../base/fact';
-import type { Span } from '../../base/span';
+import { type Span, startOfFile } from '../../base/span';
 import { seriesOfAstroRuntime } from '../../facts/platforms';
 import { parseVersion } from '../../facts/releases';
 import { tabledReleases } from '../../facts/settings';
 import { pathsOfKind } from '../candidates';
 import type { Pin } from '../deployment';
 import { type Source, sourcesAt, type Workspace } from '../workspace';
+import { isWide } from './unreadable';
 
 const name = String.raw`(?<![\w-])apache[-_]airflow(?:[-_]core)?`;
 const clause = String.raw`(?:===?|[~<>!]=|[<>])[ \t]*\d[\w.*+!]*`;
@@ -25,7 +26,7 @@ const lockEntry = /^name = "apache-airflow"\r?\nversion = "([^"]+)"/dgm;
 /** What the project's Python metadata asks for: exact pins first, and a lock file before all. */
 export function readPythonPins(workspace: Workspace): Pin[] {
   const read = (kind: 'lock' | 'requirements' | 'pythonProject'): Source[] =>
-    sourcesAt(workspace, pathsOfKind(workspace, kind)).filter(({ text }) => /apache[-_/]airflow/i.test(text));
+    sourcesAt(workspace, pathsOfKind(workspace, kind));
   const requirements = read('requirements').sort((a, b) => basename(a.file).length - basename(b.file).length);
   const pins = [
     ...read('lock').flatMap((source) => pinsIn(source, lockEntry)),
@@ -36,6 +37,9 @@ export function readPythonPins(workspace: Workspace): Pin[] {
 }
 
 function pinsIn({ file, text }: Source, pattern: RegExp): Pin[] {
+  // Pip reads the UTF-16 that `pip freeze >` leaves on Windows.
+  if (isWide(text))
+    return pinsIn({ file, text: text.replaceAll('\0', '') }, pattern).map((pin) => ({ ...pin, at: startOfFile(file) }));
   return [...text.matchAll(pattern)].flatMap((match) => {
     const [start = 0, end = 0] = match.indices?.[1] ?? [];
     const isComment = text.slice(text.lastIndexOf('\n', match.index) + 1, match.index).includes('#');
