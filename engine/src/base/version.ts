@@ -1,3 +1,5 @@
+import { memoised } from './collections';
+
 /** An Airflow release as `major.minor.patch`. */
 export type Version = `${number}.${number}.${number}`;
 
@@ -8,7 +10,16 @@ export interface Releases {
 }
 
 export function compareVersions(a: Version, b: Version): number {
-  return a.localeCompare(b, 'en', { numeric: true });
+  return ordinalOf(a) - ordinalOf(b);
+}
+
+const ordinals = new Map<Version, number>();
+
+/** Kept, as the interpreter asks about the release for every task. */
+function ordinalOf(version: Version): number {
+  return memoised(ordinals, version, () =>
+    version.split('.').reduce((ordinal, part) => ordinal * 10_000 + Number(part), 0),
+  );
 }
 
 export function isAmong(version: Version, { since, until }: Releases): boolean {

@@ -1,7 +1,7 @@
 import { hull, type Bounds } from '../../base/bounds';
 import { groupBy, uniqueBy } from '../../base/collections';
 import { valueOf, type Gap } from '../../base/fact';
-import { spanKey } from '../../base/span';
+import { contains, spanKey } from '../../base/span';
 import type { Version } from '../../base/version';
 import type { Capacity, Limit, LimitName } from '../../model/capacity';
 import type { Fault } from '../../model/dag';
@@ -40,13 +40,15 @@ export function answerFor(analysed: AnalysedDag, solve: Solve): Answer {
   const byRelease = [...releases].map(([version, some]) => ({ version, peak: peakOf(some) }));
   const peak = peakOf(solved);
   const gaps = solved.flatMap(({ deployed, capacity }) => [...deployed.dag.gaps, ...capacity.gaps]);
+  const isNews = ({ affects, at }: Gap): boolean =>
+    !gaps.some((gap) => gap.affects === affects && contains(gap.at, at));
   return {
     shown: shown.deployed,
     capacity: shown.capacity,
     peak,
     instances: solved.map(({ capacity }) => capacity.instances).reduce(hull),
     binding: [...new Set([shown, ...solved].flatMap(({ capacity }) => capacity.binding))],
-    gaps: uniqueGaps([...gaps, ...gapsBetween(variants)]),
+    gaps: uniqueGaps([...gaps, ...gapsBetween(variants).filter(isNews)]),
     conditions: uniqueGaps(conditionsOfExistence(analysed)),
     faults: variants.every(({ reading }) => reading.world.faults.length > 0) ? shown.reading.world.faults : [],
     byRelease: byRelease.some((each) => each.peak.lo !== peak.lo || each.peak.hi !== peak.hi) ? byRelease : [],

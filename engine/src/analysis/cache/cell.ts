@@ -77,6 +77,17 @@ export class Cell<T> {
   }
 }
 
+/** Reads cells without depending on them, so that they do not keep a short-lived reader alive. */
+export function untracked<T>(read: () => T): T {
+  const outer = collecting;
+  collecting = undefined;
+  try {
+    return read();
+  } finally {
+    collecting = outer;
+  }
+}
+
 /** One cell for each key, made on first use. */
 export class Cells<T> {
   private readonly cells = new Map<string, Cell<T>>();

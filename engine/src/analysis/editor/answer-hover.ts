@@ -1,6 +1,7 @@
 import { isExact } from '../../base/bounds';
 import { code, count } from '../../base/text';
 import type { Limit } from '../../model/capacity';
+import type { Task } from '../../model/task';
 import type { DeployedDag } from '../../rules/deployed-dag';
 import { answerFor, binds, type Answer } from '../answers/answer';
 import { deploy } from '../answers/deploy';
@@ -29,22 +30,29 @@ export function answerHover({ dag, runs, taskIds, explanation }: Question, voice
   const ask = (count: number): Answer =>
     answerFor(dag, (deployed) => (taskIds ? alone(deployed, taskIds) : deployed).capacity(count));
   const answer = ask(runs);
+  const idle = taskIds && slotless(answer.shown.dag.tasks.filter(({ id }) => taskIds.has(id)));
+  if (idle) return idle;
+
   const { maxActiveRuns = 1 } = answer.shown;
-  const together =
-    runs === 1 && maxActiveRuns > 1 && answer.faults.length === 0
-      ? manyRunsSentence(ask(maxActiveRuns), voice)
-      : undefined;
+  const mayOverlap = runs === 1 && maxActiveRuns > 1 && answer.faults.length === 0 && answer.peak.hi > 0;
   return paragraphs(
     opening(answer, taskIds, voice),
     explanation,
     [verdict(answer, voice), ...advice(answer, voice)].join(' ').trim(),
-    limitsTable(answer, voice),
-    together,
+    limitsTable(answer, taskIds, voice),
+    mayOverlap ? manyRunsSentence(ask(maxActiveRuns), voice) : undefined,
     bullets(
       answer.gaps.map((gap) => gapSentence(gap, voice)),
       maxGaps,
     ),
   );
+}
+
+function slotless(tasks: readonly Task[]): string | undefined {
+  const [first, second] = tasks;
+  if (!first || tasks.some(({ takesSlot }) => takesSlot)) return undefined;
+  const subject = second ? 'These tasks take' : `${code(first.id)} takes`;
+  return `**${subject} no slot**: the scheduler marks an empty task done by itself, whatever the limits.`;
 }
 
 /** The DAG as if only these tasks took slots: the others still decide what can overlap. */
@@ -59,31 +67,28 @@ function opening(answer: Answer, taskIds: ReadonlySet<string> | undefined, voice
   if (answer.faults.length > 0) return `**${headline(answer, voice)}.**`;
   const { runs } = answer.capacity;
   const where = `in ${runs === 1 ? 'one run' : count(runs, 'run')} of ${code(answer.shown.dag.id)}`;
+  const { peak, instances } = answer;
   const [only, another] = taskIds ?? [];
-  if (
-    only !== undefined &&
-    answer.instances.hi === 0 &&
-    answer.shown.dag.tasks.some(({ id, takesSlot }) => id === only && !takesSlot)
-  ) {
-    return `**${another === undefined ? `${code(only)} takes` : 'These tasks take'} no slot**: the scheduler marks an \`EmptyOperator\` done by itself.`;
-  }
-  const subject = only === undefined ? '' : another === undefined ? `${code(only)}: ` : 'These tasks: ';
-  const figure = atOnce(answer.peak, answer.instances);
-  return `**${subject === '' ? capitalised(figure) : subject + figure}** ${where}.`;
+  if (only !== undefined && another === undefined)
+    return `**${code(only)}: ${atOnce(peak, instances, 'copies')}** ${where}.`;
+  return `**${capitalised(atOnce(peak, instances, taskIds ? 'these tasks' : 'tasks'))}** ${where}.`;
 }
 
 function verdict(answer: Answer, voice: Voice): string {
   const { binding, faults, peak, instances } = answer;
   if (faults.length > 0) return '';
-  if (binding.length > 0)
-    return `${capitalised(bindingLimits(answer, voice))} ${binding.length === 1 ? 'binds' : 'bind'}.`;
+  const limits = capitalised(bindingLimits(answer, voice));
+  const s = binding.length === 1 ? 's' : '';
+  if (binding.length > 0) return isExact(peak) ? `${limits} bind${s}.` : `${limits} set${s} the upper end.`;
   if (!isExact(peak) || peak.hi === 0) return '';
   return peak.hi < instances.lo ? 'No limit binds: the graph lets no more run together.' : 'No limit binds.';
 }
 
-function limitsTable(answer: Answer, voice: Voice): string {
+function limitsTable(answer: Answer, taskIds: ReadonlySet<string> | undefined, voice: Voice): string {
   const isBinding = (limit: Limit): boolean => binds(limit, answer);
-  const limits = answer.capacity.limits.toSorted((a, b) => Number(isBinding(b)) - Number(isBinding(a)));
+  const applies = (limit: Limit): boolean =>
+    isBinding(limit) || !taskIds || (limit.tasks?.some((id) => taskIds.has(id)) ?? true);
+  const limits = answer.capacity.limits.filter(applies).sort((a, b) => Number(isBinding(b)) - Number(isBinding(a)));
   const rows = limits.slice(0, maxRows).map((limit) => {
     const label = labelOf(limit, answer.shown.environment);
     return [
@@ -95,5 +100,5 @@ function limitsTable(answer: Answer, voice: Voice): string {
     ];
   });
   const more = limits.length > maxRows ? [[`and ${limits.length - maxRows} more`, '', '', '', '']] : [];
-  return table(['Limit', 'Size:', 'Wanted:', 'Scope', 'From'], [...rows, ...more]);
+  return table(['Limit', 'Size:', 'Demand:', 'Shared by', 'From'], [...rows, ...more]);
 }

@@ -69,7 +69,7 @@ export function demandTable(pool: string, dags: readonly DeployedDag[]): string 
   });
   const rows = users.toSorted((a, b) => b.demand.lo - a.demand.lo).map(({ id, demand }) => [code(id), amount(demand)]);
   const more = rows.length > maxUsers ? [[`and ${count(rows.length - maxUsers, 'more DAG')}`, '']] : [];
-  return table([`DAGs in ${code(pool)}`, 'Slots wanted:'], [...rows.slice(0, maxUsers), ...more]);
+  return table([`DAGs in ${code(pool)}`, 'Demand:'], [...rows.slice(0, maxUsers), ...more]);
 }
 
 /** One reading of each DAG. */

@@ -47,7 +47,10 @@ function runsTable(runs: readonly ScheduledRun[], timetable: Timed, now: number)
     format(logicalDate),
     runAt === logicalDate ? 'empty' : `to ${format(runAt)}`,
   ]);
-  return table([`Starts (${code(zone)})`, 'Logical date', 'Data interval'], rows);
+  return table(
+    [`Starts (${zone.toUpperCase() === 'UTC' ? 'UTC' : code(zone)})`, 'Logical date', 'Data interval'],
+    rows,
+  );
 }
 
 function doubleRun({ maxActiveRuns }: DeployedDag): string {

@@ -58,11 +58,11 @@ export class Findings {
       choices.get('environment') === undefined ? environments.config().deployments : [environments.active()];
     return agreed(
       deployments.flatMap((deployment) =>
-        environments.of(deployment).map((environment) => {
-          const findings = checkEnvironment(environment);
-          const files = new Set([...environment.sources, ...findings.map(({ at }) => at.file)]);
-          return { findings, isAbout: ({ at }) => files.has(at.file) };
-        }),
+        environments.of(deployment).map((environment) => ({
+          findings: checkEnvironment(environment),
+          // Files that no deployment takes up cannot speak against the finding that none does.
+          isAbout: ({ at }) => deployment.kind !== 'leftover' && environment.sources.includes(at.file),
+        })),
       ),
     );
   }

@@ -1,4 +1,3 @@
-import { isExact } from '../../base/bounds';
 import { valueOf, type Gap } from '../../base/fact';
 import { code, count, numeral, series } from '../../base/text';
 import { poolOfLimit, type Limit, type Relief } from '../../model/capacity';
@@ -48,12 +47,11 @@ function reliefSentence({ raise, gives, thenBinds }: Relief, environment: Enviro
     if (to !== undefined) return `raise ${name} to ${numeral(to)}`;
     return limit === 'depends_on_past' ? `turn off ${name}` : `raise ${name}`;
   });
-  const result = isExact(gives) ? `up to ${numeral(gives.lo)}` : amount(gives);
   const next = thenBinds.map((limit) => nameOf(limit, environment));
   const then =
     next.length === 0 ? 'all that the graph allows' : `then ${series(next)} ${next.length === 1 ? 'binds' : 'bind'}`;
   const tie = raise.length > 1 ? ` ${raise.length === 2 ? 'Either' : 'Any one'} alone changes nothing.` : '';
-  return `${capitalised(series(changes))} for ${result} at once${next.length === 0 ? ',' : ';'} ${then}.${tie}`;
+  return `${capitalised(series(changes))} to let ${amount(gives)} run at once${next.length === 0 ? ',' : ';'} ${then}.${tie}`;
 }
 
 function waitSentence({ capacity, binding }: Answer): string[] {
@@ -74,7 +72,7 @@ function waitSentence({ capacity, binding }: Answer): string[] {
 function slowStages({ capacity, binding, shown }: Answer): string[] {
   const isOwn = ({ name, tasks }: Limit): boolean =>
     tasks !== undefined || (poolOfLimit(name) ?? defaultPool) !== defaultPool;
-  return capacity.limits.flatMap((limit) => {
+  return (capacity.runs === 1 ? capacity.limits : []).flatMap((limit) => {
     const size = valueOf(limit.size);
     if (size === undefined || binding.includes(limit.name) || !isOwn(limit)) return [];
     if (limit.demand.lo <= size || size >= capacity.peak.lo) return [];

@@ -9,19 +9,19 @@ export function amount(bounds: Bounds): string {
   return lo > 1 ? `${numeral(lo)} to ${numeral(hi)}` : `at most ${numeral(hi)}`;
 }
 
-/** "up to 4 of 100 tasks". An exact peak is still a ceiling that a run may never touch, hence "up to". */
-export function share(peak: Bounds, instances: Bounds): string {
-  const tasks = (total: number): string => `${numeral(total)} ${total === 1 ? 'task' : 'tasks'}`;
-  if (peak.hi === 0) return isExact(instances) && instances.lo > 0 ? `0 of ${tasks(instances.lo)}` : 'no tasks';
-  if (peak.hi === Infinity && peak.lo <= 1) return 'an unknown number of tasks';
-  const figure = isExact(peak) && peak.lo > 1 ? `up to ${numeral(peak.lo)}` : peak.hi === 1 ? '1' : amount(peak);
-  if (isExact(instances) && instances.lo > 1) return `${figure} of ${tasks(instances.lo)}`;
-  return `${figure} ${peak.hi === 1 ? 'task' : 'tasks'}`;
-}
-
-/** "up to 4 of 100 tasks at once", "1 of 7 tasks at a time". */
-export function atOnce(peak: Bounds, instances: Bounds): string {
-  return `${share(peak, instances)} ${peak.hi === 1 ? 'at a time' : 'at once'}`;
+/**
+ * "up to 4 of 100 tasks at once", "1 of these 7 tasks at a time".
+ * An exact peak is still a ceiling that a run may never touch, hence "up to".
+ */
+export function atOnce(peak: Bounds, instances: Bounds, of: 'tasks' | 'these tasks' | 'copies' = 'tasks'): string {
+  const [one, many] = of === 'copies' ? ['copy', 'copies'] : ['task', 'tasks'];
+  if (peak.hi === Infinity && peak.lo <= 1) return `an unknown number of ${of} at once`;
+  const figure =
+    isExact(peak) && peak.lo > 1 ? `up to ${numeral(peak.lo)}` : peak.hi <= 1 ? numeral(peak.hi) : amount(peak);
+  const when = peak.hi === 1 ? 'at a time' : 'at once';
+  const these = of === 'these tasks' ? 'these ' : '';
+  if (isExact(instances) && instances.lo > 1) return `${figure} of ${these}${numeral(instances.lo)} ${many} ${when}`;
+  return `${figure} ${these === '' ? (peak.hi === 1 ? one : many) : `of ${of}`} ${when}`;
 }
 
 export function capitalised(sentence: string): string {
