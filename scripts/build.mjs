@@ -45,6 +45,13 @@ async function bundle() {
       mainFields: ['module', 'main'],
       alias: { 'web-tree-sitter': createRequire(import.meta.url).resolve('web-tree-sitter') },
       define: { DAGCAP_VERSION: JSON.stringify(JSON.parse(read('package.json')).version) },
+      // Reading the bundle is a quarter of a short run. Names stay, so that stacks and profiles can be read.
+      minifyWhitespace: true,
+      minifySyntax: true,
+      lineLimit: 200,
+      legalComments: 'none',
+      sourcemap: true,
+      sourcesContent: false,
       metafile: true,
       write: false,
     });

@@ -118,7 +118,7 @@ suite('the bundled example', () => {
 
   test('a deployment added on disk can be switched to', async () => {
     await open(dag);
-    fs.writeFileSync(
+    fs.appendFileSync(
       uriOf('dagcap.toml').fsPath,
       '[environments.prod.settings]\n"core.max_active_tasks_per_dag" = 24\n',
     );

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { show } from '../../engine/src/python/eval/testing/run';
+import { run, show } from '../../engine/src/python/eval/testing/run';
 import { examples } from '../../engine/src/python/stdlib/testing/examples';
 import { Choices, expand } from './choices';
 import { resultsInPython } from './cpython';
@@ -33,3 +33,36 @@ test.each([
   expect(wrong.toSorted((a, b) => a.program.length - b.program.length).slice(0, 10)).toEqual([]);
   expect(known.length / programs.length).toBeGreaterThan(floor);
 });
+
+test('what is known of a program with unknown inputs holds for every input', () => {
+  const choices = new Choices();
+  const inputs = [
+    ['0', ''],
+    ['1', 'a'],
+    ['-3', 'a,b c'],
+  ];
+  const readInputs = 'i, s = int(os.environ["NUMBER"]), os.environ["TEXT"]\nws = s.split(",")\n';
+  const programs = Array.from({ length: 800 }, () =>
+    expand(programGrammar, choices, '<statement>\n<statement>\n<variable>', 2 + choices.below(2)),
+  );
+  // A run that had to decide a condition speaks for one outcome only.
+  const claims = programs
+    .filter((program) => run(prelude + readInputs + program).py.branches.decisions.size === 0)
+    .map((program) => ({ program, ours: show(prelude + readInputs + program) }))
+    .filter(({ ours }) => ours !== '?' && !ours.startsWith('raises'));
+  for (const [number, text] of inputs) {
+    const setInputs = `os.environ.update(NUMBER="${number}", TEXT="${text}")\n`;
+    const results = resultsInPython(claims.map(({ program }) => prelude + setInputs + readInputs + program));
+    const wrong = claims
+      .map((claim, index) => ({ ...claim, number, text, python: results[index]! }))
+      .filter(({ ours, python }) => !python.startsWith('raises') && !fits(ours, python));
+    expect(wrong.toSorted((a, b) => a.program.length - b.program.length).slice(0, 10)).toEqual([]);
+  }
+  expect(claims.length / programs.length).toBeGreaterThan(0.4);
+});
+
+/** Whether `text` is what `shown` says, where `{?}` stands for anything. */
+function fits(shown: string, text: string): boolean {
+  const parts = shown.split('{?}').map((part) => part.replace(/\W/g, '\\$&'));
+  return new RegExp(`^${parts.join('.*')}$`).test(text);
+}

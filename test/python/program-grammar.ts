@@ -114,6 +114,7 @@ export const programGrammar: Grammar = {
   job: of('Job(<str>) ¦ Job(<str>, tags=<ints>) ¦ replace(<job>, size=<int>) ¦ Job(**asdict(<job>))'),
   plain: of('<int> ¦ <str> ¦ <ints> ¦ <strs> ¦ <dict> ¦ <bool> ¦ <float> ¦ None ¦ (<plain>, <plain>)'),
   any: of('<plain> ¦ <plain> ¦ <plain> ¦ <job> ¦ <moment> ¦ <delta> ¦ Pair(<any>, 1) ¦ Stage.DEV'),
+  variable: of('j ¦ t ¦ xs ¦ ys ¦ d ¦ e ¦ len(xs) ¦ len(d) ¦ d.get("a") ¦ xs[:1] ¦ (1 in ys)'),
   block: of('<statement> ¦ <statement>⏎<statement>'),
   statement: of(`
     i = <int> ¦ j += <int> ¦ s = <str> ¦ t += <text> ¦ xs = <ints> ¦ ys += <ints> ¦ ws = <strs> ¦ d = <dict> ¦ e |= <dict>

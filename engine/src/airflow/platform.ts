@@ -20,15 +20,15 @@ export function platformFor(request: LoadRequest, onClockRead: () => void): Plat
   const stated = [...mounts].sort(([a], [b]) => b.length - a.length);
   return {
     files,
-    packages,
+    packages: new Map([...ownName(request), ...packages]),
     workingFolder: home,
     importRoots: location.importRoots,
     library: standardLibrary,
     parse: request.parse,
     env(name) {
       const fact = env.get(name);
-      // One that is only handed on from the host says no more than one that is not mentioned.
-      return fact?.kind === 'unknown' && fact.gap.modelled ? undefined : fact;
+      // A value that comes from the host or a secret says no more than a variable that is not mentioned.
+      return fact?.kind === 'unknown' ? undefined : fact;
     },
     locate(path) {
       const absolute = posix.resolve(home, path);
@@ -41,6 +41,16 @@ export function platformFor(request: LoadRequest, onClockRead: () => void): Plat
       return request.now;
     },
   };
+}
+
+/** A repository that is cloned into the DAG folder imports itself by its folder's name, unless that names a module. */
+function ownName({ root, files, location }: LoadRequest): [name: string, folder: string][] {
+  const name = posix.basename(root);
+  const isTaken = location.importRoots.some(
+    (folder) => files.kindOf(`${folder}/${name}`) ?? files.kindOf(`${folder}/${name}.py`),
+  );
+  const isInstalled = name === 'airflow' || isStandardModule(name) || standardLibrary.has(name);
+  return isTaken || isInstalled || location.dagsFolder !== root ? [] : [[name, root]];
 }
 
 /** How far below the root, and through how many folders, a module that does not import is looked for. */

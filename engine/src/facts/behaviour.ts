@@ -28,6 +28,10 @@ const behaviours = {
   unknownTaskArgumentFails: { since: '2.0.0' },
   mappedWaitForDownstreamSetsDependsOnPast: { until: '3.0.0' },
   hasDaysAgo: { until: '3.0.0' },
+  groupsTakeDefaultArgs: { since: '2.2.0' },
+  decoratedTasksHaveOverride: { since: '2.3.0' },
+  // `airflow pools set` in place of `airflow pool --set`.
+  cliHasSubcommands: { since: '2.0.0' },
   // `DagBag._process_modules` and `might_contain_dag`.
   dagsRegisterOnLeavingWith: { since: '2.4.0' },
   safeModeIgnoresCase: { since: '2.0.0' },

@@ -1,3 +1,4 @@
+import { basename } from 'node:path/posix';
 import { valueOf } from '../base/fact';
 import { spanKey, type Span } from '../base/span';
 import { code, count } from '../base/text';
@@ -30,7 +31,7 @@ const slotsOfNewPool = 4;
 export function poolChoices(codebase: Codebase, target: PoolTarget): Proposal[] {
   const tasks = tasksOf(target);
   const [first] = tasks;
-  if (!first) return [];
+  if (!first || !tasks.some(({ task }) => task.takesSlot)) return [];
   const { pools } = codebase.environmentOf(first.dag);
   const heaviest = tasks.reduce((most, { task }) => Math.max(most, valueOf(task.poolSlots) ?? most), 1);
   const inUse = new Set(
@@ -42,7 +43,10 @@ export function poolChoices(codebase: Codebase, target: PoolTarget): Proposal[] 
     .sort((a, b) => Number(inUse.has(b.name)) - Number(inUse.has(a.name)))
     .slice(0, maxPoolsOffered);
 
-  const stem = `${first.dag.id.replace(/[^\w-]+/g, '_')}_pool`;
+  // A line that serves many DAGs lends its file's name.
+  const isOneDag = tasks.every(({ dag }) => dag.id === first.dag.id);
+  const owner = isOneDag ? first.dag.id : basename(target.askedAt?.file ?? first.dag.file, '.py');
+  const stem = `${owner.replace(/[^\w-]+/g, '_')}_pool`;
   let fresh = stem;
   for (let suffix = 2; pools.has(fresh) || inUse.has(fresh); suffix++) fresh = `${stem}_${suffix}`;
   return [

@@ -98,7 +98,18 @@ function taskWays(codebase: Codebase, subject: TaskOfDag, setting: Setting, want
   const inherited = own ? undefined : argumentNamed(all, setting.name);
   const direct = site.form === 'decorator' ? decoratedWays(codebase, subject, setting, onSite, wanted) : [onSite];
   const correction = inherited && !setting.askedAt ? atOrigin(codebase, inherited, setting.value) : [];
-  return [correction, ...waysAround(codebase, site, own, setting, direct)];
+  return [
+    correction,
+    ...waysAround(codebase, site, own, setting, direct),
+    own ? [] : asOwnDefault(codebase, site, setting),
+  ];
+}
+
+/** For an operator of the project's own that takes no such argument, but does pass `default_args` on. */
+function asOwnDefault(codebase: Codebase, site: Site, { name, value }: Setting): Way {
+  const list = site.form === 'call' ? argumentsAt(codebase, site) : undefined;
+  if (!list || list.hasUnpacking || list.entry('default_args') || list.entry(name)) return [];
+  return list.add('default_args', list.mapping(name, list.literal(value)));
 }
 
 /** From the way that touches the least of other people's code to the one that touches the most. */

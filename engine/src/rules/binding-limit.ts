@@ -7,6 +7,9 @@ import type { Rule } from './rule';
 import { placeOfDag, relatedTo } from './shared/places';
 import { ifAssumed, nameOfLimit } from './shared/wording';
 
+/** Where tasks run one at a time, nearly every DAG is held back; a fork in two or three is not worth a word. */
+const narrowestFanOut = 4;
+
 export const bindingLimit: Rule = {
   id: 'binding-limit',
   severity: 'info',
@@ -15,7 +18,7 @@ export const bindingLimit: Rule = {
     const { dag, environment } = deployed;
     const { peak, width, limits, reliefs } = deployed.capacity(1);
     // With no task running at all, another rule names the cause.
-    if (peak.hi === 0 || width.lo <= peak.hi) return;
+    if (peak.hi === 0 || width.lo <= peak.hi || width.lo < narrowestFanOut) return;
 
     // Where a limit of the DAG's own would hold the peak anyway, the author chose that peak.
     const inherited = limits.filter(isInherited);

@@ -1,4 +1,4 @@
-import { valueOf } from '../base/fact';
+import { placeOf, valueOf } from '../base/fact';
 import { code, count, numeral } from '../base/text';
 import { argumentNamed } from '../model/datum';
 import { runsDue } from '../schedule';
@@ -35,12 +35,13 @@ export const catchupFlood: Rule = {
       : `the DAG does not set ${code('catchup')}, which is on by default${ifAssumed(timetable.catchup)}`;
     const misplaced = isAskedFor ? undefined : argumentNamed(dag.defaultArgs, 'catchup');
     yield {
-      ...placeOfValue(dag.catchup, placeOfDag(dag)),
+      // What is missing is this DAG's run limit, so a `catchup` from a shared module is no place to look.
+      ...placeOfValue(placeOf(dag.catchup)?.file === dag.file ? dag.catchup : undefined, placeOfDag(dag)),
       severity: isAskedFor ? 'info' : 'warning',
       message: `If first enabled now, this DAG gets ${count(due, 'run')}${pace}: ${cause}.`,
       related: [
         ...relatedTo(timetable.start, 'Runs are counted from this date.'),
-        ...(isAskedFor ? [] : relatedTo(timetable.catchup, 'Catch-up is turned on here.')),
+        ...(placeOf(dag.catchup)?.file === dag.file ? [] : relatedTo(timetable.catchup, 'Catch-up is turned on here.')),
         ...(misplaced ? [{ at: misplaced.nameAt, message: `This is ignored in ${code('default_args')}.` }] : []),
       ],
       remedies: isAskedFor

@@ -18,6 +18,12 @@ b = DAG("b", schedule=None, start_date=datetime.now())
     { airflowVersion: '2.10.5' },
   ));
 
+test('stays silent on a date that moves only once a day', () =>
+  check(`
+import pendulum
+etl = DAG("etl", schedule="@hourly", start_date=pendulum.today("UTC").add(hours=-3))
+`));
+
 test('warns that the first interval never ends', () =>
   check(
     `

@@ -6,7 +6,8 @@ import type { Rule } from './rule';
 import { placeOfDag, placeOfValue, relatedTo } from './shared/places';
 import { recurringTimetableOf } from './shared/timing';
 
-const day = 86_400_000;
+const minute = 60_000;
+const day = 24 * 60 * minute;
 
 export const dynamicStartDate: Rule = {
   id: 'dynamic-start-date',
@@ -17,8 +18,7 @@ export const dynamicStartDate: Rule = {
     const start = valueOf(dag.startDate);
     if (!start?.movesWith) return;
     const timetable = recurringTimetableOf(deployed);
-    // `days_ago` and `today` give a midnight, which moves once a day and not at every parse.
-    const movesDaily = start.wall % day === 0;
+    const movesDaily = !followsClock(start.wall, now);
     const draft = {
       ...placeOfValue(dag.startDate, placeOfDag(dag)),
       related: [
@@ -28,7 +28,7 @@ export const dynamicStartDate: Rule = {
     };
     const moves = `${code('start_date')} moves with the clock`;
 
-    const period = timetable && outrunPeriod(timetable, now, movesDaily);
+    const period = timetable && outrunPeriod(timetable, start.wall, now);
     if (period !== undefined) {
       yield {
         ...draft,
@@ -42,11 +42,20 @@ export const dynamicStartDate: Rule = {
   },
 };
 
+/**
+ * Whether the date differs at every parse. One that is worked out from `days_ago` or `today` moves once a day,
+ * and shows it by having lost the clock's seconds, or when the clock has none, its time of day.
+ */
+function followsClock(wall: number, now: number): boolean {
+  return now % minute === 0 ? wall % day !== 0 && (wall - now) % day === 0 : wall % minute !== 0;
+}
+
 /** The shortest interval, when the start date never falls that far behind the clock. */
-function outrunPeriod(timetable: Timed, now: number, movesDaily: boolean): number | undefined {
+function outrunPeriod(timetable: Timed, wall: number, now: number): number | undefined {
   const [start, period] = [valueOf(timetable.start), periodOf(timetable)?.lo];
   if (valueOf(timetable.style) !== 'interval' || start === undefined || period === undefined) return undefined;
   const lag = now - start.time;
-  const neverEnds = movesDaily ? (Math.floor(lag / day) + 1) * day <= period : lag < period;
+  const untilMidnight = day - ((wall + lag) % day);
+  const neverEnds = followsClock(wall, now) ? lag < period : lag + untilMidnight <= period;
   return neverEnds ? period : undefined;
 }

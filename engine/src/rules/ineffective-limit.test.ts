@@ -35,6 +35,18 @@ with DAG("etl", max_active_tasks=20):
     BashOperator.partial(task_id="load", max_active_tis_per_dag=8).expand(bash_command=names())
 `));
 
+test('stays silent on a limit in code under the sequential executor', () =>
+  check(
+    `
+#- .env
+AIRFLOW__CORE__EXECUTOR=SequentialExecutor
+#- dags/etl.py
+with DAG("etl", schedule=None, max_active_tasks=4):
+    BashOperator(task_id="load", bash_command="true")
+`,
+    { airflowVersion: '2.10.5' },
+  ));
+
 test('hints at a limit wider than the graph', () =>
   check(`
 with DAG("etl", max_active_tasks=50):

@@ -60,7 +60,9 @@ function outOfReach(deployed: DeployedDag, limit: Limit, size: Declared<number>)
   const name = nameOfLimit(limit.name, environment);
   const about = { frames: [...placeOfDag(dag).frames, ...size.via], dags: [dag.id], subject: limit.name };
   const [smallest] = isDescribed(environment) ? clusterLimitsOf(environment) : [];
-  if (smallest && size.value > smallest.size) return { ...aboveCluster(name, size, smallest, environment), ...about };
+  // The sequential executor is for trying DAGs out, and their limits are written for somewhere else.
+  if (smallest && smallest.name !== 'executor' && size.value > smallest.size)
+    return { ...aboveCluster(name, size, smallest, environment), ...about };
 
   // A value from another module may be there for DAGs of other files, and a limit of 1 guards against any growth.
   if (size.at.file !== dag.file || size.value <= 1 || limit.demand.hi >= size.value) return undefined;

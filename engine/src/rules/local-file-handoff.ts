@@ -46,12 +46,11 @@ export const localFileHandoff: Rule = {
 };
 
 /** Any other absolute path may be a shared volume that the project does not show. */
-function isPrivate(path: string, { code: { mounts } }: Environment): boolean {
+function isPrivate(path: string, { code: { volumes = [] } }: Environment): boolean {
   if (/^[~$]|^\w+:/.test(path)) return false;
   if (!path.startsWith('/')) return !path.includes('/');
   return (
-    ['/tmp', '/var/tmp'].some((folder) => isWithin(folder, path)) &&
-    ![...mounts.keys()].some((mount) => isWithin(mount, path))
+    ['/tmp', '/var/tmp'].some((folder) => isWithin(folder, path)) && !volumes.some((volume) => isWithin(volume, path))
   );
 }
 

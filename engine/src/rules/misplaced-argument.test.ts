@@ -66,10 +66,31 @@ etl = DAG("etl", default_args={
    #^ warning: misplaced-argument: \`max_active_runs\`
     "max_active_tasks_per_dag": 1,
    #^ warning: misplaced-argument: \`max_active_tasks\`
+    "retries": 1,
     "depend_on_past": True,
    #^ warning: misplaced-argument: Tasks take \`depends_on_past\`
 })
 `));
+
+test('reports a block of keys as one mistake, by its worst', () =>
+  check(`
+etl = DAG("etl", catchup=False, default_args={
+    "catchup": False,
+   #^ warning: misplaced-argument: not 1. \`catchup\` and \`concurrency\` are ignored too
+    "max_active_runs": 1,
+    "concurrency": 4,
+})
+`));
+
+test("compares a key with the DAG's argument of the same name", () =>
+  check(
+    `
+etl = DAG("etl", schedule=None, max_active_tasks=6, concurrency=4, default_args={"concurrency": 4})
+#                                                   ^ warning: renamed-argument
+#                                                                                ^ hint: misplaced-argument
+`,
+    { airflowVersion: '2.10.5' },
+  ));
 
 test('looks into the default_args of a group', () =>
   check(`

@@ -16,6 +16,7 @@ import { argumentNamed, type Argument, type Datum } from '../model/datum';
 import type { Remedy } from '../model/finding';
 import type { DeployedDag } from './deployed-dag';
 import type { Draft, Rule } from './rule';
+import { joinAdjacent, type KeyDraft } from './shared/adjacent';
 import { givenArguments, isRefused, type Given } from './shared/arguments';
 import { intendedName } from './shared/intended-name';
 import { failsToImport, ifAssumed } from './shared/wording';
@@ -25,16 +26,16 @@ export const misplacedArgument: Rule = {
   severity: 'warning',
   summary: "A DAG's argument is in `default_args` or on a task, a task's is on the DAG, or either is misspelt.",
   *checkDag(deployed, { world }) {
-    // A name that both have taken is in its place anywhere.
-    for (const given of givenArguments(
-      deployed.dag,
-      (name) => !(isOf('dag', name) && isOf('task', name)) || isScheduling('dag', name),
-    )) {
+    const keys: KeyDraft[] = [];
+    for (const given of givenArguments(deployed.dag)) {
       const { argument, to, frames } = given;
-      const check = { default_args: inDefaultArgs, dag: onDag, task: onTask }[to];
-      const verdict = check(given, deployed, world);
-      if (verdict) yield { ...verdict, at: argument.nameAt, frames, subject: argument.name };
+      const verdict = { default_args: inDefaultArgs, dag: onDag, task: onTask }[to](given, deployed, world);
+      if (!verdict) continue;
+      const draft = { ...verdict, at: argument.nameAt, frames, subject: argument.name };
+      if (to === 'default_args') keys.push({ given, draft });
+      else yield draft;
     }
+    yield* joinAdjacent(keys);
   },
 };
 
@@ -65,7 +66,7 @@ function inDefaultArgs({ argument }: Given, deployed: DeployedDag): Verdict {
 function ignoredDagArgument(argument: Argument, deployed: DeployedDag): Verdict {
   const { dag, environment } = deployed;
   const name = spellingIn(environment.version, argument.name);
-  const own = ownArgument(dag, name);
+  const own = ownArgument(dag, argument.name);
   // `DAG(catchup=default_args["catchup"])` reads the key, so it does take effect.
   if (own && spanKey(own.at) === spanKey(argument.at)) return undefined;
   // What cannot be read may hand the key on in the same way.
@@ -124,7 +125,7 @@ function onDag({ argument, isKeyword }: Given, { dag, environment: { version } }
 function onTask({ argument }: Given, { dag, environment: { version } }: DeployedDag, world: World): Verdict {
   const { name } = argument;
   // An operator that is not in the workspace has parameters of its own, so only the interpreter can tell.
-  if (!isRefused(argument, world) || takesArgument('task', name, version)) return undefined;
+  if (takesArgument('task', name, version) || !isRefused(argument, world)) return undefined;
   if (isOf('dag', name) && (!isOf('task', name) || isScheduling('dag', name))) {
     return {
       ...refusal(argument, `${code(name)} is an argument of the DAG, not of a task.`),

@@ -28,6 +28,15 @@ with DAG("wide", max_active_tasks=40):
     BashOperator.partial(task_id="load").expand(bash_command=["true"] * 40)
 `));
 
+test('stays silent on a catch-up that has an end', () =>
+  check(`
+${localExecutor('parallelism = 8')}
+#- dags/etl.py
+other = DAG("other")
+with DAG("history", schedule="@daily", start_date=START, end_date=START, catchup=True):
+    BashOperator.partial(task_id="load").expand(bash_command=["true"] * 4)
+`));
+
 test('points at the limit that lets the DAG take every slot', () =>
   check(`
 ${localExecutor('parallelism = 8')}

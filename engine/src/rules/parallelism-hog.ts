@@ -1,3 +1,4 @@
+import { valueOf } from '../base/fact';
 import { count, numeral } from '../base/text';
 import { holds } from '../facts/behaviour';
 import { argumentSpelling } from '../facts/renamed-arguments';
@@ -5,7 +6,7 @@ import type { DeployedDag } from './deployed-dag';
 import type { Rule } from './rule';
 import { clusterLimitsOf, isDescribed } from './shared/cluster';
 import { placeOfDag, placeOfValue, relatedTo } from './shared/places';
-import { catchesUp } from './shared/timing';
+import { recurringTimetableOf } from './shared/timing';
 import { ifAssumed, nameOfLimit } from './shared/wording';
 
 /** With fewer slots than this, almost any DAG takes them all, and the deployment is what to change. */
@@ -52,8 +53,15 @@ export const parallelismHog: Rule = {
 function runsThatFill(deployed: DeployedDag, slots: number): number | undefined {
   const { lo: peak } = deployed.capacity(1).peak;
   if (peak >= slots) return 1;
-  const runs = deployed.dag.catchup && peak > 1 && catchesUp(deployed) ? deployed.maxActiveRuns : undefined;
+  const runs = peak > 1 && hasOpenCatchup(deployed) ? deployed.maxActiveRuns : undefined;
   if (runs === undefined || peak * runs < slots) return undefined;
   const enough = Math.ceil(slots / peak);
   return deployed.capacity(enough).peak.lo >= slots ? enough : undefined;
+}
+
+/** An end date, or a start date that moves, may leave only a few runs to catch up on. */
+function hasOpenCatchup(deployed: DeployedDag): boolean {
+  const timetable = valueOf(deployed.dag.catchup) ? recurringTimetableOf(deployed) : undefined;
+  const start = valueOf(timetable?.start);
+  return start !== undefined && !start.movesWith && !timetable?.end;
 }

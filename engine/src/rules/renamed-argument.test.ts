@@ -20,6 +20,18 @@ etl = DAG("etl", schedule=None, concurrency=2)
     { airflowVersion: '2.10.5' },
   ));
 
+test('hints once for a whole project at the old name of the schedule', () =>
+  check(
+    `
+#- dags/a.py
+a = DAG("a", schedule_interval=None)
+#            ^ hint: renamed-argument: 1 other place
+#- dags/b.py
+b = DAG("b", schedule_interval=None)
+`,
+    { airflowVersion: '2.10.5' },
+  ));
+
 test('warns when the old name beats the new one', () =>
   check(
     `

@@ -1,5 +1,7 @@
-import { code } from '../base/text';
-import { compareVersions, type Version } from '../base/version';
+import { uniqueBy } from '../base/collections';
+import { spanKey } from '../base/span';
+import { code, count } from '../base/text';
+import { compareVersions, isAmong, type Version } from '../base/version';
 import { releasesTaking, schedulingArguments, takesArgument, type ArgumentOwner } from '../facts/arguments';
 import { argumentSpelling, renamedArguments, type RenamedArgument } from '../facts/renamed-arguments';
 import type { Dag, World } from '../model/dag';
@@ -22,6 +24,17 @@ export const renamedArgument: Rule = {
       const { argument, frames } = given;
       const verdict = judge(given, dag, version, world);
       if (verdict) yield { ...verdict, at: argument.nameAt, frames, subject: argument.name };
+    }
+  },
+  *checkProject({ dags, environment: { version } }) {
+    for (const renamed of renamedArguments.filter(isOnMostDags)) {
+      if (!isAmong(version, { since: renamed.since, until: renamed.removed })) continue;
+      const uses = dags.flatMap(({ dag }) => {
+        const argument = dag.site.form === 'yaml' ? undefined : argumentNamed(dag.arguments, renamed.from);
+        return argument && !argumentNamed(dag.arguments, renamed.to) ? [argument] : [];
+      });
+      const [first, ...others] = uniqueBy(uses, ({ nameAt }) => spanKey(nameAt));
+      if (first) yield everywhere(renamed, first, others);
     }
   },
 };
@@ -75,12 +88,47 @@ function judge(given: Given, dag: Dag, version: Version, world: World): Verdict 
       remedies: remedies(false),
     };
   }
+  if (isOnMostDags(renamed)) return undefined;
   return {
     severity: 'hint',
-    message: `${code(name)} still works, but has been ${code(successor)} since Airflow ${renamed.since} and is gone in ${renamed.removed}.`,
+    message: deprecation(renamed),
     // The old names drop a 0 that the new ones would enforce.
     remedies: remedies(!(argument.value.kind === 'int' && argument.value.value === 0)),
   };
+}
+
+/** Nearly every DAG has a schedule, so while its old name works, one hint stands for the whole project. */
+function isOnMostDags({ to }: RenamedArgument): boolean {
+  return to === 'schedule';
+}
+
+function everywhere(renamed: RenamedArgument, first: Argument, others: readonly Argument[]): Draft {
+  const { from, to } = renamed;
+  const draft = { at: first.nameAt, severity: 'hint', subject: from, message: deprecation(renamed) } as const;
+  if (others.length === 0)
+    return { ...draft, remedies: [{ kind: 'rename-argument', argument: first, name: to, isSafe: true }] };
+  const edits = [first, ...others].map(({ nameAt: at }) => ({
+    at,
+    text: at.end - at.start === from.length ? to : `"${to}"`,
+  }));
+  return {
+    ...draft,
+    message: `${draft.message} It is used in ${count(others.length, 'other place')} too.`,
+    related: others.map(({ nameAt }) => ({ at: nameAt, message: 'Also used here.' })),
+    // Saving one file should not rewrite the others.
+    remedies: [
+      {
+        kind: 'edit',
+        title: `Rename ${code(from)} to ${code(to)} in ${count(edits.length, 'place')}`,
+        edits,
+        isSafe: false,
+      },
+    ],
+  };
+}
+
+function deprecation({ from, to, since, removed }: RenamedArgument): string {
+  return `${code(from)} still works, but has been ${code(to)} since Airflow ${since} and is gone in ${removed}.`;
 }
 
 function clash({ from, to, winner }: RenamedArgument, rival: Argument, remedies: readonly Remedy[]): Verdict {

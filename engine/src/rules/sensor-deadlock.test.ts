@@ -26,6 +26,16 @@ for n in range(9):
         ExternalTaskSensor(task_id="wait", external_dag_id="load", pool="waits")
 `));
 
+test('stays silent on markers, which wait for nothing', () =>
+  check(`
+${localExecutor('parallelism = 4')}
+#- dags/etl.py
+from airflow.sensors.external_task import ExternalTaskMarker
+with DAG("load"):
+    for n in range(9):
+        ExternalTaskMarker(task_id=f"mark_{n}", external_dag_id=f"report_{n}", external_task_id="wait")
+`));
+
 test('adds up the sensors of many DAGs', () =>
   check(`
 ${localExecutor('parallelism = 4')}

@@ -1,9 +1,9 @@
 import { DateTime } from 'luxon';
 import type { Version } from '../base/version';
+import { holds } from '../facts/behaviour';
 import type { Delta } from '../model/schedule';
 import { Calendar } from './calendar';
 import type { Cron } from './cron';
-import { holds } from './release-rules';
 import type { Zone } from './zone';
 
 /**

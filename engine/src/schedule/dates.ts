@@ -1,11 +1,11 @@
 import { mapFact, unknown, type Fact } from '../base/fact';
 import type { Span } from '../base/span';
 import { code } from '../base/text';
+import { holds } from '../facts/behaviour';
 import type { Dag } from '../model/dag';
 import { argumentNamed } from '../model/datum';
 import type { Environment } from '../model/environment';
 import type { Instant } from '../model/schedule';
-import { holds } from './release-rules';
 import { zoneNamed, type Zone } from './zone';
 
 /** A start or end date, placed in time. */

@@ -150,6 +150,16 @@ describe('clock changes', () => {
     expect(inNewYork('0 0,12 * * *', '2026-03-07T17:00', 3, '2.8.0').at(-1)).toBe('03-08T16:00');
   });
 
+  test('no run is found while Airflow steps back and forth across a change and ends up in the past', () => {
+    const schedule = { ...cronTrigger('0,30 * * * 1-5'), style: 'interval', zone: 'Australia/Lord_Howe' } as const;
+    expect(runs({ schedule, start: '2021-10-02T15:00', catchup: false }, '2021-10-03', 1)).toEqual([]);
+  });
+
+  test('a cron trigger on 2.4 moves on from a run that is due this very moment', () => {
+    const timing = { version: '2.4.3', schedule: cronTrigger('@daily'), start: '2026-01-01', catchup: false } as const;
+    expect(runs(timing, '2026-06-01', 2)).toEqual(['06-01T00:00', '06-02T00:00']);
+  });
+
   test('a naive start date is in the default zone', () => {
     const timing = {
       schedule: '@daily',

@@ -24,13 +24,11 @@ export function nextRuns(dag: Dag, environment: Environment, now: number, count:
   if (!plan) return [];
   const successor = successorOf(plan);
   const runs: ScheduledRun[] = [];
-  // The scheduler looks for the next run when it has created this one.
-  for (
-    let run = successor(undefined, now);
-    run && runs.length < count;
-    run = successor(run, Math.max(now, run.runAt))
-  ) {
+  let run = successor(undefined, now);
+  while (run && runs.length < count) {
     runs.push(run);
+    // The scheduler looks for the next run a moment after it has created this one.
+    run = successor(run, Math.max(now, run.runAt) + 1);
   }
   return runs;
 }

@@ -1,7 +1,7 @@
 import type { Version } from '../base/version';
+import { holds } from '../facts/behaviour';
 import type { Delta, TimetableStyle } from '../model/schedule';
 import { cronCadence, deltaCadence, shifted, type Cadence } from './cadence';
-import { holds } from './release-rules';
 import type { Pace } from './timetable';
 import { day, minute } from './units';
 import type { Zone } from './zone';
@@ -77,13 +77,15 @@ function intervals(plan: Plan, cadence: Cadence, latestStart: (now: number) => n
       last ? cadence.alignToPrevious(last.runAt) : -Infinity,
     );
     if (last && start <= last.logicalDate && stepsPastRepeat) start = cadence.next(start);
-    if (start === -Infinity || start > plan.end) return undefined;
+    if (!Number.isFinite(start) || start > plan.end) return undefined;
     return { logicalDate: start, runAt: cadence.next(start) };
   };
 }
 
 function latestCronInterval(cadence: Cadence, now: number): number {
   const tick = cadence.previous(now);
+  // Just after a clock change the two steps can disagree. Airflow then raises, and has no next run for the moment.
+  if (cadence.next(tick) < now) return Infinity;
   return cadence.next(tick) === now ? tick : cadence.previous(tick);
 }
 

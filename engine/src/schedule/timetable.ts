@@ -1,6 +1,7 @@
 import { assumed, mapFact, valueOf, type Assumed, type Declared, type Fact, type Unknown } from '../base/fact';
 import type { Span } from '../base/span';
 import { code, numeral } from '../base/text';
+import { holds } from '../facts/behaviour';
 import type { Dag } from '../model/dag';
 import type { Environment } from '../model/environment';
 import type { Delta, Instant, Schedule, TimetableStyle } from '../model/schedule';
@@ -8,7 +9,6 @@ import { shifted } from './cadence';
 import { Calendar } from './calendar';
 import { CronProblem, parseCron, type Cron } from './cron';
 import { boundaryOf, endOf, startOf, zoneByName, zoneOfDag, type Boundary } from './dates';
-import { holds } from './release-rules';
 import { day } from './units';
 import type { Zone } from './zone';
 

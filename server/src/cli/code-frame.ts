@@ -1,6 +1,6 @@
-import stringWidth from 'string-width';
 import { type Lines, type Location, printable } from '../../../engine/src/analysis';
 import { colours } from './terminal';
+import { widthOf } from './width';
 
 /** How much of a long line is kept on each side of the marked part, and of that part. */
 const maxContext = 60;
@@ -25,7 +25,7 @@ export function codeFrame(lines: Lines, at: Location, paint: (text: string) => s
   const gutter = (label: string): string => colours.dim(`${label.padStart(String(at.line).length)} |`);
   return [
     `${gutter(String(at.line))} ${before}${marked}${after}`,
-    `${gutter('')} ${' '.repeat(stringWidth(before))}${paint('^'.repeat(Math.max(1, stringWidth(marked))))}`,
+    `${gutter('')} ${' '.repeat(widthOf(before))}${paint('^'.repeat(Math.max(1, widthOf(marked))))}`,
   ];
 }
 

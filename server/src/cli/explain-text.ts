@@ -56,7 +56,8 @@ function dagText(dag: DagExplanation): string[] {
 function limitsTable(limits: readonly LimitReport[]): string[] {
   if (limits.length === 0) return [];
   const rows = limits.map(({ label, size, demand, scope, origin, binds }) => {
-    const cells = [label, size, demand, scope, origin].map(printable);
+    // A column needs no quotes to set a name apart.
+    const cells = [label.replace(/`([^`]+)`/g, '$1'), size, demand, scope, origin].map(printable);
     return binds ? [...cells, '< binds'].map(colours.yellow) : cells;
   });
   return table(['Limit', 'Size', 'Demand', 'Shared by', 'From', ''], rows);

@@ -76,13 +76,15 @@ test('a folder with no DAG says so', () => {
 
 test('each project below the folder is read with its own dagcap.toml', () => {
   const team = (limit) => ({ ...project, 'dagcap.toml': `[settings]\n"core.max_active_tasks_per_dag" = ${limit}\n` });
-  const { root } = folderWith({ ...below('a', team(5)), ...below('b', team(6)) });
+  const { root, write } = folderWith({ ...below('a', team(5)), ...below('b', team(6)) });
   const expected = [
     ['a/dags/wide.py', 5],
     ['b/dags/wide.py', 6],
   ];
   expect(peaks(dagcapJson(root, ['explain']))).toEqual(expected);
   expect(peaks(dagcapJson(root, ['explain', 'a', 'b']))).toEqual(expected);
+  write('b/dags/only.py', wideDag('only'));
+  expect(peaks(dagcapJson(root, ['explain', '--dag', 'only']))).toEqual([['b/dags/only.py', 6]]);
 });
 
 test('config gives each setting with its origin and what it overrides, and no secret', () => {

@@ -1,5 +1,5 @@
 import type { Command } from 'commander';
-import { code, type DagExplanation, type Explanation, type GapReport, UsageError } from '../../../engine/src/analysis';
+import { type DagExplanation, type Explanation, type GapReport } from '../../../engine/src/analysis';
 import { explanationText } from './explain-text';
 import {
   entriesOf,
@@ -34,9 +34,6 @@ export function addExplain(program: Command): void {
 async function explain(paths: readonly string[], flags: ExplainFlags): Promise<void> {
   const session = await openSession(entriesOf(paths), flags);
   const explanation = explainAll(session, flags.runs, flags.dag);
-  if (flags.dag !== undefined && explanation.dags.length === 0) {
-    throw new UsageError(`No DAG has the id ${code(flags.dag)}. ${code('dagcap explain')} lists them all.`);
-  }
   if (flags.format === 'json') printJson(explanationJson(explanation, session.root));
   else print(explanationText(explanation, flags.full ?? false));
 }
@@ -44,7 +41,12 @@ async function explain(paths: readonly string[], flags: ExplainFlags): Promise<v
 /** One explanation for all the session's projects. Each DAG names its own environment. */
 export function explainAll(session: Session, runs: number, dagId?: string): Explanation {
   prepare(session);
-  const parts = session.scopes.map(({ project, paths, owns }) => {
+  const holders = session.scopes.filter(
+    ({ project, paths }, _, all) =>
+      dagId === undefined || all.length === 1 || project.explain({ paths, runs }).dags.some(({ id }) => id === dagId),
+  );
+  // A project refuses an id that it lacks, which is right only when all of them lack it.
+  const parts = (holders.length > 0 ? holders : session.scopes).map(({ project, paths, owns }) => {
     const { environment, dags, unread } = project.explain({ paths, runs, dagId });
     return {
       environment,

@@ -13,7 +13,7 @@ test.each([
   [['explain', '--runz', '2'], /unknown option '--runz'/],
   [['explain', '--runs', '0'], /whole number/],
   [['explain', '--now', 'yesterday'], /ISO time/],
-  [['explain', '--dag', 'narrow'], /No DAG has the id `narrow`/],
+  [['explain', '--dag', 'narrow'], /no DAG `narrow`/],
   [['explain', '--environment', 'moon'], /moon/],
   [['explain', '--airflow-version', 'latest-ish'], /latest-ish/],
   [['explain', '--set', 'nonsense'], /nonsense/],

@@ -1,13 +1,14 @@
+import { isatty } from 'node:tty';
 import picocolors from 'picocolors';
-import stringWidth from 'string-width';
 import type { Severity } from '../../../engine/src/analysis';
+import { widthOf } from './width';
 
 export const exitCodes = { clean: 0, findings: 1, couldNotRun: 2 } as const;
 
 /** picocolors' own test would also colour a pipe in CI or on Windows, and a pipe may feed a program. */
 function wantsColour({ NO_COLOR, FORCE_COLOR, TERM }: NodeJS.ProcessEnv): boolean {
   if (NO_COLOR) return false;
-  return FORCE_COLOR ? FORCE_COLOR !== '0' : process.stdout.isTTY && TERM !== 'dumb';
+  return FORCE_COLOR ? FORCE_COLOR !== '0' : isatty(1) && TERM !== 'dumb';
 }
 
 export const colours = picocolors.createColors(wantsColour(process.env));
@@ -52,7 +53,7 @@ export function wrapped(text: string, margin: number): string[] {
   const lines: string[] = [];
   for (const word of text.split(' ')) {
     const last = lines.at(-1);
-    if (last !== undefined && stringWidth(`${last} ${word}`) <= width) lines[lines.length - 1] = `${last} ${word}`;
+    if (last !== undefined && widthOf(`${last} ${word}`) <= width) lines[lines.length - 1] = `${last} ${word}`;
     else lines.push(word);
   }
   return lines;
@@ -68,11 +69,11 @@ export function bulleted(sentences: readonly string[], margin: number): string[]
 export function table(headings: readonly string[], rows: readonly (readonly string[])[]): string[] {
   const all = [headings.map(colours.dim), ...rows];
   const widths = headings.map((_, column) =>
-    all.reduce((widest, row) => Math.max(widest, stringWidth(row[column] ?? '')), 0),
+    all.reduce((widest, row) => Math.max(widest, widthOf(row[column] ?? '')), 0),
   );
   return all.map((row) =>
     row
-      .map((cell, column) => cell + ' '.repeat((widths[column] ?? 0) - stringWidth(cell)))
+      .map((cell, column) => cell + ' '.repeat((widths[column] ?? 0) - widthOf(cell)))
       .join('  ')
       .trimEnd(),
   );

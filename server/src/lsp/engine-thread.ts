@@ -93,7 +93,7 @@ export class EngineThread {
     const job = this.running;
     this.running = undefined;
     if (reply.kind === 'answer') job?.resolve(reply.value);
-    else if (reply.kind === 'failed') job?.reject(new Error(reply.stack));
+    else if (reply.kind === 'failed') job?.reject(new Error(`${job.method} failed: ${reply.stack}`));
     // Its turn shows whether it was cancelled or only made way.
     else if (job) this.waiting.unshift(job);
     this.runNext();

@@ -1,8 +1,8 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { pathToFileURL } from 'node:url';
-import { onTestFinished, vi } from 'vitest';
-import { createMessageConnection } from 'vscode-languageserver/node';
+import { expect, onTestFinished, vi } from 'vitest';
+import { createMessageConnection, MessageType } from 'vscode-languageserver/node';
 import type { Folder } from './folder';
 import { cli } from './run';
 
@@ -50,7 +50,11 @@ export async function startEditor(
     connection.dispose();
     return status;
   };
-  onTestFinished(async () => void (await stop()));
+  onTestFinished(async () => {
+    await stop();
+    // The server answers a request that failed with nothing, which a test could take for a right answer.
+    expect(all('window/logMessage').filter(({ type }) => type === MessageType.Error)).toEqual([]);
+  });
 
   const workspaceFolders = folders.map((name) => ({ name, uri: uri(name) }));
   await connection.sendRequest('initialize', {

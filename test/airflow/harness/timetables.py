@@ -37,7 +37,7 @@ def runs_of(dag: Any, now: datetime, clock: Any) -> Iterator[Any]:
         yield run
         if run.run_after > now:
             later += 1
-            clock.move_to(run.run_after.timestamp())
+        clock.move_to(max(now, run.run_after).timestamp() + 0.001)
         last = run
 
 

@@ -39,10 +39,11 @@ function cronsOf(version: Version): fc.Arbitrary<{ expression: string; days: num
   const hours = among('*', '*', '0-23', '*/2', '*/5', '0', '1', '2', '23', '1-3', '0,2', '1-12', '9-17/4');
   const once = fields(among('0', '30'), among('0', '1', '2', '6', '23'));
   const weekday = among('1-5', '0', '7', '0-7', '1-7', 'sat,sun', 'MON-FRI', '*/2', '6-7');
-  const monthDay = among('1', '15', '31', '1,15', '*/2', '*/10', '1-7', 'L', '1,L', '1-31');
+  const monthDay = among('1', '15', '31', '1,15', '*/2', '1-7', 'L', '1,L', '1-31');
+  // The croniter that older releases came with rejects these, or has bugs around the end of February.
   const newerDays = [
-    ...(isAmong(version, { since: '2.10.0' }) ? ['? * mon', '1 * ?', '* * fri-mon', '* nov-feb *'] : []),
-    ...(isAmong(version, { since: '3.1.8' }) ? ['15W * *', '1W * *', '31W * *'] : []),
+    ...(isAmong(version, { since: '2.10.0' }) ? ['? * mon', '1 * ?', '* * fri-mon', '29 2 *', '* nov-feb *'] : []),
+    ...(isAmong(version, { since: '3.2.2' }) ? ['15W * *', '1W * *', '31W * *', '*/10 * *'] : []),
   ];
   const days = fc.oneof(
     fields(monthDay, among('*', '*', '*/3', '1,3,11', 'mar-oct'), among('*')),
@@ -58,7 +59,7 @@ function cronsOf(version: Version): fc.Arbitrary<{ expression: string; days: num
     frequent,
     within(400, fields(once, among('* * *'))),
     within(800, fields(once, days)),
-    within(400, among('@daily', '@weekly', '@monthly', '@quarterly', '@yearly', '0 0 29 2 *', '0 0 30 2 *')),
+    within(400, among('@daily', '@weekly', '@monthly', '@quarterly', '@yearly', '0 0 30 2 *')),
     within(2, among('@hourly', '0 * * * * 30', '30 1 * * * */20', '0 24 * * *', '0 0 * *', '60 * * * *', 'None', '')),
   );
 }
@@ -124,7 +125,10 @@ function schedulesOf(version: Version, zone: string, around: number) {
 }
 
 export function timingCases(version: Version, settings: Timing['settings']): fc.Arbitrary<TimingCase> {
-  return among(...clockChanges).chain(([zone, changeText]) => {
+  // pendulum 2, which releases before 2.8.1 need, is an hour or half an hour out around these zones' changes.
+  const isOld = isAmong(version, { until: '2.8.1' });
+  const changes = clockChanges.filter(([zone]) => !(isOld && /Sao_Paulo|Lord_Howe/.test(zone)));
+  return among(...changes).chain(([zone, changeText]) => {
     const change = Date.parse(changeText);
     return schedulesOf(version, zone, change).chain(({ days, schedule }) => {
       // Whole days, quarter hours and odd minutes, so that dates fall on ticks as often as between them.

@@ -2,6 +2,7 @@ import { join, relative } from 'node:path/posix';
 import ignore from 'ignore';
 import { valueOf } from '../../base/fact';
 import { readText } from '../../base/files';
+import { holds } from '../../facts/behaviour';
 import { compileRegex } from '../../python/stdlib/text/regex';
 import { foldersAbove } from './folders';
 import type { DagFileQuery } from './index';
@@ -22,7 +23,7 @@ export function isIgnored({ file, files, environment }: DagFileQuery, dagsFolder
     const entry = folders[index + 1] ?? file;
     return usesGlobs
       ? matchesGlobs(inForce, entry === file ? entry : `${entry}/`)
-      : matchesRegexps(inForce, relative(dagsFolder, entry));
+      : matchesRegexps(inForce, relative(dagsFolder, entry), holds('ignoreFileUsesRe2', environment.version));
   });
 }
 
@@ -45,12 +46,12 @@ function matchesGlobs(inForce: readonly IgnoreFile[], path: string): boolean {
   }, false);
 }
 
-/** Airflow skips a pattern that is invalid. */
-function matchesRegexps(inForce: readonly IgnoreFile[], path: string): boolean {
+/** Airflow skips a pattern that is invalid, as one that looks around is to RE2. */
+function matchesRegexps(inForce: readonly IgnoreFile[], path: string, usesRe2: boolean): boolean {
   return inForce.some(({ patterns }) =>
     patterns.some((pattern) => {
       const regex = compileRegex(pattern);
-      if (!regex || (regex.backtracks && regex.costOf(path) === undefined)) return false;
+      if (!regex || (regex.backtracks && (usesRe2 || regex.costOf(path) === undefined))) return false;
       return regex.find(path, 'anywhere') !== undefined;
     }),
   );

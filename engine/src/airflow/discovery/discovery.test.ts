@@ -113,6 +113,10 @@ describe('.airflowignore', () => {
     expect(ignored({ 'dags/.airflowignore': text }, { syntax })).toEqual(expected);
   });
 
+  test('a release that uses RE2 skips a pattern that looks ahead', () => {
+    expect(ignored({ 'dags/.airflowignore': '^(?!team)' }, { syntax: 'regexp', version: '2.10.5' })).toEqual([]);
+  });
+
   test('a nested file applies below itself, and its regexps see the path from the DAG folder', () => {
     expect(ignored({ 'dags/team/.airflowignore': '/a.py' })).toEqual(['team/a.py']);
     expect(ignored({ 'dags/team/.airflowignore': '^a.py\n^team/old' }, { syntax: 'regexp' })).toEqual([

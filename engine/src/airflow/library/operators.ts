@@ -30,7 +30,7 @@ import type { Builder } from '../builder/builder';
 import { type Expansion, type Keywords, merged, type TaskNode } from '../builder/nodes';
 import { builderOf, dagOf, taskOf } from './registry';
 import { dependOn, enterSetupBlock, XComArg } from './results';
-import { asInstance, constructing, keywordsOf, membersFor, siteOf } from './support';
+import { asInstance, constructing, keywordsOf, membersFor, siteOf, unsetParameters } from './support';
 import { groupObject } from './task-groups';
 import { createTask, functionIn, MergedDefaults, type Placement, placementOf, type TaskRequest } from './tasks';
 import { wiringMethods } from './wiring';
@@ -191,6 +191,9 @@ export const baseOperator = new PyClass('BaseOperator', {
   members: {
     __init__: initialiser('exact'),
     partial: new ClassLevelMethod('classmethod', fn('partial', partial)),
+    __getattr__: unsetParameters('task', (name, { environment: { settings } }) =>
+      name === 'queue' ? settings.defaultQueue : name === 'executor' ? { value: null } : undefined,
+    ),
     dag: dagProperty,
     template_fields: tuple(),
     pool: 'default_pool',

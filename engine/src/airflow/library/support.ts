@@ -1,5 +1,7 @@
 /** What the classes that Airflow offers have in common. */
+import type { Fact } from '../../base/fact';
 import { code } from '../../base/text';
+import { type ArgumentOwner, takesArgument } from '../../facts/arguments';
 import type { Site } from '../../model/task';
 import {
   type Call,
@@ -15,6 +17,7 @@ import {
   type Python,
   type Result,
   type Text,
+  type Traced,
   Unknown,
   unwrap,
   update,
@@ -112,4 +115,21 @@ export function idFrom(builder: Builder, value: Value): string {
 /** The argument, which is unknown rather than missing when a `**` may hold it. */
 export function argument(py: Python, { known, rest }: Keywords, name: string): Keyed | undefined {
   return known.get(name) ?? (rest && { value: py.derive(rest, `[${JSON.stringify(name)}]`) });
+}
+
+/** A `__getattr__` for the parameters that the code left out: they exist, and `defaultOf` knows some of their values. */
+export function unsetParameters(
+  owner: ArgumentOwner,
+  defaultOf: (name: string, builder: Builder, self: Value) => Fact<Value> | Traced | undefined,
+): Value {
+  return method('__getattr__', (self, call, py) => {
+    const [name, builder] = [call.string(0), builderOf(py)];
+    if (!takesArgument(owner, name, builder.version)) py.raise('AttributeError', name);
+    const found = defaultOf(name, builder, self);
+    if (!found || !('kind' in found)) return found ?? py.unknown(`the default of ${code(name)}`);
+    if (found.kind === 'unknown') return py.unknown(`the default of ${code(name)}`);
+    return found.kind === 'assumed'
+      ? py.assume(found.value, found.because)
+      : { value: found.value, origin: { at: found.at } };
+  });
 }

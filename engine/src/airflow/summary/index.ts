@@ -2,8 +2,10 @@
 import { uniqueBy } from '../../base/collections';
 import { type Fact, type Gap, placeOf, valueOf } from '../../base/fact';
 import { spanKey } from '../../base/span';
+import { code } from '../../base/text';
 import type { Dag, Group } from '../../model/dag';
 import type { Instant } from '../../model/schedule';
+import type { Task } from '../../model/task';
 import { Namespace, type PyFunction, Unknown, unwrap } from '../../python';
 import type { Builder } from '../builder/builder';
 import { shownId } from '../builder/ids';
@@ -115,6 +117,7 @@ function summariseDag(
     tasks: tasks.map((task) => summariser.summarise(task)),
     groups: groups.map(groupOf),
   };
+  checkSetups(builder, dag, summary.tasks);
   return { ...summary, gaps: uniqueGaps(dag.gaps) };
 }
 
@@ -129,4 +132,25 @@ function unlessSetting(fact: Fact<number> | undefined, setting: Fact<number>): F
   if (valueOf(fact) !== valueOf(setting)) return fact;
   const isDefault = fact?.kind === 'assumed' && setting.kind === 'assumed' && fact.because === setting.because;
   return isDefault || (fact?.kind === 'declared' && fact.at === placeOf(setting)) ? undefined : fact;
+}
+
+/** `DAG.validate_setup_teardown`. */
+function checkSetups(builder: Builder, dag: DagNode, tasks: readonly Task[]): void {
+  const afterSetup = new Set(tasks.flatMap(({ role, downstream }) => (role === 'setup' ? downstream : [])));
+  for (const { id, role, triggerRule } of tasks) {
+    if (
+      !afterSetup.has(id) ||
+      role === 'teardown' ||
+      triggerRule.kind !== 'declared' ||
+      triggerRule.value === 'all_success'
+    )
+      continue;
+    builder.fault(
+      'exception',
+      `${code(id)} follows a setup task, so its trigger rule must be \`all_success\`.`,
+      triggerRule.at,
+      [],
+      dag,
+    );
+  }
 }

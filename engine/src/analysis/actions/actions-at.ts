@@ -21,7 +21,7 @@ import type { Workspace } from '../workspace/workspace';
 import { choose, chooseAlike, chooseFirst, titleOf, type Proved } from './choose';
 import { codebaseOf, dagsIn } from './codebase';
 import { gapsOf } from './effects';
-import { Prover } from './prover';
+import { proverFor } from './prover';
 import { subjectAt } from './subjects';
 import { suppressions } from './suppress';
 import { toTextEdits } from './text-edits';
@@ -39,10 +39,14 @@ export function actionsAt(workspace: Workspace, checker: Checker, range: Locatio
   const selection = sources.spanAt(file, range, { line: range.endLine, column: range.endColumn });
   const cursor = { ...selection, end: selection.start };
   const codebase = codebaseOf(workspace);
-  const prover = new Prover(workspace);
 
   const found = checker.checkKnown(file).filter(({ at }) => touches(at, selection));
   const places = [...groupBy(found, placeKey).values()].slice(0, maxFindings);
+  const subject = subjectAt(workspace, codebase, cursor);
+  const needs = needsAt(workspace, codebase, cursor, subject);
+  if (places.length === 0 && !subject && needs.length === 0) return [];
+
+  const prover = proverFor(workspace);
   const fixes = places.flatMap((findings) =>
     proposalsFor(codebase, findings)
       .flatMap((proposal) => choose(prover, proposal, findings) ?? [])
@@ -59,13 +63,12 @@ export function actionsAt(workspace: Workspace, checker: Checker, range: Locatio
     })),
   );
 
-  const subject = subjectAt(workspace, codebase, cursor);
   const offered = new Set(fixes.map(({ title }) => title));
   const reliefs = reliefsFor(workspace, codebase, subject).filter(({ title }) => !offered.has(title));
   const requests = [
     ...chooseAlike(prover, subject ? poolChoices(codebase, subject) : []),
     ...reliefs.flatMap((proposal) => choose(prover, proposal) ?? []),
-    ...needsAt(workspace, codebase, cursor, subject).flatMap((proposals) => chooseFirst(prover, proposals)),
+    ...needs.flatMap((proposals) => chooseFirst(prover, proposals)),
   ];
   const all = [...fixes, ...requests.map((proved) => toAction(workspace, proved)), ...ignores];
   return uniqueBy(all, ({ edits }) => JSON.stringify(edits));

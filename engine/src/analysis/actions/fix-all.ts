@@ -42,11 +42,12 @@ function fixOf(
   findings: readonly [Finding, ...Finding[]],
   safety: Safety,
 ): Claim[] {
-  const maySuit = findings.some(({ remedies }) =>
-    remedies.some((remedy) => safety === 'unsafe' || ('isSafe' in remedy && remedy.isSafe)),
-  );
+  // What is reported as information may well be meant.
+  const allowsUnsafe = safety === 'unsafe' && findings.some(({ severity }) => severity !== 'info');
+  const maySuit =
+    allowsUnsafe || findings.some(({ remedies }) => remedies.some((remedy) => 'isSafe' in remedy && remedy.isSafe));
   const [best] = maySuit ? proposalsFor(codebase, findings) : [];
-  if (!best || best.isPartial || (best.safety !== 'safe' && best.safety !== safety)) return [];
+  if (!best || best.isPartial || !(best.safety === 'safe' || (best.safety === 'unsafe' && allowsUnsafe))) return [];
   const proved = choose(prover, best, findings);
   return proved && !proved.spread ? [proved.claim] : [];
 }

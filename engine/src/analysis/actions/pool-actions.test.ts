@@ -108,6 +108,23 @@ describe('on a task', () => {
       pooled('task `a`', 'with DAG("d"):\n    BashOperator.partial(task_id="a").exp$0and(bash_command=["x", "y"])'),
     ).toContain('BashOperator.partial(task_id="a", pool="db").expand(bash_command=["x", "y"])'));
 
+  test('goes through `default_args` when the operator takes nothing else', () => {
+    const operator =
+      'class Op(BashOperator):\n    def __init__(self, name, default_args=None):\n        super().__init__(task_id=name, default_args=default_args)';
+    expect(pooled('task `a`', `${operator}\nwith DAG("d"):\n    O$0p(name="a")`)).toContain(
+      'Op(name="a", default_args={"pool": "db"})',
+    );
+  });
+
+  test('is worked out again after an edit', () => {
+    const { project, titles } = open(
+      `IMPORTS\nimport rest\nwith DAG("d"):\n    a = Bash$0Operator(task_id="a")\nrest.tune(a)\n#- dags/rest.py\ndef tune(task): pass\n`,
+    );
+    expect(titles()).toHaveLength(1);
+    project.edit('dags/rest.py', 'def tune(task): task.pool = "other"\n');
+    expect(titles(/new pool/)).toEqual([]);
+  });
+
   test('keeps CRLF and tabs', () => {
     const code = 'IMPORTS\r\nwith DAG("d"):\r\n\tBash$0Operator(\r\n\t\ttask_id="a",\r\n\t)\r\n';
     expect(open(code + twoPools).apply(`Add ${db} to task \`a\``)).toEqual({

@@ -1,6 +1,7 @@
 import { groupBy, memoised } from '../../base/collections';
 import { spanKey, type Edit } from '../../base/span';
-import type { Intent } from '../../fixes';
+import { dagKey, type Intent } from '../../fixes';
+import type { Dag } from '../../model/dag';
 import type { Finding } from '../../model/finding';
 import { walk, type ParsedModule } from '../../python/syntax';
 import { Findings } from '../findings/findings';
@@ -19,10 +20,29 @@ export interface Claim {
   readonly isSafe: boolean;
 }
 
-/** Tests claims by analysing the project as it would be. One serves one request, and does not follow later edits. */
+/** Enough for the cursor to go back and forth between a few places. */
+const maxVerdicts = 100;
+
+const latest = new WeakMap<Workspace, { readonly state: readonly unknown[]; readonly prover: Prover }>();
+
+/** The same prover for as long as the project stays as it is, since an editor asks again at every step of the cursor. */
+export function proverFor(workspace: Workspace): Prover {
+  const { choices, environments, dagFiles } = workspace;
+  const state = [choices.peek(), environments.config(), ...dagFiles.all()];
+  const last = latest.get(workspace);
+  if (last?.state.length === state.length && last.state.every((part, index) => part === state[index]))
+    return last.prover;
+  const prover = new Prover(workspace);
+  latest.set(workspace, { state, prover });
+  return prover;
+}
+
+/** Tests claims by analysing the project as it would be. It does not follow later edits. */
 export class Prover {
   private readonly before: Findings;
   private readonly users = new Map<string, readonly string[]>();
+
+  private readonly verdicts = new Map<string, Change[] | undefined>();
 
   constructor(private readonly workspace: Workspace) {
     this.before = new Findings(overlayOf(workspace, { edits: [], dagFiles: new Set(), touchesConfiguration: false }));
@@ -30,10 +50,15 @@ export class Prover {
 
   /** The tasks and DAGs that change, or `undefined` if the claim fails. `within` narrows the DAG files that are read. */
   prove(claim: Claim, within?: ReadonlySet<string>): Change[] | undefined {
-    const { edits, intent } = claim;
-    if (edits.length === 0 || overlap(edits)) return undefined;
+    if (claim.edits.length === 0 || overlap(claim.edits)) return undefined;
     const reach = this.reachOf(claim, within);
     if (this.restsOnStaleText(reach)) return undefined;
+    if (this.verdicts.size >= maxVerdicts) this.verdicts.clear();
+    return memoised(this.verdicts, keyOf(claim, reach), () => this.verdict(claim, reach));
+  }
+
+  private verdict(claim: Claim, reach: Changes): Change[] | undefined {
+    const { edits, intent } = claim;
     const overlay = overlayOf(this.workspace, reach);
     if (![...new Set(edits.map(({ at }) => at.file))].every((file) => this.staysWellFormed(file, overlay)))
       return undefined;
@@ -122,6 +147,11 @@ export class Prover {
       )
     );
   }
+}
+
+function keyOf({ edits, intent, settles, isSafe }: Claim, { dagFiles }: Changes): string {
+  const parts = [edits, { ...intent, scope: undefined }, settles.map(placedIdentityOf), isSafe, [...dagFiles]];
+  return JSON.stringify(parts, (key, value: unknown) => (key === 'dag' ? dagKey(value as Dag) : value));
 }
 
 /** Python takes a dictionary that has a key twice, and silently drops one of the values. */

@@ -44,6 +44,8 @@ export function findModelled(py: Interpreter, target: Value, name: string): Trac
 export function guessAttribute(py: Interpreter, target: Value, name: string): Value | undefined {
   if (target instanceof Unknown) {
     const { path, madeBy, inputs } = target.details;
+    const ownName = name === '__name__' ? /\.([A-Z]\w*)$/.exec(path ?? '')?.[1] : undefined;
+    if (ownName !== undefined) return ownName;
     if (path !== undefined) return resolveExternal(py, `${path}.${name}`, target.cause);
     // One of two joined objects may have a method that builds something.
     if (inputs?.some((input) => input instanceof Instance || input instanceof Module)) py.branches.demand(target);

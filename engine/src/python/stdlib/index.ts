@@ -4,6 +4,7 @@
  * writes none, and knows nothing of Airflow.
  */
 import type { NativeModule } from '../eval';
+import { configparser } from './data/configparser';
 import { csv } from './data/csv';
 import { json } from './data/json';
 import { toml } from './data/toml';
@@ -21,14 +22,16 @@ import { enumModule } from './objects/enum';
 import { pydantic } from './objects/pydantic';
 import { abc, collectionsAbc, typing } from './objects/typing';
 import { fnmatch, globModule } from './system/glob';
-import { importlib, importlibUtil, pkgutil, sys } from './system/imports';
+import { importlib, importlibUtil, inspect, pkgutil, sys } from './system/imports';
 import { io } from './system/io';
 import { logging, pprint, time, warnings } from './system/no-effect';
 import { os } from './system/os';
 import { osPath } from './system/os-path';
 import { pathlib } from './system/pathlib';
 import { re } from './text/re';
-import { hashlib, string, textwrap } from './text/strings';
+import { hashlib, slugify, string, textwrap } from './text/strings';
+import { urllibParse } from './text/urls';
+import { packagingVersion } from './text/versions';
 import { datetime } from './time/datetime';
 import { dateutilParser, dateutilRelativeDelta } from './time/dateutil';
 import { pendulum, pendulumTimezones } from './time/pendulum';
@@ -42,6 +45,7 @@ export const standardLibrary: ReadonlyMap<string, NativeModule> = new Map(
     attrs,
     collections,
     'collections.abc': collectionsAbc,
+    configparser,
     contextlib,
     copy,
     csv,
@@ -57,6 +61,7 @@ export const standardLibrary: ReadonlyMap<string, NativeModule> = new Map(
     hashlib,
     importlib,
     'importlib.util': importlibUtil,
+    inspect,
     io,
     itertools,
     json,
@@ -65,6 +70,7 @@ export const standardLibrary: ReadonlyMap<string, NativeModule> = new Map(
     operator,
     os,
     'os.path': osPath,
+    'packaging.version': packagingVersion,
     pathlib,
     pendulum,
     'pendulum.tz': pendulumTimezones,
@@ -73,8 +79,10 @@ export const standardLibrary: ReadonlyMap<string, NativeModule> = new Map(
     posixpath: osPath,
     pprint,
     pydantic,
+    'pydantic.v1': pydantic,
     pytz,
     re,
+    slugify,
     string,
     sys,
     textwrap,
@@ -85,6 +93,7 @@ export const standardLibrary: ReadonlyMap<string, NativeModule> = new Map(
     types,
     typing,
     typing_extensions: typing,
+    'urllib.parse': urllibParse,
     warnings,
     yaml,
     zoneinfo,

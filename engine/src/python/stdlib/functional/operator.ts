@@ -2,6 +2,7 @@ import {
   type Call,
   fn,
   functions,
+  List,
   type NativeBody,
   type NativeModule,
   type Operator,
@@ -33,6 +34,13 @@ const comparing =
   (call, py) =>
     holds(py.compare(call.value(0), call.value(1)));
 
+const addInPlace: NativeBody = (call, py) => {
+  const target = call.value(0);
+  if (!(target instanceof List)) return py.operate('+', target, call.value(1));
+  py.call(py.getAttribute(target, 'extend').value, [call.traced(1)]);
+  return call.traced(0);
+};
+
 /** A function that gets one part of its argument, or a tuple of several. */
 const getter =
   (get: (py: Python, target: Value, call: Call, position: number) => Result): NativeBody =>
@@ -50,6 +58,8 @@ export const operator: NativeModule = () => ({
     ]),
   ),
   ...functions({
+    iadd: addInPlace,
+    iconcat: addInPlace,
     eq: (call, py) => py.equals(call.value(0), call.value(1)),
     ne: (call, py) => !py.equals(call.value(0), call.value(1)),
     lt: comparing((order) => order < 0),

@@ -52,9 +52,12 @@ class Copier {
       copy.entries = new Map([...value.entries].map(([key, entry]) => [key, inner(entry)]));
       return copy;
     }
-    // Functions and values that never change stand for their copies. A task or an iterator cannot.
-    const hasState = value instanceof PyIterator || (value.setAttribute !== undefined && value.call === undefined);
-    return hasState ? py.unknown(`a copy of a ${code(value.typeName)}`, { inputs: [value] }) : value;
+    return hasState(value) ? this.uncopied(value, depth) : value;
+  }
+
+  /** A DAG or a task that a copied container refers to stands for its copy. A copy of it alone is a new one. */
+  private uncopied(value: PyObject, depth: number): Value {
+    return depth > 0 ? value : this.py.unknown(`a copy of a ${code(value.typeName)}`, { inputs: [value] });
   }
 
   private copyInstance(original: Instance, inner: (held: Traced) => Traced, depth: number): Value {
@@ -64,10 +67,9 @@ class Copier {
     if (type.lookUp(hook)) return py.call(py.getAttribute(original, hook).value, isDeep ? [new Dict()] : []).value;
     // The members of an enum are the only instances of their class.
     if (type.hook('iterate')) return original;
-    const native = original.inner === undefined ? undefined : this.copy(original.inner, depth + 1);
-    if (type.unreadBase ?? native instanceof Unknown)
-      return py.unknown(`a copy of a ${code(type.name)}`, { inputs: [original] });
-    const copy = py.allocate(type, native);
+    const isOpaque = type.unreadBase !== undefined || hasState(original.inner);
+    if (isOpaque) return this.uncopied(original, depth);
+    const copy = py.allocate(type, original.inner === undefined ? undefined : this.copy(original.inner, depth + 1));
     this.copies.set(original, copy);
     for (const [name, held] of original.attributes) copy.attributes.set(name, inner(held));
     copy.attributes.rest = original.attributes.rest;
@@ -80,6 +82,11 @@ class Copier {
     this.copies.set(original, twin);
     return twin;
   }
+}
+
+/** Functions, and values that never change, are their own copies. */
+function hasState(value: Value | undefined): boolean {
+  return value instanceof PyIterator || (value instanceof PyObject && value.setAttribute !== undefined && !value.call);
 }
 
 export const copy: NativeModule = () =>

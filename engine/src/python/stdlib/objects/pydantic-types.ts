@@ -7,6 +7,7 @@ import {
   Instance,
   keyOf,
   list,
+  numberOf,
   PyClass,
   PySet,
   type Python,
@@ -62,7 +63,9 @@ function coerceToClass(py: Python, value: Value, type: PyClass, parameters: read
   if (value === null) return type.name === 'object' ? null : undefined;
   switch (type.name) {
     case 'str':
-      return typeof unwrap(value) === 'string' ? unwrap(value) : undefined;
+      if (typeof unwrap(value) === 'string') return unwrap(value);
+      // Pydantic 1 makes a string of a number, and pydantic 2 refuses it.
+      return numberOf(value) === undefined ? undefined : unmodelled(py);
     case 'int':
     case 'float':
     case 'bool':

@@ -5,6 +5,11 @@ import {
   dict,
   Dict,
   ellipsis,
+  Float,
+  GenericAlias,
+  PyObject,
+  Sequence,
+  Unknown,
   errorClass,
   fn,
   functions,
@@ -46,9 +51,19 @@ import { runValidators, validatorDecorators, validatorsOf, type Validator } from
 const ValidationError = new PyClass('ValidationError', { bases: [errorClass('ValueError')], isPartial: true });
 
 function declareModel(py: Python, type: PyClass): void {
-  const own = annotatedFields(type).filter(({ name }) => !name.startsWith('_') && name !== 'model_config');
+  // Pydantic 1 makes a field of a plain assignment too.
+  const assigned = [...type.attributes]
+    .filter(([name, { value }]) => !type.annotations.has(name) && isPlainData(value))
+    .map(([name, held]) => ({ name, default: held }));
+  const own = [...annotatedFields(type), ...assigned].filter(
+    ({ name }) => !name.startsWith('_') && name !== 'model_config',
+  );
   declareFields(py, type, own);
   for (const { name } of own) type.attributes.delete(name);
+}
+
+function isPlainData(value: Value): boolean {
+  return !(value instanceof PyObject) || value instanceof Float || value instanceof Sequence || value instanceof Dict;
 }
 
 function initialise(py: Python, self: Instance, call: Call): null {
@@ -86,13 +101,8 @@ function fieldValue(
   const { name, alias = name } = field;
   const refuse = (problem: string): never =>
     raiseError(py, ValidationError, `${code(name)} of ${code(type.name)} ${problem}`);
-  const fallback = (): Traced => {
-    if (field.makeDefault) return traced(field.makeDefault(self));
-    return field.default && field.default.value !== ellipsis
-      ? { ...field.default, value: copyOf(py, field.default.value, true) }
-      : refuse('is missing');
-  };
   const given = input.lookUp(alias) ?? (settings.takesNames ? input.lookUp(name) : undefined);
+  const fallback = (): Traced => defaultOf(py, self, field) ?? refuse('is missing');
   if (!given && !validators.some(({ fields, isAlways }) => isAlways && fields?.includes(name))) return fallback();
   const data = dict(self.attributes);
   const raw = runValidators(py, type, validators, { stage: 'before', field: name, data }, given ?? fallback());
@@ -104,6 +114,21 @@ function fieldValue(
     { stage: 'after', field: name, data },
     settings.keepsEnumValues ? enumValue(py, value) : value,
   );
+}
+
+function defaultOf(py: Python, self: Instance, field: Field): Traced | undefined {
+  if (field.makeDefault) return traced(field.makeDefault(self));
+  if (field.default)
+    return field.default.value === ellipsis
+      ? undefined
+      : { ...field.default, value: copyOf(py, field.default.value, true) };
+  const annotation = field.annotation?.();
+  // `Annotated` may hold a default.
+  if (annotation instanceof Unknown) return { value: py.unknown(`the default of ${code(field.name)}`) };
+  // Pydantic 2 refuses to go without an optional field, so code that does so runs on pydantic 1.
+  return annotation instanceof GenericAlias && annotation.origin === null && annotation.parameters.includes(null)
+    ? { value: null }
+    : undefined;
 }
 
 function enumValue(py: Python, held: Traced): Traced {

@@ -77,6 +77,19 @@ export const importlibUtil: NativeModule = () =>
     module_from_spec: (call, py) => new Module(pathOf(py, py.getAttribute(call.value(0), 'name').value)),
   });
 
+/** `inspect.getfile(inspect.currentframe())` is an old way to write `__file__`. */
+export const inspect: NativeModule = () =>
+  functions({
+    currentframe: (_call, py) => new Bag('frame', { f_code: new Bag('code', { co_filename: py.at.file }) }),
+    getfile(call, py) {
+      const target = known(call.value(0));
+      if (target instanceof Module) return py.getAttribute(target, '__file__');
+      return target instanceof Bag
+        ? py.getAttribute(py.getAttribute(target, 'f_code').value, 'co_filename')
+        : py.unknown('the file of a definition');
+    },
+  });
+
 export const pkgutil: NativeModule = () =>
   functions({
     iter_modules(call, py) {

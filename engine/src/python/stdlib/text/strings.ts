@@ -96,3 +96,15 @@ const digest =
 
 export const hashlib: NativeModule = () =>
   functions(Object.fromEntries(['md5', 'sha1', 'sha256', 'sha512'].map((name) => [name, digest(name)])));
+
+/** python-slugify, which Airflow depends on. Other letters are transliterated, and commas and entities have rules of their own. */
+export const slugify: NativeModule = () =>
+  functions({
+    slugify(call, py) {
+      allowOnly(py, call, 1, ['text', 'separator']);
+      const text = call.string(0, 'text');
+      if (/[^ -~]|[&,]/.test(text)) notModelled(py, 'the slug of this text');
+      const words = text.toLowerCase().match(/[a-z\d]+/g) ?? [];
+      return py.concat(words.flatMap((word, index) => [index > 0 ? call.string(-1, 'separator', '-') : '', word]));
+    },
+  });

@@ -1,0 +1,188 @@
+import { describe, expect, test } from 'vitest';
+import { graphOf, load, shape } from './testing/load';
+
+/** The lines as the body of a DAG in which `t("a")` makes a task. */
+const inDag = (body: string) =>
+  `t = lambda name, **k: Op(task_id=name, **k)\nwith DAG("d") as d:${body.replaceAll('\n', '\n    ')}`;
+
+describe('edges', () => {
+  test.each([
+    [
+      'shifts go both ways and through lists',
+      '\nt("a") >> [t("b"), t("c")] >> t("d") << t("e")',
+      'a>b,c b>d c>d d e>d',
+    ],
+    ['chain pairs up neighbouring lists', '\nchain(t("a"), [t("b"), t("c")], [t("d"), t("e")])', 'a>b,c b>d c>e d e'],
+    ['chain_linear joins all to all', '\nchain_linear([t("a"), t("b")], [t("c"), t("d")])', 'a>c,d b>c,d c d'],
+    ['cross_downstream joins all to all', '\ncross_downstream([t("a"), t("b")], [t("c")])', 'a>c b>c c'],
+    ['methods wire too', '\na = t("a")\na.set_upstream([t("b")])\nd.set_dependency("a", t("c").task_id)', 'a>c b>a c'],
+    [
+      'a label passes edges through',
+      '\nfrom airflow.sdk import Label\nt("a") >> Label("x") >> [t("b"), t("c")]',
+      'a>b,c b c',
+    ],
+    ['a result in an argument makes an edge', '\nt("b", env={"k": [t("a").output["x"]]})', 'a>b b'],
+    ['a result in a string does not', '\nt("b", bash_command=f"{t(\'a\').output}")', 'a b'],
+  ])('%s', (_name, body, expected) => expect(shape(inDag(body))).toBe(expected));
+
+  test('a task made outside any DAG joins when wired, without the defaults', () => {
+    const { dag, task } = load('d = DAG("d", default_args={"pool": "p"})\nOp(task_id="a", dag=d) >> Op(task_id="b")');
+    expect(graphOf(dag)).toBe('a>b b');
+    expect([task('a').pool, task('b').pool]).toMatchObject([{ value: 'p' }, { value: 'default_pool' }]);
+  });
+});
+
+describe('groups', () => {
+  test('prefix ids, and are wired by their roots and leaves at that moment', () =>
+    expect(
+      shape(
+        inDag(
+          '\nwith TaskGroup("g") as g:\n    t("a") >> t("b")\n    with TaskGroup("h", prefix_group_id=False): t("c")\nt("s") >> g >> t("e")',
+        ),
+      ),
+    ).toBe('g.a>g.b g.b>e c>e s>c,g.a e'));
+
+  test('an empty one passes on what was wired into it', () =>
+    expect(shape(inDag('\nt("a") >> TaskGroup("g") >> t("b")'))).toBe('a>b b'));
+
+  test('what follows a group does not wait for its teardown', () =>
+    expect(
+      shape(
+        inDag(
+          '\nwith TaskGroup("g") as g:\n    s = t("s")\n    s >> t("w") >> t("x").as_teardown(setups=s)\ng >> t("e")',
+        ),
+      ),
+    ).toBe('g.s>g.w,g.x g.w>e,g.x g.x e'));
+
+  test('a decorated one is numbered when called again, and stands for what it returns', () =>
+    expect(shape(inDag('\n@task_group\ndef g():\n    t("a")\n    return t("b")\ng() >> g()'))).toBe(
+      'g.a g.b>g__1.b g__1.a g__1.b',
+    ));
+});
+
+describe('@task', () => {
+  const tasks = '\n@task\ndef f(*a, **k): pass\n';
+
+  test.each([
+    ['numbers repeated calls and follows data', 'f(f(), k=[f()])', 'f>f__2 f__1>f__2 f__2'],
+    ['override leaves the original as it was', 'f.override(task_id="g")() >> f()', 'g>f f'],
+    ['zip and map keep every source', 'f.expand(k=f().map(str).zip(f()))', 'f>f__2 f__1>f__2 f__2'],
+    ['variants make tasks too', '@task.kubernetes(image="i")\ndef g(x): pass\ng(f())', 'f>g g'],
+    [
+      'a setup block wraps its tasks',
+      '@setup\ndef s(): pass\n@teardown\ndef x(): pass\nwith s() >> x():\n    f() >> f()',
+      's>f,x x f>f__1 f__1>x',
+    ],
+  ])('%s', (_name, body, expected) => expect(shape(inDag(tasks + body))).toBe(expected));
+
+  test("its function's arguments are not the operator's", () =>
+    expect(load(inDag(`${tasks}f(pool="x")`)).task('f').pool).toMatchObject({
+      kind: 'assumed',
+      value: 'default_pool',
+    }));
+});
+
+describe('mapping', () => {
+  const copiesOf = (body: string, extra = '') =>
+    load(inDag(`\n@task\ndef f(**k): return k["x"]\n${body}`) + extra).dag.tasks.at(-1)!.repeats;
+
+  test.each([
+    ['literals multiply', 'f.expand(a=[1, 2], b={"x": 1, "y": 2, "z": 3})', { lo: 6, hi: 6 }],
+    ['expand_kwargs counts its sets', 'Op.partial(task_id="m").expand_kwargs([{}, {}])', { lo: 2, hi: 2 }],
+    ['a result is up to max_map_length', 'f.expand(a=f())', { lo: 0, hi: 1024 }],
+    [
+      'a certain returned length is exact',
+      'N = 5\n@task\ndef g(): return [str(i) for i in range(N)]\nf.expand(a=g())',
+      { lo: 5, hi: 5 },
+    ],
+    [
+      'a list that the function adds to is not',
+      '@task\ndef g():\n    xs = []\n    xs.append(1)\n    return xs\nf.expand(a=g())',
+      { lo: 0, hi: 1024 },
+    ],
+  ])('%s', (_name, body, copies) => expect(copiesOf(body)).toMatchObject([{ kind: 'mapping', copies }]));
+
+  test('dagcap.toml gives the length that the gap asks for', () => {
+    const { needs } = load(inDag('\n@task\ndef f(a=0): return a\nf.expand(a=f())')).dag.gaps[0];
+    expect(needs).toEqual({ kind: 'map-length', name: 'd.f__1' });
+    expect(copiesOf('f.expand(a=f())', '\n#- dagcap.toml\n[map-lengths]\n"d.f__1" = 7\n')[0].copies).toEqual({
+      lo: 7,
+      hi: 7,
+    });
+  });
+
+  test("a mapped group's tasks share one repeat, and its roots wait for the source", () => {
+    const { dag, task } = load(
+      inDag('\n@task\ndef f(x=0): return x\n@task_group\ndef g(x): t("a") >> t("b")\ng.expand(x=f())'),
+    );
+    expect(graphOf(dag)).toBe('f>g.a g.a>g.b g.b');
+    expect(task('g.a').repeats).toMatchObject([{ id: 'g', sources: ['f'] }]);
+    expect(task('g.b').repeats).toEqual(task('g.a').repeats);
+  });
+});
+
+describe('subclasses', () => {
+  test('an operator may rename its id and wire only its template fields', () =>
+    expect(
+      shape(`
+class Load(BaseOperator):
+    template_fields = ("table",)
+    def __init__(self, name, table=None, note=None, **kwargs):
+        super().__init__(task_id=f"load_{name}", **kwargs)
+        self.table, self.note = table, note
+with DAG("d"):
+    a = Load(name="a")
+    Load(name="b", table=a.output)
+    Load(name="c", note=a.output)`),
+    ).toBe('load_a>load_b load_b load_c'));
+
+  test('a DAG and a group may build their own tasks', () =>
+    expect(
+      shape(`
+class Steps(TaskGroup):
+    def __init__(self, name):
+        super().__init__(group_id=name)
+        Op(task_id="one", task_group=self)
+class Team(DAG):
+    def __init__(self, name):
+        super().__init__(f"team_{name}")
+        with self: Op(task_id="start") >> Steps("g")
+Team("x")`),
+    ).toBe('start>g.one g.one'));
+
+  test('an operator from a package that is not read is one task', () =>
+    expect(
+      shape('from vendor import Copy\nclass Mine(Copy): pass\nwith DAG("d"): Copy(task_id="a") >> Mine(task_id="b")'),
+    ).toBe('a>b b'));
+});
+
+describe('registration', () => {
+  const idsOf = (source: string, version?: '2.3.4') => load(source, version).dags.map(({ id }) => id);
+  const source = `
+held = DAG("global")
+listed = [DAG("listed")]
+def build():
+    with DAG("block"): pass
+    with DAG("opted_out", auto_register=False): pass
+build()
+@dag
+def never_called(): pass
+@dag
+def called(): pass
+called()
+globals()["x"] = DAG("by_name")`;
+
+  test('takes globals and finished blocks', () =>
+    expect(idsOf(source)).toEqual(['global', 'block', 'called', 'by_name']));
+
+  test('takes only globals before 2.4', () =>
+    expect(idsOf(source.replace(', auto_register=False', ''), '2.3.4')).toEqual(['global', 'by_name']));
+
+  test('@asset makes a DAG of one task', () => {
+    const { dags } = load(
+      'from airflow.sdk import asset\n@asset(schedule="@daily")\ndef raw(): pass\n@asset(schedule=raw)\ndef clean(): pass',
+    );
+    expect(dags.map(graphOf)).toEqual(['raw', 'clean']);
+    expect(dags[1]).toMatchObject({ id: 'clean', catchup: { value: false }, schedule: { value: { kind: 'assets' } } });
+  });
+});

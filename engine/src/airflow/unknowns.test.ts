@@ -1,0 +1,163 @@
+import { describe, expect, test } from 'vitest';
+import { Cancelled } from '../base/budget';
+import { graphOf, load, shape } from './testing/load';
+
+const inDag = (body: string) =>
+  `t = lambda name: Op(task_id=name)\nwith DAG("d") as d:${body.replaceAll('\n', '\n    ')}\n`;
+const graphsOf = (source: string) => load(source).worlds.map(({ dags }) => dags.map(graphOf).join());
+const openParts = (source: string) =>
+  load(source)
+    .dag.gaps.filter(({ modelled }) => !modelled)
+    .map(({ affects }) => affects);
+
+describe('an unknown condition', () => {
+  test('around tasks gives a world for each outcome, and says what would settle it', () => {
+    const source = inDag('\nif Variable.get("env") == "prod": t("a")\nelse: t("b")');
+    expect(graphsOf(source)).toEqual(['a', 'b']);
+    expect(load(source).choices).toMatchObject([{ outcome: true, gap: { needs: { kind: 'variable', name: 'env' } } }]);
+  });
+
+  test('agrees with other tests of the same value', () =>
+    expect(
+      graphsOf(
+        inDag('\nif os.getenv("E") == "x": t("a")\nif os.getenv("E") != "x": t("b")\nif os.getenv("E") == "y": t("c")'),
+      ),
+    ).toEqual(['a', 'b c', 'b']));
+
+  test('that only sets plain values costs nothing', () =>
+    expect(
+      shape(inDag('\nfor i in range(9):\n    url = "a" if os.getenv(f"E{i}") else "b"\nOp(task_id="a", env=url)')),
+    ).toBe('a'));
+
+  test('that picks a list is replayed when the list is looped over', () =>
+    expect(graphsOf(inDag('\nnames = ["a", "b"] if os.getenv("E") else ["c"]\nfor name in names: t(name)'))).toEqual([
+      'a b',
+      'c',
+    ]));
+
+  test('with an early return is replayed when tasks follow', () =>
+    expect(graphsOf(inDag('\ndef f():\n    if os.getenv("E"): return\n    t("a")\nf(); t("b")'))).toEqual([
+      'b',
+      'a b',
+    ]));
+
+  test('whose other arm raises is taken to hold', () =>
+    expect(shape(inDag('\nif os.getenv("E"): t("a")\nelse: raise ValueError'))).toBe('a'));
+
+  test('among too many leaves a gap', () => {
+    const source = inDag('\nfor i in range(6):\n    if os.getenv(f"E{i}"): t(f"a{i}")');
+    expect(load(source).worlds).toHaveLength(16);
+    expect(openParts(source)).toEqual(['tasks', 'edges']);
+  });
+});
+
+describe('a loop over an unknown list', () => {
+  const loop = (before: string, body: string, after = '') =>
+    inDag(`\n${before}\nfor x in Variable.get("xs", deserialize_json=True):\n    ${body}\n${after}`);
+  const kindsOf = (source: string) =>
+    load(source).dag.tasks.map(({ repeats }) => repeats.map(({ kind }) => kind).join());
+
+  test('fans out when its passes are not connected, and may not run at all', () => {
+    const source = loop('s, made = t("s"), []', 'made.append(s >> t(f"a_{x}") >> t(f"b_{x}"))', 'made >> t("e")');
+    expect(graphsOf(source)).toEqual(['s>a_{?} a_{?}>b_{?} b_{?}>e e', 's e']);
+    expect(kindsOf(source)).toEqual(['', 'fan-out', 'fan-out', '']);
+    expect(openParts(source)).toEqual([]);
+  });
+
+  test('is a chain when each pass follows the last', () => {
+    const source = loop('last = t("s")', 'last = last >> t(x)', 'last >> t("e")');
+    expect([graphsOf(source)[0], kindsOf(source)]).toEqual(['s>{?} {?}>e e', ['', 'chain', '']]);
+  });
+
+  test('is a gap when its passes are partly connected', () =>
+    expect(openParts(loop('last = t("s")', 'last = last >> t(f"a{x}"); t(f"b{x}")'))).toEqual(['tasks', 'edges']));
+
+  test('in a comprehension fans out too', () =>
+    expect(kindsOf(inDag('\nt("s") >> [t(x) for x in os.environ["XS"].split(",")]'))).toEqual(['', 'fan-out']));
+
+  test('that makes DAGs gives one with an open id', () => {
+    const { dags, gaps } = load('for x in os.environ["XS"].split():\n    with DAG(f"d_{x}"): Op(task_id="a")');
+    expect([dags.map(({ id }) => id), gaps.length]).toEqual([['d_{?}'], 1]);
+  });
+});
+
+describe('code that is not read', () => {
+  test.each([
+    ['is handed the DAG', 'x = vendor.build(d)'],
+    ['is wired', 't("a") >> vendor.make()'],
+    ['stands alone in the block', 'vendor.add_tasks()'],
+    ['makes a group', 'g = vendor.DbtTaskGroup(group_id="g")'],
+    ['decorates a function that is called', '@vendor.step\ndef f(): pass\nx = f()'],
+    ['is in a string', 'exec("t(1)")'],
+  ])('is a gap when it %s', (_name, body) =>
+    expect(openParts(`import vendor\n${inDag(`\n${body}`)}`)).toEqual(['tasks', 'edges']),
+  );
+
+  test('is none when it only gives a value', () =>
+    expect(
+      shape(
+        `import vendor, boto3\n${inDag('\nboto3.client("s3").ping()\nOp(task_id="a", env=vendor.secret().value)')}`,
+      ),
+    ).toBe('a'));
+
+  test('in the workspace asks for the import root that would make it readable', () =>
+    expect(
+      load(`from helpers.steps import make\n${inDag('\nx = make()')}#- lib/helpers/steps.py\n`).dag.gaps[0].needs,
+    ).toEqual({
+      kind: 'import-root',
+      name: 'helpers',
+      suggestion: 'lib',
+    }));
+
+  test('that may make DAGs is a gap in the file', () =>
+    expect(load('from gusty import create_dag\nd = create_dag("folder")')).toMatchObject({
+      dags: [],
+      gaps: [{ affects: 'tasks' }],
+    }));
+
+  test('with a syntax error says so', () => {
+    const { gaps, dag, faults } = load(`from lib import make\n${inDag('\nx = make()')}#- dags/lib.py\ndef make(:\n`);
+    expect([gaps[0].reason, dag.gaps[0].at.file, faults]).toEqual([
+      '`lib.py` has a syntax error.',
+      '/project/dags/lib.py',
+      [],
+    ]);
+  });
+});
+
+test("no gap or fault shows an env var's value", () => {
+  const { worlds } = load(`d = DAG("d", max_active_runs={}[os.environ["KEY"]], max_active_tasks=int(os.environ["KEY"]))
+raise ValueError(os.environ["KEY"])
+#- dagcap.toml
+[env]
+KEY = "hunter2"
+`);
+  expect(worlds[0].dags[0].gaps).toHaveLength(2);
+  expect(JSON.stringify(worlds)).not.toContain('hunter2');
+});
+
+describe('runaway code ends as a gap', () => {
+  test.each([
+    ['an endless loop', 'while True: pass'],
+    ['endless tasks', 'import itertools\nfor i in itertools.count(): t(f"a{i}")'],
+    ['recursion', 'def f(): f()\nf()'],
+    ['a huge string', 'x = "a" * 10**12'],
+    ['a doubling string', 'x = "a"\nwhile True: x += x'],
+    ['a doubling list', 'x = [1]\nwhile True: x += x'],
+    ['a huge range', 'x = list(range(10**12))'],
+    ['a wide format', 'x = f"{1:999999999999}"'],
+    ['all-to-all edges', 'xs = [t(f"a{i}") for i in range(4000)]\ncross_downstream(xs[:2000], xs[2000:])'],
+    ['deep nesting', 'x = []\nfor _ in range(50000): x = [x]\nrepr(x)'],
+    ['shared nesting', 'x = []\nfor _ in range(99): x = [x, x]\nrepr(x)'],
+    ['stacked iterators', 'x = [1]\nfor _ in range(50000): x = map(abs, x)\nlist(x)'],
+  ])('%s', (_name, body) => expect(load(inDag(`\n${body}`)).dag.gaps[0].reason).toMatch(/^Reading stops here/));
+
+  test('while a long chain is read whole', () =>
+    expect(load(inDag('\nchain(*[t(f"a{i}") for i in range(10000)])')).dag).toMatchObject({
+      gaps: [],
+      tasks: { length: 10000 },
+    }));
+
+  test('unless the caller cancels first', () =>
+    expect(() => load('while True: pass', '3.1.8', () => true)).toThrow(Cancelled));
+});

@@ -1,0 +1,47 @@
+import { code, series } from '../../base/text';
+import { severities } from '../../model/finding';
+import type { Draft } from '../rule';
+import type { Given } from './arguments';
+
+/** A finding about one key of a `default_args`. */
+export interface KeyDraft {
+  readonly given: Given;
+  readonly draft: Draft;
+}
+
+/** This many keys in a row were pasted in as one block, and are one mistake. */
+const shortestBlock = 3;
+
+/** The most text between two keys that are written side by side: a value and a comment. */
+const maxDistance = 120;
+
+/** Joins each block of ignored keys into one finding, which keeps the severity and the remedies of its worst key. */
+export function joinAdjacent(keys: readonly KeyDraft[]): Draft[] {
+  const blocks: [KeyDraft, ...KeyDraft[]][] = [];
+  for (const key of keys) {
+    const block = blocks.at(-1);
+    if (block && follows((block.at(-1) ?? block[0]).given, key.given)) block.push(key);
+    else blocks.push([key]);
+  }
+  return blocks.flatMap((block) => (block.length < shortestBlock ? block.map(({ draft }) => draft) : joined(block)));
+}
+
+function follows({ argument: previous, siblings }: Given, { argument }: Given): boolean {
+  const distance = argument.nameAt.start - previous.nameAt.end;
+  const isNext = siblings.known[siblings.known.indexOf(previous) + 1] === argument;
+  return isNext && argument.nameAt.file === previous.nameAt.file && distance > 0 && distance <= maxDistance;
+}
+
+function joined(block: readonly [KeyDraft, ...KeyDraft[]]): Draft {
+  const rankOf = ({ draft }: KeyDraft): number => severities.indexOf(draft.severity ?? 'warning');
+  const worst = block.reduce((a, b) => (rankOf(b) > rankOf(a) ? b : a));
+  const others = block.filter((key) => key !== worst);
+  const places = block.map(({ draft }) => draft.at);
+  return {
+    ...worst.draft,
+    at: { ...block[0].draft.at, end: Math.max(...places.map(({ end }) => end)) },
+    message: `${worst.draft.message} ${series(others.map(({ given }) => code(given.argument.name)))} are ignored too.`,
+    related: [...(worst.draft.related ?? []), ...others.map(({ draft: { at, message } }) => ({ at, message }))],
+    frames: [...(worst.draft.frames ?? []), ...others.map(({ draft }) => draft.at)],
+  };
+}

@@ -1,0 +1,101 @@
+import { loadDagFile } from '../../../engine/src/airflow';
+import { assumed, valueOf, type Fact } from '../../../engine/src/base/fact';
+import { readText } from '../../../engine/src/base/files';
+import type { Version } from '../../../engine/src/base/version';
+import { capacityOf } from '../../../engine/src/capacity';
+import { deploymentsFor, readProject, resolveEnvironment } from '../../../engine/src/deployment';
+import { buildProblem } from '../../../engine/src/limits';
+import { poolOfLimit, type Capacity, type LimitName } from '../../../engine/src/model/capacity';
+import type { Dag } from '../../../engine/src/model/dag';
+import type { Environment } from '../../../engine/src/model/environment';
+import { parsePython } from '../../../engine/src/python';
+import { grammars } from '../../../engine/src/testing/grammars';
+import { memoryFiles, root } from '../../../engine/src/testing/memory-files';
+import { outcomesOf, steeringFor } from './steering';
+import type { Workspace } from './workspaces';
+
+/** What dagcap says about a workspace, and the requests to `harness/scheduler.py` that put it to the test. */
+export interface Claim {
+  readonly workspace: Workspace;
+  readonly capacity: Capacity;
+  /** The peak with the limits of one relief raised to the sizes that it names. */
+  readonly relieved?: Capacity;
+  readonly trials: Partial<Record<TrialName, object>>;
+}
+
+/**
+ * `witness` steers to the peak, and `random` finishes tasks in a random order. `strain` steers to the relieved peak
+ * with the limits as they are, so that tasks must wait; `relief` does so with them raised.
+ */
+export type TrialName = 'witness' | 'random' | 'strain' | 'relief';
+
+export function claimOf(workspace: Workspace, version: Version, folder: string, seed: number): Claim {
+  const { runs } = workspace;
+  const { dag, environment } = read(workspace, version);
+  const capacity = capacityOf(buildProblem(dag, environment, runs));
+  const isScheduled = valueOf(dag.schedule)?.kind !== 'none';
+  const common = { folder, file: dag.file.slice(root.length + 1), dag: dag.id, runs, isScheduled, raises: {} };
+  const trials = {
+    witness: { ...common, ...steeringFor(dag, capacity), target: capacity.peak.lo },
+    random: { ...common, seed, outcomes: outcomesOf(dag, runs) },
+  };
+
+  const statesOf = (limit: LimitName) => capacity.limits.filter(({ name }) => name === limit).map((it) => it.waitsAs);
+  const relief = capacity.reliefs.find(({ raise }) =>
+    raise.some((it) => statesOf(it.limit).includes(capacity.waitsAs!)),
+  );
+  if (!relief) return { workspace, capacity, trials };
+  const raises = new Map(relief.raise.map(({ limit, to = 0 }) => [limit, to]));
+  const [raisedDag, raisedEnvironment] = raised(dag, environment, raises);
+  const relieved = capacityOf(buildProblem(raisedDag, raisedEnvironment, runs));
+  const strain = { ...common, ...steeringFor(raisedDag, relieved) };
+  const lifted = { ...strain, raises: Object.fromEntries(raises), target: relieved.peak.lo };
+  return { workspace, capacity, relieved, trials: { ...trials, strain, relief: lifted } };
+}
+
+function read(workspace: Workspace, version: Version): { dag: Dag; environment: Environment } {
+  const texts = new Map([...workspace.files].map(([path, text]) => [`${root}/${path}`, text]));
+  const files = memoryFiles(texts);
+  const paths = [...texts.keys()];
+  const project = readProject({ root, files, paths, grammars });
+  for (const file of paths.filter((path) => path.endsWith('.py'))) {
+    const environment = resolveEnvironment(deploymentsFor(project, file)[0], { version });
+    const { worlds } = loadDagFile({
+      file,
+      root,
+      files,
+      environment,
+      location: { dagsFolder: `${root}/dags`, importRoots: [`${root}/dags`] },
+      parse: (path) => parsePython(grammars.python, path, readText(files, path) ?? ''),
+      now: Date.parse('2026-06-15T12:00:00Z'),
+    });
+    const dag = worlds[0].dags.find(({ id }) => id === workspace.dag);
+    if (dag) return { dag, environment };
+  }
+  throw new Error(`dagcap finds no DAG ${workspace.dag} in ${workspace.name}.`);
+}
+
+function raised(dag: Dag, environment: Environment, raises: ReadonlyMap<LimitName, number>): [Dag, Environment] {
+  const sizeOf = <T extends Fact<number> | undefined>(limit: LimitName, size: T) =>
+    raises.has(limit) ? assumed(raises.get(limit)!) : size;
+  const atLeast = (limit: LimitName, size?: Fact<number>) =>
+    size && assumed(Math.max(valueOf(size)!, raises.get(limit) ?? 0));
+  const tasks = dag.tasks.map((task) => ({
+    ...task,
+    maxActiveTisPerDag: atLeast('max_active_tis_per_dag', task.maxActiveTisPerDag),
+    maxActiveTisPerDagrun: atLeast('max_active_tis_per_dagrun', task.maxActiveTisPerDagrun),
+    ...(raises.has('depends_on_past') && { dependsOnPast: assumed(false) }),
+  }));
+  const pools = new Map(environment.pools);
+  for (const [limit, size] of raises) {
+    const name = poolOfLimit(limit);
+    if (name) pools.set(name, { name, size: assumed(size), includeDeferred: assumed(false) });
+  }
+  const maxActiveTasks = sizeOf('max_active_tasks', dag.maxActiveTasks);
+  const maxActiveRuns = sizeOf('max_active_runs', dag.maxActiveRuns);
+  const settings = { ...environment.settings, parallelism: sizeOf('parallelism', environment.settings.parallelism) };
+  return [
+    { ...dag, tasks, maxActiveTasks, maxActiveRuns },
+    { ...environment, pools, settings },
+  ];
+}

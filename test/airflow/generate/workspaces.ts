@@ -1,0 +1,132 @@
+import type { Version } from '../../../engine/src/base/version';
+import { Dice, randomSketch, type Feature } from '../../../engine/src/capacity/testing/random-sketch';
+import type { Sketch, TaskSketch } from '../../../engine/src/limits/testing/models';
+
+/** One question about one workspace, whose files are text by relative path. */
+export interface Workspace {
+  readonly name: string;
+  readonly files: ReadonlyMap<string, string>;
+  readonly dag: string;
+  readonly runs: number;
+}
+
+/** Features, and the most runs. More runs get fewer tasks, as the scheduler's cost is per instance. */
+const mixes: [Feature[], number][] = [
+  [['caps'], 1],
+  [['caps'], 3],
+  [['caps', 'copies'], 2],
+  [['rules', 'skips'], 1],
+  [['caps', 'rules', 'skips'], 2],
+  [['copies', 'rules', 'skips'], 1],
+  [['past'], 3],
+  [['caps', 'past', 'copies'], 2],
+  [['past', 'rules', 'skips'], 3],
+  [['caps', 'setups', 'rules', 'skips'], 1],
+];
+
+/** The same seed and index give the same graph on every release. */
+export function generatedWorkspace(release: Version, seed: number, index: number): Workspace {
+  const dice = new Dice(seed * 100_003 + index);
+  const [features, mostRuns] = mixes[index % mixes.length];
+  const runs = dice.between(Math.min(2, mostRuns), mostRuns);
+  const sketch = randomSketch(dice, runs === 1 ? dice.between(4, 7) : dice.between(3, 4), features);
+  // Airflow does not map a task inside a mapped group, nor a setup.
+  for (const task of sketch.tasks) if (task.within || task.isEmpty) task.mapped = undefined;
+
+  const dag = `generated_${index}`;
+  const isConfigured = dice.chance(0.3);
+  const limits = { max_active_tasks: sketch.maxActiveTasks, max_active_runs: sketch.maxActiveRuns };
+  const timing =
+    runs > 1 && dice.chance(0.3)
+      ? `schedule="@daily", end_date=datetime(2025, 1, ${runs}), catchup=True`
+      : `schedule=None, catchup=${dice.chance(0.15) ? 'True' : 'False'}`;
+  const settings = {
+    executor: 'LocalExecutor',
+    parallelism: sketch.parallelism,
+    max_active_tasks_per_dag: isConfigured ? limits.max_active_tasks : undefined,
+    max_active_runs_per_dag: isConfigured ? limits.max_active_runs : undefined,
+  };
+  const header = [`"${dag}"`, 'start_date=datetime(2025, 1, 1)', timing, ...(isConfigured ? [] : pairs(limits))];
+  const source = [importsOf(release), `with DAG(${header.join(', ')}):`, ...indented(bodyOf(sketch, dice)), ''];
+  const files = new Map([
+    ['requirements.txt', `apache-airflow==${release}\n`],
+    ['airflow.cfg', ['[core]', ...pairs(settings), ''].join('\n')],
+    ['pools.json', poolsOf(sketch)],
+    [`dags/${dag}.py`, source.join('\n')],
+  ]);
+  return { name: dag, files, dag, runs };
+}
+
+function importsOf(release: Version): string {
+  const operators = release.startsWith('2.') ? 'airflow.operators' : 'airflow.providers.standard.operators';
+  return [
+    'from datetime import datetime',
+    release.startsWith('2.')
+      ? 'from airflow import DAG\nfrom airflow.decorators import task, task_group'
+      : 'from airflow.sdk import DAG, task, task_group',
+    'from airflow.exceptions import AirflowSkipException',
+    `from ${operators}.bash import BashOperator`,
+    `from ${operators}.empty import EmptyOperator`,
+    `from ${operators}.latest_only import LatestOnlyOperator`,
+  ].join('\n');
+}
+
+function poolsOf({ pools = {} }: Sketch): string {
+  const entries = Object.entries(pools).map(([name, size]) => [name, { slots: Math.min(size, 128), description: '' }]);
+  return JSON.stringify(Object.fromEntries(entries));
+}
+
+function bodyOf({ tasks }: Sketch, dice: Dice): string[] {
+  const grouped = tasks.filter(({ within }) => within);
+  const fullId = (id: string) => (grouped.some((task) => task.id === id) ? `group.${id}` : id);
+  const make = (task: TaskSketch) => statementsOf(task, dice, fullId);
+  const group = ['@task_group', 'def group(item):', ...indented(grouped.flatMap(make)), 'group.expand(item=[1, 2])'];
+  return [
+    'made = {}',
+    ...tasks.filter(({ within }) => !within).flatMap(make),
+    ...(grouped.length > 0 ? group : []),
+    ...tasks.flatMap(({ id, after = [] }) => after.map((parent) => `made["${parent}"] >> made["${id}"]`)),
+  ];
+}
+
+function statementsOf(task: TaskSketch, dice: Dice, fullId: (id: string) => string): string[] {
+  const { id, skips, mapped, role } = task;
+  const options = pairs({
+    task_id: `"${id}"`,
+    pool: task.pool && `"${task.pool}"`,
+    pool_slots: task.slots,
+    max_active_tis_per_dag: task.perDag,
+    max_active_tis_per_dagrun: task.perRun,
+    trigger_rule: task.rule === 'always' && task.within ? undefined : task.rule && `"${task.rule}"`,
+    depends_on_past: task.past ? 'True' : undefined,
+    wait_for_downstream: task.past === 'downstream' ? 'True' : undefined,
+    priority_weight: dice.maybe(0.3, dice.between(2, 9)),
+  }).join(', ');
+  const items = JSON.stringify(Array.from({ length: (mapped as number) ?? 0 }, String));
+  const made = (expression: string) => `made["${id}"] = ${expression}${role ? `.as_${role}()` : ''}`;
+
+  if (task.isEmpty) return [made(`EmptyOperator(${options})`)];
+  if (skips?.kind === 'downstream') return [made(`LatestOnlyOperator(${options})`)];
+  if (!skips) {
+    const operator = mapped
+      ? `.partial(${options}).expand(bash_command=${items})`
+      : `(${options}, bash_command="true")`;
+    return [made(`BashOperator${operator}`)];
+  }
+  const [first, second] = skips.kind === 'branch' ? skips.choices!.map((ids) => JSON.stringify(ids.map(fullId))) : [];
+  const body = first ? [`    return ${first}`, `return ${second}`] : ['    raise AirflowSkipException()'];
+  return [
+    `@task${first ? '.branch' : ''}(${options})`,
+    `def ${id}(value=None):`,
+    ...indented(['if value:', ...body]),
+    made(mapped ? `${id}.expand(value=${items})` : `${id}()`),
+  ];
+}
+
+function pairs(values: Record<string, unknown>): string[] {
+  return Object.entries(values).flatMap(([name, value]) => (value === undefined ? [] : [`${name}=${value}`]));
+}
+
+function indented(lines: string[]): string[] {
+  return lines.map((line) => `    ${line}`);
+}

@@ -1,0 +1,72 @@
+"""Puts workspaces through the real scheduler, and reports how many tasks ran at once."""
+
+import logging
+import random
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from exchange import serve
+from scheduler_bench import Bench
+from scheduler_setup import configure, prepare_database, store_dag
+
+MAX_RANDOM_LOOPS = 6
+
+
+def drain(bench: Bench, trial: Any, on_held: Callable[[str], None], until: float) -> None:
+    """Finishes all but the instances to be held, until `until` tasks run at once or nothing moves."""
+    before = None
+    while (now := bench.loop()) != before and bench.peak < until:
+        before = now
+        for name in list(bench.running):
+            if name in trial["held"]:
+                on_held(name)
+            else:
+                bench.finish(name, trial["skips"].get(name, []))
+
+
+def steer(bench: Bench, trial: Any) -> dict[str, object]:
+    """Only chooses what finishes. If that falls short of `target`, also makes the held instances start last."""
+    target = trial.get("target", float("inf"))
+    drain(bench, trial, lambda _: None, target)
+    steered = bench.peak
+    states = dict(bench.rows())
+    waits = {state for state in states.values() if state in ("scheduled", "queued")}
+    waits |= {"none" for name in trial["held"] if states.get(name) is None}
+
+    if steered < trial.get("target", 0):
+        for name in list(bench.running):
+            bench.park(name)
+        drain(bench, trial, bench.park, target)
+        for name, state in bench.rows():
+            if state == "up_for_retry":
+                bench.set_state(name, "scheduled")
+        drain(bench, trial, lambda _: None, target)
+    return {"peak": bench.peak, "steered": steered, "waits": sorted(waits)}
+
+
+def wander(bench: Bench, trial: Any) -> dict[str, object]:
+    """Finishes a random half of what is running after each loop, with random outcomes."""
+    dice = random.Random(trial["seed"])
+    for _ in range(MAX_RANDOM_LOOPS):
+        bench.loop()
+        for name in dice.sample(sorted(bench.running), (len(bench.running) + 1) // 2):
+            bench.finish(name, dice.choice(trial["outcomes"].get(name, [[]])))
+    return {"peak": bench.peak}
+
+
+def measure(trial: Any) -> dict[str, object]:
+    folder = Path(trial["folder"])
+    configure(folder, trial["raises"])
+    store_dag(folder, trial["file"], trial["dag"], trial["raises"])
+    bench = Bench(trial["dag"], trial["runs"], trial["isScheduled"])
+    return wander(bench, trial) if "seed" in trial else steer(bench, trial)
+
+
+def answer(trials: list[Any]) -> list[object]:
+    logging.disable(logging.WARNING)
+    prepare_database()
+    return [measure(trial) for trial in trials]
+
+
+serve(answer)
