@@ -29,6 +29,8 @@ export interface Statements {
   readonly settings: ReadonlyMap<string, Fact<string>>;
   readonly pools: readonly Pool[];
   readonly mapLengths: ReadonlyMap<string, Fact<number>>;
+  readonly durations: ReadonlyMap<string, Fact<number>>;
+  readonly memoryPerTask?: Fact<number>;
   readonly rules: ReadonlyMap<string, RuleLevel>;
 }
 
@@ -51,12 +53,14 @@ export const statementKeys = [
   'dags-folders',
   'python-path',
   'variables-files',
+  'memory-per-task',
   'packages',
   'env',
   'variables',
   'settings',
   'pools',
   'map-lengths',
+  'durations',
   'rules',
 ] as const;
 
@@ -123,6 +127,8 @@ class Reader {
       settings: new Map(pairs('settings').flatMap((pair) => this.setting(pair))),
       pools: pairs('pools').flatMap((pair) => this.pool(pair)),
       mapLengths: new Map(pairs('map-lengths').flatMap((pair) => this.mapLength(pair))),
+      durations: new Map(pairs('durations').flatMap((pair) => this.duration(pair))),
+      memoryPerTask: given('memory-per-task').flatMap((tree) => this.memory(tree))[0],
       rules: new Map(pairs('rules').flatMap((pair) => this.rule(pair))),
     };
   }
@@ -199,10 +205,26 @@ class Reader {
     return [[name, declared(Number(text), at)]];
   }
 
+  private duration({ name, text, at }: Pair): [string, Fact<number>][] {
+    const seconds = toAmount(text);
+    if (seconds !== undefined) return [[name, declared(seconds, at)]];
+    return this.complain(`The duration of ${code(name)} must be a number of seconds, such as \`90\`.`, at);
+  }
+
+  private memory(tree: Tree): Fact<number>[] {
+    const mebibytes = toAmount(tree.kind === 'scalar' ? (valueOf(tree.value) ?? '') : '');
+    if (mebibytes) return [declared(mebibytes, tree.at)];
+    return this.complain('`memory-per-task` takes a number of MiB above 0, such as `300`.', tree.at);
+  }
+
   private rule({ name, nameAt, text, at }: Pair): [string, RuleLevel][] {
     const levels = ['off', ...severities] as const;
     const severity = levels.find((level) => level === text);
     if (severity) return [[name, { severity, at: nameAt }]];
     return this.complain(`The level of ${code(name)} must be one of ${levels.map(code).join(', ')}.`, at);
   }
+}
+
+function toAmount(text: string): number | undefined {
+  return /^\d{1,15}(\.\d+)?$/.test(text) ? Number(text) : undefined;
 }

@@ -130,6 +130,21 @@ ineffective-limit = "off"
     expect(found.project.rules.get('ineffective-limit').severity).toBe('off');
   });
 
+  test('gives durations and memory, an environment over the top', () => {
+    const { durations, memoryPerTask, show } = open(`#- dagcap.toml
+memory-per-task = 200
+durations = { etl = 30, "etl.load" = 90 }
+[environments.prod]
+memory-per-task = 1_024
+durations.etl.load = 1.5
+`);
+    expect([...durations].map(([name, fact]) => `${name} ${show(fact)}`)).toEqual([
+      'etl 30 dagcap.toml:2',
+      'etl.load 1.5 dagcap.toml:5',
+    ]);
+    expect(show(memoryPerTask)).toBe('1024 dagcap.toml:4');
+  });
+
   test('refines an environment that was found, or makes a new one', () => {
     const fixture = `${compose('environment: [AIRFLOW__CORE__PARALLELISM=2]')}#- dagcap.toml
 settings = { "core.max_active_tasks_per_dag" = 5 }
@@ -162,6 +177,8 @@ api = 1
     ['[variables]\ntables = ["a"]', 'JSON inside quotes'],
     ['[rules]\nunknown-pool = "loud"', 'must be one of'],
     ['variables-files = ["../secrets.json"]', 'inside the project'],
+    ['[durations]\netl = "5m"', 'a number of seconds'],
+    ['memory-per-task = 0', 'a number of MiB'],
     ['[pools', 'not valid TOML'],
   ])('refuses %j', (text, message) => {
     expect(open(`#- dagcap.toml\n${text}\n`).project.problems).toMatchObject([

@@ -20,6 +20,10 @@ export interface Environment {
   /** `complete`: an export that lists `default_pool`, so a pool that is missing does not exist. */
   readonly poolList: 'none' | 'partial' | 'complete';
   readonly code: CodeContext;
+  /** How long a task typically runs, in seconds: by `DAG_ID.TASK_ID`, or by `DAG_ID` for the DAG's other tasks. */
+  readonly durations: ReadonlyMap<string, Fact<number>>;
+  /** What one running task takes, in MiB. */
+  readonly memoryPerTask?: Fact<number>;
   /** Every Airflow setting written in `sources`, in force or not. */
   readonly written: readonly WrittenSetting[];
   readonly problems: readonly ConfigProblem[];

@@ -39,6 +39,8 @@ export function resolveEnvironment(deployment: Deployment, { version, overrides 
     workers: resolveWorkers(deployment, precedence, executors, stated),
     ...resolvePools(deployment, precedence, whatIf),
     code: resolveCodeContext(deployment, precedence),
+    durations: new Map(statements.toReversed().flatMap(({ durations }) => [...durations])),
+    memoryPerTask: statements.find(({ memoryPerTask }) => memoryPerTask)?.memoryPerTask,
     written: judgeWritten({
       deployment,
       precedence: new Precedence(version, platform, new Map()),

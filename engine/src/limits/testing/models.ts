@@ -147,6 +147,7 @@ export function environmentOf(sketch: Sketch): Environment {
     })),
     pools: new Map(pools.map(([name, size]) => [name, { name, size: fact(size), includeDeferred: fact(false) }])),
     poolList: sketch.poolList ?? 'complete',
+    durations: new Map(),
   } as unknown as Environment;
 }
 
