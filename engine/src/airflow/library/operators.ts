@@ -247,11 +247,9 @@ const bases = new Map([
 
 function baseNameOf(name: string, path: string): string | undefined {
   if (name === 'BaseSensorOperator' || name === 'BaseBranchOperator') return undefined;
+  if (bases.has(name)) return bases.get(name);
   if (/Sensor(Async|Operator)?$/.test(name) || path.includes('.sensors.')) return 'BaseSensorOperator';
-  return (
-    bases.get(name) ??
-    (path.startsWith('airflow.') && /^_?Branch|BranchOperator$/.test(name) ? 'BaseBranchOperator' : undefined)
-  );
+  return path.startsWith('airflow.') && /^_?Branch|BranchOperator$/.test(name) ? 'BaseBranchOperator' : undefined;
 }
 
 /** The stand-in for an operator class whose source is not read. Classes of one name are one class. */

@@ -27,9 +27,10 @@ export function readSuppressions(file: string, text: string, isComment: (offset:
       const { line, column } = lines.positionAt(match.index);
       const lead = lines.textOf(line).slice(0, column - 1);
       const target = /^\s*(#|$)/.test(lead) ? nextCodeLine(lines, line) : line;
+      // From the comment's own line on, as a finding about a whole file stays at its start when a comment goes there.
       const covers = match[1]
         ? span(0, text.length)
-        : span(lines.startOf(target), lines.startOf(target) + lines.textOf(target).length);
+        : span(lines.startOf(line), lines.startOf(target) + lines.textOf(target).length);
       const end = match.index + match[0].length;
       const isWholeLine = lead.trim() === '' && text[end] !== '#';
       const padding = text[end] === '#' ? 0 : lead.length - lead.trimEnd().length;
