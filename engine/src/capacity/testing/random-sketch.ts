@@ -79,6 +79,8 @@ function addSetup(dice: Dice, tasks: TaskSketch[]): void {
   const setup = tasks[dice.between(0, 1)];
   const teardown = tasks[dice.between(tasks.length - 2, tasks.length - 1)];
   Object.assign(setup, { role: 'setup', rule: undefined });
+  // Airflow refuses any other rule right after a setup.
+  for (const task of tasks) if (task.after!.includes(setup.id)) task.rule = undefined;
   if (setup === teardown || dice.chance(0.3)) return;
   Object.assign(teardown, { role: 'teardown', rule: undefined, after: [...new Set([...teardown.after!, setup.id])] });
 }
@@ -99,6 +101,8 @@ export function withRaised(sketch: Sketch, raises: readonly { limit: LimitName; 
     if (limit === 'parallelism') result.parallelism = to;
     if (limit === 'max_active_tasks') result.maxActiveTasks = to;
     if (limit === 'max_active_runs') result.maxActiveRuns = to;
+    // A size does not say which queues get the new slots, so all get enough.
+    if (limit === 'workers') result.workers = undefined;
     if (limit.startsWith('pool:')) result.pools![limit.slice('pool:'.length)] = to ?? Infinity;
     for (const task of result.tasks) {
       if (limit === 'max_active_tis_per_dag') task.perDag = raised(task.perDag);
