@@ -110,7 +110,7 @@ describe('code that is not read', () => {
     }));
 
   test('that may make DAGs is a gap in the file', () =>
-    expect(load('from gusty import create_dag\nd = create_dag("folder")')).toMatchObject({
+    expect(load('from vendor import create_dag\nd = create_dag("folder")')).toMatchObject({
       dags: [],
       gaps: [{ affects: 'tasks' }],
     }));

@@ -15,6 +15,8 @@ export { lastName, Outline, Peek } from './eval/peek';
 export { isStandardModule } from './eval/standard-modules';
 export { exploreWorlds, maxWorlds } from './eval/worlds';
 export { standardLibrary } from './stdlib';
+export { parseYamlText, readYamlFile, type YamlDialect } from './stdlib/data/yaml';
+export { listFolder, pathOf, readFile } from './stdlib/system/workspace';
 export {
   children,
   type Expression,

@@ -43,6 +43,8 @@ export class Builder {
   readonly setupContext = new SetupContext(this);
   /** The unknown loops that are being sampled. */
   readonly sampling: Span[] = [];
+  /** The names of the mappings that a generator has turned into calls. */
+  readonly declarations = new Set<Span>();
   /** The code has reached a `raise` that nothing catches. */
   hasRaised = false;
 
@@ -75,7 +77,13 @@ export class Builder {
   }
 
   siteOf(form: Site['form'], { at, nameAt }: Pick<Site, 'at' | 'nameAt'>, invokedAt?: Span): Site {
-    return { form, at, nameAt, invokedAt, stack: [...new Set(this.py.stack)] };
+    return {
+      form: this.declarations.has(nameAt) ? 'yaml' : form,
+      at,
+      nameAt,
+      invokedAt,
+      stack: [...new Set(this.py.stack)],
+    };
   }
 
   addDag(dag: DagNode): void {

@@ -4,6 +4,7 @@ import { code } from '../../base/text';
 import type { Failure, Framework, Value } from '../../python';
 import type { Builder } from '../builder/builder';
 import { startSample } from '../builder/loop-samples';
+import { resolveGenerator } from '../generators';
 import { whyMissingIn, resolveName } from './names';
 import { useBuilder } from './registry';
 import { callUnread, decorateUnread, unreadBase } from './unread';
@@ -23,7 +24,7 @@ export function airflowFor(builder: Builder): Framework {
   py.branches.context = () => builder.currentDag;
   return {
     packageName: 'airflow',
-    resolve: (path) => memoised(resolved, path, () => resolveName(py, path)),
+    resolve: (path) => memoised(resolved, path, () => resolveGenerator(path) ?? resolveName(py, path)),
     whyMissing: (path) => whyMissingIn(builder.version, path),
     baseClassFor: (base) => unreadBase(py, base),
     callUnknown: (callee, call, isDiscarded) => callUnread(builder, callee, call, isDiscarded),

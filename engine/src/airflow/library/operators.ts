@@ -59,11 +59,25 @@ const initialiser = (signature: TaskRequest['signature']): Value =>
     return null;
   });
 
+interface Parameters {
+  readonly names: ReadonlySet<string>;
+  readonly takesAny: boolean;
+}
+
+const parametersOfInit = new WeakMap<PyObject, Parameters>();
+
+/** What an operator's `__init__` takes besides the arguments of `BaseOperator`; `undefined` when it is not read. */
+export function ownParametersOf(type: PyClass): Parameters | undefined {
+  const init = type.lookUp('__init__')?.value;
+  if (init === baseOperator.lookUp('__init__')?.value) return { names: new Set(), takesAny: false };
+  return init instanceof PyObject ? parametersOfInit.get(init) : undefined;
+}
+
 /** A subclass's `__init__` is handed the DAG, the group and the defaults that it has parameters for (`_apply_defaults`). */
 function applyingDefaults(init: Value, { node }: PyFunction): Value {
   const names = new Set(node.parameters.filter((parameter) => !isVariadic(parameter)).map(({ name }) => name));
   const takesAny = node.parameters.some(({ role }) => role === 'var-keyword');
-  return method('__init__', (self, call, py) => {
+  const wrapped = method('__init__', (self, call, py) => {
     const builder = builderOf(py);
     const placement = placementOf(builder, keywordsOf(call));
     const defaults = new MergedDefaults(placement);
@@ -81,6 +95,8 @@ function applyingDefaults(init: Value, { node }: PyFunction): Value {
     hand('default_args', defaults);
     return py.invoke(init, call.with([{ value: self }, ...call.positional], keywords));
   });
+  parametersOfInit.set(wrapped, { names, takesAny });
+  return wrapped;
 }
 
 /** The values in which a result makes an edge: template fields, which for a provider's operator may be any argument. */

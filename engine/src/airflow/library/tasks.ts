@@ -165,6 +165,13 @@ const maxWrappers = 8;
 /** DAG settings that no operator of Airflow's own has a parameter for. */
 const dagOnly = ['max_active_tasks', 'max_active_runs', 'concurrency', 'catchup', 'schedule', 'dagrun_timeout'];
 
+const limitName = /^(task_concurrency|max_active_tis_per_dag(run)?)$/;
+
+/** For a name that `BaseOperator` does not take. */
+export function isRefusedByStandardOperators(name: string): boolean {
+  return limitName.test(name) || dagOnly.includes(name);
+}
+
 function checkNames(
   builder: Builder,
   own: Keywords,
@@ -175,8 +182,8 @@ function checkNames(
   if (!holds('unknownTaskArgumentFails', version)) return;
   for (const [name, { keyAt, origin }] of own.known) {
     if (takesArgument('task', name, version)) continue;
-    const isLimit = /^(task_concurrency|max_active_tis_per_dag(run)?)$/.test(name);
-    const isRejected = signature === 'exact' || isLimit || (signature === 'standard' && dagOnly.includes(name));
+    const isRejected =
+      signature === 'exact' || (signature === 'standard' ? isRefusedByStandardOperators(name) : limitName.test(name));
     const at = keyAt ?? origin?.at;
     if (isRejected && at)
       builder.fault('argument', `Airflow ${version} rejects the task argument ${code(name)}.`, at, [], dag);

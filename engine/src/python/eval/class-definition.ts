@@ -113,7 +113,11 @@ export function instantiate(py: Interpreter, type: PyClass, call: Call): Traced 
   if (initialiser) py.invoke(bound(py, initialiser, instance, type).value, call);
   else if (type.unreadBase)
     py.invoke(
-      py.derive(type.unreadBase, '.__init__', { receiver: instance, madeBy: type.unreadBase.details.path }),
+      py.derive(type.unreadBase, '.__init__', {
+        receiver: instance,
+        member: '__init__',
+        madeBy: type.unreadBase.details.path,
+      }),
       call,
     );
   return { value: instance };

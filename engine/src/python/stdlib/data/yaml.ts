@@ -14,29 +14,54 @@ import {
   PyClass,
   PyIterator,
   type Python,
+  type Text,
   type Traced,
   type Value,
 } from '../../eval';
 import { notModelled } from '../support';
+import { readFile } from '../system/workspace';
 import { Document } from './document';
 import { resolvePlain } from './yaml-scalars';
 
 const standardTag = 'tag:yaml.org,2002:';
 
+/** What a loader with constructors of its own makes of a document. */
+export interface YamlDialect {
+  /** Rewrites a scalar's text before its type is worked out. */
+  readonly scalar?: (text: string) => Text;
+  /** The value of a node with a tag that `safe_load` lacks; `undefined` leaves it unknown. */
+  readonly tag?: (tag: string, untagged: Traced) => Value | undefined;
+}
+
+/** `select` picks the YAML out of the file's text, and must leave it at the same offsets. */
+export function readYamlFile(
+  py: Python,
+  path: string,
+  dialect: YamlDialect,
+  select = (text: string): string => text,
+): Traced {
+  const { file, text } = readFile(py, path);
+  return parseYaml(new Document(py, select(text), file), dialect);
+}
+
+export function parseYamlText(py: Python, text: string, dialect?: YamlDialect): Traced {
+  return parseYaml(new Document(py, text), dialect);
+}
+
 /** The one document of a stream, as `yaml.safe_load` reads it. */
-export function parseYaml(document: Document): Traced {
-  const [first = { value: null }, ...others] = parseStream(document);
+export function parseYaml(document: Document, dialect?: YamlDialect): Traced {
+  const [first = { value: null }, ...others] = parseStream(document, dialect);
   return others.length === 0
     ? first
     : notModelled(document.py, `${document.subject}, which holds several YAML documents`);
 }
 
 /** PyYAML and this parser refuse slightly different texts, so a refusal is unknown rather than an error. */
-function parseStream(document: Document): Traced[] {
+function parseStream(document: Document, dialect: YamlDialect = {}): Traced[] {
   return parseAllDocuments(document.text, { schema: 'failsafe', uniqueKeys: false, prettyErrors: false }).map(
     ({ contents, errors }) => {
       if (errors.length > 0) notModelled(document.py, `${document.subject}, which is not valid YAML`);
-      return new Builder(document).build(contents, 0);
+      return new Builder(document, dialect).build(contents, 0);
     },
   );
 }
@@ -45,7 +70,10 @@ class Builder {
   /** An alias is the anchor's own object, as in PyYAML, so that aliases never multiply a document. */
   private readonly anchors = new Map<string, Traced>();
 
-  constructor(private readonly document: Document) {}
+  constructor(
+    private readonly document: Document,
+    private readonly dialect: YamlDialect,
+  ) {}
 
   build(node: ParsedNode | null, depth: number): Traced {
     const { document } = this;
@@ -60,8 +88,9 @@ class Builder {
         : list(node.items.map((item) => this.build(item, depth + 1)));
     const { tag = '!', anchor, range } = node;
     const isUnderstood = tag === '!' || ['str', 'map', 'seq'].some((name) => tag === standardTag + name);
+    const tagged = isUnderstood ? value : this.dialect.tag?.(tag, { value });
     const built = document.place(
-      isUnderstood ? value : document.py.unknown(`the YAML tag ${code(tag)}`),
+      tagged === undefined ? document.py.unknown(`the YAML tag ${code(tag)}`) : tagged,
       range[0],
       range[1],
     );
@@ -70,7 +99,11 @@ class Builder {
   }
 
   private scalar({ type, tag, source }: Scalar.Parsed): Value {
-    return type === 'PLAIN' && tag !== `${standardTag}str` ? resolvePlain(this.document, source) : source;
+    const text = this.dialect.scalar?.(source) ?? source;
+    if (type !== 'PLAIN' || tag === `${standardTag}str`) return text;
+    if (typeof text === 'string') return resolvePlain(this.document, text);
+    // Without quotes, text that is not known may spell a number as well.
+    return text.details.parts ? text : this.document.py.derive(text, 'as YAML');
   }
 
   private mapping(node: YAMLMap.Parsed, depth: number): Dict {
