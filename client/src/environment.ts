@@ -66,7 +66,11 @@ export async function selectEnvironment(server: Server): Promise<void> {
     placeHolder: 'Select the deployment whose limits apply',
     matchOnDetail: true,
   });
-  if (choice) await workspace.getConfiguration('dagcap', uri).update('environment', choice.name, targetFor(uri));
+  if (choice) await useEnvironment(uri, choice.name);
+}
+
+export async function useEnvironment(uri: Uri, name: string | undefined): Promise<void> {
+  await workspace.getConfiguration('dagcap', uri).update('environment', name, targetFor(uri));
 }
 
 /** The file in front, or failing that the first folder. */

@@ -3,6 +3,7 @@ import { commands, type ExtensionContext, window, workspace } from 'vscode';
 import { whenAirflowAppears } from './detection';
 import { showDebugInformation } from './debug-information';
 import { EnvironmentItem, selectEnvironment } from './environment';
+import { pull } from './pull';
 import { resolveSchemaUrls } from './schema';
 import { Server } from './server';
 
@@ -27,6 +28,7 @@ export function activate(context: ExtensionContext): void {
     commands.registerCommand('dagcap.restart', () => own.restart()),
     commands.registerCommand('dagcap.showLogs', () => log.show()),
     commands.registerCommand('dagcap.selectEnvironment', () => selectEnvironment(own)),
+    commands.registerCommand('dagcap.pull', () => pull(context, own)),
     commands.registerCommand('dagcap.debugInformation', () => showDebugInformation(context.extension, own)),
     commands.registerCommand('dagcap.fixAll', () =>
       commands.executeCommand('editor.action.codeAction', { kind: 'source.fixAll.dagcap', apply: 'first' }),

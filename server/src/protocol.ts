@@ -46,3 +46,16 @@ export interface Status {
 
 /** Server to client, when the whole workspace has been analysed and its diagnostics are out. */
 export const analysedNotification = 'dagcap/analysed';
+
+/** What `dagcap pull --format json` prints. */
+export type PullOutcome =
+  | {
+      readonly failure?: undefined;
+      readonly name: string;
+      readonly file: string;
+      readonly message: string;
+      readonly notes: readonly string[];
+    }
+  | { readonly failure: PullFailure; readonly message: string };
+
+export type PullFailure = 'usage' | 'unencrypted' | 'connection' | 'login' | 'hidden-config' | 'response';

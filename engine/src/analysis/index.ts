@@ -12,7 +12,19 @@ export { groupBy, sum } from '../base/collections';
 export { isWithin, readText, type Entry, type FileContent, type Files } from '../base/files';
 export { loadGrammars, type GrammarBytes } from '../base/grammars';
 export { Lines, type Position } from '../base/lines';
-export { code, count, printable } from '../base/text';
-export { findProjectRoot } from '../deployment';
+export { code, count, printable, series } from '../base/text';
+export type { Version } from '../base/version';
+export {
+  carriedOver,
+  findProjectRoot,
+  keptSettings,
+  type Pulled,
+  pulledFileName,
+  pulledFormat,
+  pulledText,
+  settingsInConfigList,
+  settingsToPull,
+} from '../deployment';
+export { parseVersion } from '../facts/releases';
 export { severities, type Severity } from '../model/finding';
 export { ruleCatalogue } from '../rules';

@@ -4,6 +4,7 @@ import { basename } from 'node:path/posix';
 const kinds = {
   cfg: /^(?!setup\.cfg$).*\.cfg$|^airflow\.cfg\.[\w.-]+$/i,
   configList: /^(?=.*(airflow|list)).*(config|cfg).*\.(txt|out|log|ini)$/i,
+  pulled: /^dagcap-server\..+\.json$/i,
   env: /^\.env([._-].+)?$|^\.envrc$|\.env([._-](example|sample|template|dist))?$|^env[._-](example|sample|template)$/i,
   dockerfile: /^(?!.*\.(dockerignore|md)$)((docker|container)file([._-].+)?|.+\.dockerfile)$/i,
   yaml: /\.ya?ml$/i,
@@ -23,6 +24,7 @@ const yamlDataFolders = /\/(dags|models|seeds|macros|snapshots|dbt_packages|temp
 
 /** `path` starts at the project's root, or is absolute. */
 export function isKind(kind: FileKind, path: string): boolean {
+  if (kind === 'poolExport' && isKind('pulled', path)) return false;
   if (kind === 'requirements' && /(^|\/)requirements\/[^/]+\.(txt|in)$/.test(path)) return true;
   if (kind === 'poolExport' && /(^|\/)pools\/[^/]+\.json$/.test(path)) return true;
   return kinds[kind].test(basename(path));

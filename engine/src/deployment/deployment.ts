@@ -14,6 +14,8 @@ export interface Deployment extends Description {
   readonly folders: ReadonlySet<string>;
   /** The first source wins; `others` disagree with it. */
   readonly version?: VersionAt & { readonly others: readonly VersionAt[] };
+  /** A server does not tell where in the repository its code is, so a deployment beside it has to. */
+  readonly layoutFrom?: Description;
   /** What `dagcap.toml` says about it, strongest first. */
   readonly statements: readonly Statements[];
 }
@@ -58,6 +60,16 @@ export interface Description {
   readonly volumes?: readonly string[];
   readonly problems?: readonly ConfigProblem[];
   readonly settingsHome?: Homes['settings'];
+  readonly reported?: Reported;
+  /** As a server's history shows them, by `DAG_ID.TASK_ID`. */
+  readonly durations?: ReadonlyMap<string, Fact<number>>;
+  readonly mapLengths?: ReadonlyMap<string, Fact<number>>;
+}
+
+/** The settings of a running server, each already resolved by Airflow. */
+export interface Reported {
+  readonly version: Version;
+  readonly settings: ReadonlyMap<UsedName, Fact<string>>;
 }
 
 /** A statement of the Airflow version. An inexact one names a series or a range. */

@@ -100,6 +100,7 @@ class Assembly {
       ...poolSources.map(({ file }) => file),
       ...(projectFile ? [projectFile.path] : []),
     ];
+    const isServer = description.kind === 'server';
     const majors = [description.pins[0], codePins[0]].flatMap((pin) => pin?.value.split('.', 1) ?? []);
     return {
       deployment: {
@@ -109,6 +110,7 @@ class Assembly {
         sources: [...new Set(sources)],
         version: versionFrom(pins),
         poolSources,
+        layoutFrom: isServer && !description.layout ? this.laidOutIn(scope) : undefined,
         statements,
         problems: [
           ...(description.problems ?? []),
@@ -117,7 +119,7 @@ class Assembly {
       },
       breadth: this.scopes.breadth(scope),
       stage,
-      isStale: new Set(majors).size > 1,
+      isStale: !isServer && new Set(majors).size > 1,
     };
   }
 
@@ -138,6 +140,14 @@ class Assembly {
       .filter(({ name }) => this.scopes.stageWithin(scope, name) !== 'sample')
       .flatMap(({ pins }) => pins)
       .slice(0, 1);
+  }
+
+  private laidOutIn(scope: string): Description | undefined {
+    const rankOf = ({ name }: Description): number => stageRank(this.scopes.stageWithin(scope, name));
+    return this.discovery.descriptions
+      .filter((each) => each.layout?.mounts.length && this.scopeOf(each) === scope)
+      .filter((each) => rankOf(each) < stageRank('sample'))
+      .sort((a, b) => rankOf(a) - rankOf(b))[0];
   }
 
   /** A file bears on the scopes below its own, and on one above that governs no other DAGs. */

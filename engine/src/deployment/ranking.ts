@@ -8,7 +8,7 @@ const stages = {
   production: /^(prod|production|prd|live)$/,
   unnamed: /^$/,
   staging: /^(staging|stage|stg|uat|qa|preprod|pre|nonprod|non|sandbox)$/,
-  development: /^(dev|develop|development|local|debug)$/,
+  development: /^(dev|develop|development|local|localhost|debug)$/,
   sample: /^(tests?|testing|unittests|ci|e2e|fixtures?|examples?|samples?|docs?|demo|old|backup|bak)$/,
 };
 

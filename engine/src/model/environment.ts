@@ -82,7 +82,7 @@ export interface CodeContext {
   /** May hold secrets: a value from here or from `variables` is shown only once it is an id, a pool or a limit. */
   readonly env: ReadonlyMap<string, Fact<string>>;
   readonly variables: ReadonlyMap<string, Fact<string>>;
-  /** By `DAG_ID.TASK_ID`. */
+  /** By `DAG_ID.TASK_ID`. An assumed one is only typical: it has occurred, and another run may have more. */
   readonly mapLengths: ReadonlyMap<string, Fact<number>>;
   /** Empty when nothing states them and they have to be found. */
   readonly dagsFolders: readonly string[];

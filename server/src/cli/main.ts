@@ -9,6 +9,7 @@ import { addConfig } from './config';
 import { addDiff } from './diff';
 import { addExplain } from './explain';
 import { addLsp } from './lsp';
+import { addPull } from './pull';
 import { addRule } from './rule';
 import { exitCodes } from './terminal';
 
@@ -18,7 +19,7 @@ function program(): Command {
     .version(version)
     .exitOverride()
     .configureOutput({ outputError: (text, write) => write(text.replace(/^error:/, 'dagcap:')) });
-  for (const add of [addExplain, addCheck, addConfig, addDiff, addRule, addLsp]) add(dagcap);
+  for (const add of [addExplain, addCheck, addConfig, addDiff, addPull, addRule, addLsp]) add(dagcap);
   // A command ends before optimised WebAssembly would repay its compilation. The server lives long enough.
   return dagcap.hook('preAction', (_, command) => {
     if (command.name() !== 'lsp') setFlagsFromString('--liftoff-only');

@@ -79,25 +79,29 @@ export function table(headings: readonly string[], rows: readonly (readonly stri
   );
 }
 
+/** On a terminal, replaces the line of progress. */
+export function showStatus(text: string): void {
+  if (process.stderr.isTTY) process.stderr.write(`\r\x1b[K${text}`);
+}
+
 /** Work that ends sooner than this needs no progress line. */
 const quietMilliseconds = 500;
 const redrawMilliseconds = 100;
 
 /** Runs the steps, and on a terminal counts them on one line that is wiped at the end. */
 export function withProgress(label: string, steps: readonly (() => void)[]): void {
-  const wipe = '\r\x1b[K';
   let nextDraw = performance.now() + quietMilliseconds;
   let hasDrawn = false;
   try {
     for (const [index, step] of steps.entries()) {
-      if (process.stderr.isTTY && performance.now() >= nextDraw) {
-        process.stderr.write(`${wipe}${label} ${index} of ${steps.length}`);
+      if (performance.now() >= nextDraw) {
+        showStatus(`${label} ${index} of ${steps.length}`);
         nextDraw = performance.now() + redrawMilliseconds;
         hasDrawn = true;
       }
       step();
     }
   } finally {
-    if (hasDrawn) process.stderr.write(wipe);
+    if (hasDrawn) showStatus('');
   }
 }

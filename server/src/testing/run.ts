@@ -1,4 +1,4 @@
-import { execFileSync, spawnSync } from 'node:child_process';
+import { execFile, execFileSync, spawnSync } from 'node:child_process';
 import path from 'node:path';
 import { built } from './built';
 
@@ -30,4 +30,16 @@ export function commitAll(cwd: string) {
   git(cwd, 'init');
   git(cwd, 'add', '--all');
   git(cwd, 'commit', '--message', 'Start');
+}
+
+/** For a test whose own process has to answer meanwhile, as a server does. */
+export function dagcapAsync(cwd: string, args: string[], env = {}): Promise<ReturnType<typeof dagcap>> {
+  return new Promise((resolve) => {
+    const child = execFile(
+      process.execPath,
+      [cli, ...args],
+      { cwd, env: { ...cleanEnv, ...env } },
+      (_, stdout, stderr) => resolve({ status: child.exitCode, stdout, stderr }),
+    );
+  });
 }

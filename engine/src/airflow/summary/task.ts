@@ -203,14 +203,17 @@ export class TaskSummariser {
     const sources = results.flatMap(({ form, tasks }) =>
       form === 'other' ? [] : tasks.flatMap((task) => this.ids.get(task) ?? []),
     );
-    const stated = valueOf(context.mapLengths.get(name));
+    const stated = context.mapLengths.get(name);
     const longest = valueOf(settings.maxMapLength) ?? Infinity;
-    const copies =
-      stated === undefined
-        ? inputs.map((input) => this.lengthOf(input, longest)).reduce(times, exactly(1))
-        : exactly(stated);
+    const { lo, hi } =
+      stated?.kind === 'declared'
+        ? exactly(stated.value)
+        : inputs.map((input) => this.lengthOf(input, longest)).reduce(times, exactly(1));
+    const typical = stated?.kind === 'assumed' ? stated.value : undefined;
+    const copies = { lo: Math.min(hi, Math.max(lo, typical ?? lo)), hi };
     if (copies.lo !== copies.hi) {
-      const reason = `How many copies of ${code(id)} there are is known only at run time.`;
+      const seen = typical === undefined ? '' : `; the server typically has ${typical}`;
+      const reason = `How many copies of ${code(id)} there are is known only at run time${seen}.`;
       this.dag.gaps.push({ affects: 'copies', reason, at, needs: { kind: 'map-length', name }, modelled: true });
     }
     return { id, kind: 'mapping', copies, sources, at };

@@ -61,7 +61,11 @@ export class Findings {
         environments.of(deployment).map((environment) => ({
           findings: checkEnvironment(environment),
           // Files that no deployment takes up cannot speak against the finding that none does.
-          isAbout: ({ at }) => deployment.kind !== 'leftover' && environment.sources.includes(at.file),
+          // Nor can a server speak for the files of its base.
+          isAbout: ({ at }) =>
+            deployment.kind === 'server'
+              ? at.file === environment.sources[0]
+              : deployment.kind !== 'leftover' && environment.sources.includes(at.file),
         })),
       ),
     );

@@ -2,23 +2,24 @@ import { basename, dirname, resolve } from 'node:path/posix';
 import { valueOf } from '../../base/fact';
 import { isWithin } from '../../base/files';
 import type { CodeContext } from '../../model/environment';
-import type { Deployment, Layout } from '../deployment';
+import type { Deployment, Description, Layout } from '../deployment';
 import { sourcesOf } from '../mounts';
 import type { Precedence } from './precedence';
 
 type Folders = Pick<CodeContext, 'dagsFolders' | 'pythonPath' | 'packages'>;
 
 export function resolveCodeContext(deployment: Deployment, precedence: Precedence): CodeContext {
-  const { statements, scheduler, parser = scheduler, layout } = deployment;
+  const { statements, scheduler, parser = scheduler, layoutFrom = deployment } = deployment;
+  const { layout } = layoutFrom;
   const weakestFirst = statements.toReversed();
-  const found = layout ? mountedFolders(deployment, layout, precedence) : undefined;
+  const found = layout ? mountedFolders(layoutFrom, layout, deployment.folders, precedence) : undefined;
   return {
     env: new Map([
       ...parser.variables.toReversed().map(({ name, value }) => [name, value] as const),
       ...weakestFirst.flatMap(({ env }) => [...env]),
     ]),
     variables: new Map([...(deployment.variables ?? []), ...weakestFirst.flatMap(({ variables }) => [...variables])]),
-    mapLengths: new Map(weakestFirst.flatMap(({ mapLengths }) => [...mapLengths])),
+    mapLengths: new Map([deployment, ...weakestFirst].flatMap(({ mapLengths = [] }) => [...mapLengths])),
     dagsFolders: statements.find(({ dagsFolders }) => dagsFolders.length > 0)?.dagsFolders ?? found?.dagsFolders ?? [],
     pythonPath: [...new Set([...statements.flatMap(({ pythonPath }) => pythonPath), ...(found?.pythonPath ?? [])])],
     packages: new Map([...(found?.packages ?? []), ...weakestFirst.flatMap(({ packages }) => [...packages])]),
@@ -28,8 +29,12 @@ export function resolveCodeContext(deployment: Deployment, precedence: Precedenc
 }
 
 /** Follows the folders on Airflow's `sys.path` (`settings.prepare_syspath`) back into the workspace. */
-function mountedFolders(deployment: Deployment, layout: Layout, precedence: Precedence): Folders {
-  const { scheduler, parser = scheduler, folders } = deployment;
+function mountedFolders(
+  { scheduler, parser = scheduler }: Description,
+  layout: Layout,
+  folders: ReadonlySet<string>,
+  precedence: Precedence,
+): Folders {
   const home = layout.airflowHome;
   const configured = (name: 'dags' | 'plugins'): string =>
     resolve(home, valueOf(precedence.setValue(parser, `core.${name}_folder`)) ?? name);

@@ -20,13 +20,13 @@ export interface Resolution {
 }
 
 export function resolveEnvironment(deployment: Deployment, { version, overrides = [] }: Resolution): Environment {
-  const { platform, statements, poolSources = [] } = deployment;
+  const { platform, reported, statements, poolSources = [] } = deployment;
   const fromProjectFile = new Map(statements.toReversed().flatMap(({ settings }) => [...settings]));
   const whatIf = new Map<string, Fact<string>>(
     overrides.map(({ name, value }) => [name, assumed(value, code(`--set ${name}=${value}`))]),
   );
   const stated = new Map([...fromProjectFile, ...whatIf]);
-  const precedence = new Precedence(version, platform, stated);
+  const precedence = new Precedence(version, platform, stated, reported);
   const executors = resolveExecutors(deployment, precedence);
   const problems = [...(deployment.problems ?? []), ...poolSources.flatMap((source) => source.problems ?? [])];
   return {
@@ -39,7 +39,7 @@ export function resolveEnvironment(deployment: Deployment, { version, overrides 
     workers: resolveWorkers(deployment, precedence, executors, stated),
     ...resolvePools(deployment, precedence, whatIf),
     code: resolveCodeContext(deployment, precedence),
-    durations: new Map(statements.toReversed().flatMap(({ durations }) => [...durations])),
+    durations: new Map([deployment, ...statements.toReversed()].flatMap(({ durations = [] }) => [...durations])),
     memoryPerTask: statements.find(({ memoryPerTask }) => memoryPerTask)?.memoryPerTask,
     written: judgeWritten({
       deployment,

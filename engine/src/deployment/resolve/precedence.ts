@@ -4,7 +4,7 @@ import type { Version } from '../../base/version';
 import { groupBy } from '../../base/collections';
 import { catalogueOf, keyOf, nameIn } from '../../facts/settings';
 import { type UsedName, type UsedSetting, usedSettings } from '../../facts/settings-used';
-import type { Option, Platform, Process } from '../deployment';
+import type { Option, Platform, Process, Reported } from '../deployment';
 import { lookupIn } from '../formats/env-file';
 import { strongest } from '../formats/text';
 import { optionOfVariable } from '../notation';
@@ -27,6 +27,7 @@ export class Precedence {
     readonly platform: Platform | undefined,
     /** From flags and `dagcap.toml`, by today's name. They beat whatever was found. */
     private readonly stated: ReadonlyMap<string, Fact<string>>,
+    private readonly reported?: Reported,
   ) {}
 
   /**
@@ -65,12 +66,26 @@ export class Precedence {
     const isFromFile = !contenders[0] || process.file.includes(contenders[0]);
     const written =
       process.unread && isFromFile ? [unknown(process.unread)] : contenders.map((each) => expanded(each, process));
-    const ranked = [this.stated.get(name), this.platform?.imposed?.get(name), ...written];
-    return strongest(ranked.filter((fact) => fact !== undefined)) ?? this.platform?.defaults?.get(name);
+    const inFiles = [this.platform?.imposed?.get(name), ...written];
+    const reported = this.reportedValue(name);
+    const found = reported?.kind === 'declared' ? [reported, ...inFiles] : [...inFiles, reported];
+    const ranked = [this.stated.get(name), ...found].filter((fact) => fact !== undefined);
+    return strongest(ranked) ?? this.platform?.defaults?.get(name);
+  }
+
+  private reportedValue(name: UsedName): Fact<string> | undefined {
+    const fact = this.reported?.settings.get(name);
+    if (!this.reported || fact?.kind !== 'declared') return undefined;
+    // A server does not tell a default from a choice. Under another release, a default is that release's.
+    const own = defaultIn(this.reported.version, name);
+    if (fact.value === own && own !== defaultIn(this.version, name)) return undefined;
+    return usedSettings[name].reader === 'worker'
+      ? assumed(fact.value, "the web server's value, which a worker may not share", fact.at)
+      : fact;
   }
 
   private defaultValue(name: UsedName): Fact<string> {
-    const { isCapacity, otherwise }: UsedSetting = usedSettings[name];
+    const { isCapacity }: UsedSetting = usedSettings[name];
     const ownName = nameIn(name, this.version) ?? name;
     if (isCapacity && this.platform?.choosesCapacity) {
       const reason = `${code(keyOf(ownName))} is not set here, and ${this.platform.name} chooses its own value.`;
@@ -82,8 +97,13 @@ export class Precedence {
         needs: { kind: 'setting', name },
       });
     }
-    return assumed(catalogueOf(this.version).settings.get(ownName)?.default ?? otherwise ?? '');
+    return assumed(defaultIn(this.version, name));
   }
+}
+
+function defaultIn(version: Version, name: UsedName): string {
+  const { otherwise }: UsedSetting = usedSettings[name];
+  return catalogueOf(version).settings.get(nameIn(name, version) ?? name)?.default ?? otherwise ?? '';
 }
 
 /** Airflow's `expand_env_var`. A variable that no file sets may still be set where Airflow runs. */

@@ -13,6 +13,7 @@ import { readAirflowImages } from './images';
 import { findConfigFiles, isAirflowCfg, readLooseFiles, servedFolder } from './loose-files';
 import { commandsOfScript, mentionsPoolCommand, poolFilesImportedBy, poolSourceOfCommands } from './pool-commands';
 import { readPoolExport } from './pool-exports';
+import { readPulled } from './pulled';
 import { readTerraform } from './terraform';
 import { findWideFiles } from './unreadable';
 import { readPythonPins } from './version-pins';
@@ -53,8 +54,10 @@ export function discover(workspace: Workspace): Discovery {
   const loose = readLooseFiles(workspace, configFiles, images, used, (folder) => deployedFolders.has(folder));
   const unmounted = configFiles.filter((path) => isAirflowCfg(path) && !used.has(path));
   const scripts = [...sourcesAt(workspace, pathsOfKind(workspace, 'script')), ...otherYaml];
+  const described = [...deployed.map((description) => withUnmounted(description, unmounted)), ...loose];
+  const pulled = sourcesAt(workspace, pathsOfKind(workspace, 'pulled'));
   return {
-    descriptions: [...deployed.map((description) => withUnmounted(description, unmounted)), ...loose],
+    descriptions: [...described, ...pulled.map((source) => readPulled(workspace, source, described))],
     pins: [...readPythonPins(workspace), ...images.flatMap(({ pins }) => pins)],
     poolSources: [...terraform.poolSources, ...readPools(workspace, scripts, deployed)],
     problems: findWideFiles(workspace),

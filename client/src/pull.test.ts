@@ -1,0 +1,66 @@
+import path from 'node:path';
+import { expect, test, vi } from 'vitest';
+import { built } from '../../server/src/testing/built';
+import { folderWith, project } from '../../server/src/testing/folder';
+import { mockAirflow, password } from '../../server/src/testing/mock-airflow';
+import { pull } from './pull';
+
+const editor = vi.hoisted(() => ({ answers: [], shown: [], folders: [] }));
+
+vi.mock('vscode', () => {
+  const answer = async () => editor.answers.shift();
+  const show = (message) => (editor.shown.push(message), answer());
+  return {
+    ProgressLocation: {},
+    workspace: { workspaceFolders: editor.folders },
+    window: {
+      showInputBox: answer,
+      showQuickPick: (choices) => answer().then((label) => choices.find((choice) => choice.label === label)),
+      showErrorMessage: show,
+      showInformationMessage: show,
+      withProgress: (_, work) => work({}, { onCancellationRequested() {} }),
+    },
+  };
+});
+
+function open() {
+  const folder = folderWith(project);
+  editor.folders[0] = { uri: { fsPath: folder.root } };
+  const [secrets, state] = [new Map(), new Map()];
+  const context = {
+    asAbsolutePath: (file) => path.join(built, path.basename(file)),
+    secrets: { get: (key) => secrets.get(key), store: (key, value) => secrets.set(key, value) },
+    workspaceState: { get: (key) => state.get(key), update: (key, value) => state.set(key, value) },
+  };
+  const available = [{ name: 'airflow.cfg', sources: ['airflow.cfg'] }];
+  const run = async (...answers) => {
+    Object.assign(editor, { answers, shown: [] });
+    await pull(context, { statusOf: () => ({ available }) });
+    return editor.shown;
+  };
+  return { folder, secrets, state, run };
+}
+
+test('keeps a login that works in secret storage, for that address alone', async () => {
+  const { folder, secrets, state, run } = open();
+  const [airflow, other] = [await mockAirflow('3.1.8'), await mockAirflow('3.1.8')];
+  const start = [airflow.url, 'prod', 'airflow.cfg'];
+
+  expect(await run(...start, 'User name and password', 'reader', 'wrong')).toEqual([
+    expect.stringContaining('refused'),
+  ]);
+  expect(secrets.size).toBe(0);
+  await run(...start, 'User name and password', 'reader', password);
+  expect(JSON.parse(folder.read('dagcap-server.prod.json')).base).toBe('airflow.cfg');
+  expect(JSON.stringify([...state])).not.toContain(password);
+
+  expect(await run(...start, 'The saved login')).toEqual([expect.stringContaining('Stored Airflow 3.1.8')]);
+  expect([await run(other.url, 'prod', 'None', 'The saved login'), other.requests]).toEqual([[], []]);
+});
+
+test('offers to pull the rest when the configuration is hidden', async () => {
+  const airflow = await mockAirflow('2.10.5', { hidesConfig: true });
+  expect(
+    await open().run(airflow.url, '', 'None', 'User name and password', 'reader', password, 'Pull the Rest'),
+  ).toEqual([expect.stringContaining('expose_config'), expect.stringContaining('0 settings, 21 pools')]);
+});

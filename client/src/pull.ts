@@ -1,0 +1,136 @@
+// The command that reads a running Airflow. The command line does the work, in a process of its own: a login then
+// travels in that process's environment, and never through the protocol, whose messages can be logged.
+import { execFile } from 'node:child_process';
+import { type ExtensionContext, ProgressLocation, Uri, window, workspace } from 'vscode';
+import type { PullOutcome } from '../../server/src/protocol';
+import { activeUri, useEnvironment } from './environment';
+import { askLogin, type LoginVariables, rememberLogin } from './pull-login';
+import type { Server } from './server';
+
+const lastPullKey = 'dagcap.lastPull';
+
+export async function pull(context: ExtensionContext, server: Server): Promise<void> {
+  const uri = activeUri();
+  if (!uri) {
+    void window.showInformationMessage('Open an Airflow project to store the environment in.');
+    return;
+  }
+  const last = context.workspaceState.get<{ address: string; name: string }>(lastPullKey);
+  const address = await askAddress(last?.address);
+  if (address === undefined) return;
+  const name = await askName(address === last?.address ? last.name : '');
+  if (name === undefined) return;
+  const baseFlags = await askBase(server, uri);
+  const login = baseFlags && (await askLogin(context.secrets, address));
+  if (!login) return;
+
+  const flags = [`--path=${uri.fsPath}`, ...(name === '' ? [] : [`--name=${name}`]), ...baseFlags];
+  let outcome = await runPull(context, address, flags, login);
+  while (outcome?.failure) {
+    const more = await wayRound(outcome);
+    if (!more) return;
+    flags.push(...more);
+    outcome = await runPull(context, address, flags, login);
+  }
+  if (!outcome) return;
+  await context.workspaceState.update(lastPullKey, { address, name: outcome.name });
+  await rememberLogin(context.secrets, address, login);
+  void announce(outcome, uri);
+}
+
+async function askAddress(value: string | undefined): Promise<string | undefined> {
+  const typed = await window.showInputBox({
+    title: 'Pull from Airflow',
+    prompt: "The address of Airflow's web interface. dagcap only reads from it.",
+    placeHolder: 'http://localhost:8080',
+    value,
+    ignoreFocusOut: true,
+    validateInput: (text) =>
+      !/^https?:\/\/\S+$/i.test(text.trim()) || !URL.canParse(text.trim())
+        ? 'Start with https:// or http://.'
+        : /^[^/]*\/\/[^/]*@/.test(text)
+          ? 'Leave the login out; it is asked for next.'
+          : undefined,
+  });
+  // What follows the path could be a session's secret.
+  return typed?.trim().replace(/[?#].*/, '');
+}
+
+async function askName(value: string): Promise<string | undefined> {
+  const prompt = "A name for the environment, such as prod. Empty for the server's.";
+  return (await window.showInputBox({ title: 'Pull from Airflow', prompt, value, ignoreFocusOut: true }))?.trim();
+}
+
+/** Undefined when the user backs out. */
+async function askBase(server: Server, uri: Uri): Promise<string[] | undefined> {
+  const { available = [] } = (await server.statusOf(uri)) ?? {};
+  const described = available.filter(({ name, sources }) => sources.includes(name));
+  if (described.length === 0) return [];
+  const choice = await window.showQuickPick(
+    [
+      { label: 'None', description: 'or that of the last pull', flags: [] },
+      ...described.map(({ name }) => ({ label: name, flags: [`--base=${name}`] })),
+    ],
+    {
+      placeHolder: 'Which file deploys this server? Its workers, mounts and variables are used.',
+      ignoreFocusOut: true,
+    },
+  );
+  return choice?.flags;
+}
+
+/** Undefined when it was cancelled. */
+function runPull(
+  context: ExtensionContext,
+  address: string,
+  flags: readonly string[],
+  login: LoginVariables,
+): Thenable<PullOutcome | undefined> {
+  const args = [context.asAbsolutePath('dist/cli.js'), 'pull', '--format=json', ...flags, '--', address];
+  const noLogin = { DAGCAP_TOKEN: '', DAGCAP_USERNAME: '', DAGCAP_PASSWORD: '' };
+  const env = { ...process.env, ...noLogin, ...login, ELECTRON_RUN_AS_NODE: '1' };
+  const cwd = workspace.workspaceFolders?.[0]?.uri.fsPath;
+  const options = { location: ProgressLocation.Notification, title: 'Reading from Airflow', cancellable: true };
+  return window.withProgress(
+    options,
+    (_, cancellation) =>
+      new Promise((resolve) => {
+        const child = execFile(process.execPath, args, { env, cwd }, (error, stdout, stderr) => {
+          if (cancellation.isCancellationRequested) resolve(undefined);
+          else if (stdout.trimEnd().endsWith('}')) resolve(JSON.parse(stdout) as PullOutcome);
+          else
+            resolve({ failure: 'usage', message: stderr.trim() || `The pull ended early (${String(error?.code)}).` });
+        });
+        cancellation.onCancellationRequested(() => child.kill());
+      }),
+  );
+}
+
+/** Shows the failure, and gives the flags with which the user wants to try again. */
+async function wayRound({ failure, message }: PullOutcome): Promise<string[] | undefined> {
+  if (failure === 'unencrypted') {
+    const warning = 'Over http:// your login travels unencrypted.';
+    return (await window.showWarningMessage(warning, { modal: true }, 'Send It')) && ['--allow-http'];
+  }
+  if (failure !== 'hidden-config') {
+    void window.showErrorMessage(plain(message));
+    return undefined;
+  }
+  const [withList, without] = ['Use Saved "airflow config list"', 'Pull the Rest'];
+  const choice = await window.showErrorMessage(plain(message), withList, without);
+  if (choice !== withList) return choice === without ? ['--keep-settings'] : undefined;
+  const [file] = (await window.showOpenDialog({ title: 'The output of airflow config list' })) ?? [];
+  return file && [`--config-list=${file.fsPath}`];
+}
+
+async function announce(outcome: PullOutcome & { failure?: undefined }, uri: Uri): Promise<void> {
+  const message = plain([outcome.message, ...outcome.notes].join(' '));
+  const choice = await window.showInformationMessage(message, 'Use It', 'Open File');
+  if (choice === 'Use It') await useEnvironment(uri, outcome.name);
+  if (choice === 'Open File') await window.showTextDocument(Uri.file(outcome.file));
+}
+
+/** In a notification, `[text](target)` would become a link. */
+function plain(message: string): string {
+  return message.replaceAll('](', '] (');
+}

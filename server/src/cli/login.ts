@@ -1,0 +1,39 @@
+import { createInterface } from 'node:readline/promises';
+import { Writable } from 'node:stream';
+import { UsageError } from '../../../engine/src/analysis';
+import type { Login } from '../pull/api';
+
+/** From the environment, else from the terminal. Never from an argument, which other users' `ps` would show. */
+export async function askLogin(host: string): Promise<Login> {
+  const { DAGCAP_TOKEN: token, DAGCAP_USERNAME: given, DAGCAP_PASSWORD: password } = process.env;
+  if (token) return { kind: 'token', token };
+  if (given && password) return { kind: 'password', username: given, password };
+  if (!process.stdin.isTTY) {
+    if (given || password) throw new UsageError(`DAGCAP_${given ? 'PASSWORD' : 'USERNAME'} must be set too.`);
+    return { kind: 'none' };
+  }
+  const username = given || (await ask(`User name at ${host} (empty for a token): `, 'shown')).trim();
+  if (username !== '') return { kind: 'password', username, password: password || (await ask('Password: ', 'hidden')) };
+  const typed = await ask('Token (empty for no login): ', 'hidden');
+  return typed === '' ? { kind: 'none' } : { kind: 'token', token: typed };
+}
+
+async function ask(question: string, echo: 'shown' | 'hidden'): Promise<string> {
+  const nowhere = new Writable({ write: (_chunk, _encoding, done) => done() });
+  const lines = createInterface({
+    input: process.stdin,
+    output: echo === 'shown' ? process.stderr : nowhere,
+    terminal: true,
+  });
+  if (echo === 'hidden') process.stderr.write(question);
+  try {
+    return await new Promise((resolve, reject) => {
+      // Ctrl+C and Ctrl+D both close it.
+      lines.once('close', () => reject(new UsageError('Cancelled.')));
+      lines.question(question).then(resolve, () => reject(new UsageError('Cancelled.')));
+    });
+  } finally {
+    lines.close();
+    if (echo === 'hidden') process.stderr.write('\n');
+  }
+}

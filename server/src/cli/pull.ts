@@ -1,0 +1,172 @@
+import path from 'node:path/posix';
+import { type Command, InvalidArgumentError, Option } from 'commander';
+import {
+  carriedOver,
+  code,
+  count,
+  keptSettings,
+  type Project,
+  type Pulled,
+  pulledFileName,
+  pulledFormat,
+  pulledText,
+  readText,
+  series,
+  settingsInConfigList,
+  UsageError,
+} from '../../../engine/src/analysis';
+import { diskFiles } from '../files';
+import { toNativePath } from '../paths';
+import type { PullOutcome } from '../protocol';
+import { defaultName, parseAddress, travelsUnencrypted } from '../pull/address';
+import { Api } from '../pull/api';
+import { readHistory } from '../pull/history';
+import { Http, PullError } from '../pull/http';
+import { countSchedulers, readPools, readSettings } from '../pull/limits';
+import { askLogin } from './login';
+import { entryOf, openProjectOf, shownPath } from './session';
+import { exitCodes, print, printJson, showStatus, wrapped } from './terminal';
+import { writeText } from './write-text';
+
+interface PullFlags {
+  readonly name?: string;
+  readonly base?: string;
+  readonly configList?: string;
+  readonly keepSettings?: true;
+  readonly history: number;
+  readonly allowHttp?: true;
+  readonly path: string;
+  readonly format: 'text' | 'json';
+}
+
+export function addPull(program: Command): void {
+  const keepSettings = new Option('--keep-settings', 'read no settings, and keep those of the last pull');
+  program
+    .command('pull')
+    .description('store the limits, pools and task durations of a running Airflow as an environment')
+    .argument('<url>', "the address of Airflow's web interface")
+    .option('--name <name>', "the environment's name (default: the server's)", parseName)
+    .option('--base <environment>', 'take the workers, mounts and variables from this environment')
+    .option('--config-list <file>', 'take the settings from saved `airflow config list` output')
+    .addOption(keepSettings.conflicts('configList'))
+    .option('--history <runs>', "read durations from this many of each DAG's latest successful runs", parseRuns, 3)
+    .option('--allow-http', 'send the login unencrypted to another machine')
+    .option('--path <path>', 'the project', '.')
+    .addOption(new Option('--format <format>', 'how to print the result').choices(['text', 'json']).default('text'))
+    .addHelpText('after', '\nThe login comes from DAGCAP_TOKEN, or DAGCAP_USERNAME and DAGCAP_PASSWORD, or a prompt.')
+    .action(run);
+}
+
+async function run(address: string, flags: PullFlags): Promise<void> {
+  try {
+    const outcome = await pull(parseAddress(address), flags);
+    if (flags.format === 'json') printJson(outcome);
+    else print([outcome.message, ...outcome.notes].flatMap((sentence) => wrapped(sentence, 0)));
+  } catch (error) {
+    if (!(error instanceof UsageError)) throw error;
+    const failure = error instanceof PullError ? error.failure : 'usage';
+    if (flags.format === 'text') throw failure === 'hidden-config' ? new UsageError(error.message + waysRound) : error;
+    printJson({ failure, message: error.message } satisfies PullOutcome);
+    process.exitCode = exitCodes.couldNotRun;
+  }
+}
+
+const waysRound =
+  ' Save the output of `airflow config list` and add `--config-list FILE`, or add `--keep-settings` to pull the rest.';
+
+/** The file is written last and in one step, so a failure leaves the earlier one whole. */
+async function pull(root: URL, flags: PullFlags): Promise<PullOutcome & { failure?: undefined }> {
+  const entry = entryOf(flags.path);
+  const project = await openProjectOf(entry, {});
+  const name = flags.name ?? defaultName(root);
+  const file = `${project.root}/${pulledFileName(name)}`;
+  const earlier = carriedOver({ file, text: readText(diskFiles, file) ?? '' });
+  if (earlier.format > pulledFormat)
+    throw new UsageError(`${shownPath(file)} has format ${earlier.format}, which needs a newer dagcap.`);
+  const base = (flags.base ?? earlier.base) || undefined;
+  checkNames(project, file, name, base);
+  const given = flags.configList === undefined ? flags.keepSettings && earlier.settings : savedList(flags.configList);
+
+  const login = await askLogin(root.host);
+  if (travelsUnencrypted(login, root) && !flags.allowHttp) {
+    const message = 'Over `http://` the login would travel unencrypted. Use `https://`, or add `--allow-http`.';
+    throw new PullError('unencrypted', message);
+  }
+  const http = new Http(root);
+  try {
+    const api = await Api.open(http, login);
+    const pools = await readPools(api);
+    const settings = given ? keptSettings(given, api.version) : await readSettings(api);
+    const schedulers = await countSchedulers(api);
+    const { dags, ...history } = await readHistory(api, {
+      runs: flags.history,
+      fileNames: new Set(project.dagFiles().map((each) => path.basename(each))),
+      onProgress: (done, total) => showStatus(`Reading runs: ${done} of ${count(total, 'DAG')}`),
+    });
+    const pulledOn = new Date().toISOString().slice(0, 10);
+    const pulled = { pulledOn, airflow: api.version, base, schedulers, settings, pools, ...history };
+    writeText(file, pulledText(pulled));
+    project.invalidate([file]);
+    return {
+      name,
+      file: toNativePath(file),
+      message: summaryOf(pulled, dags, name, file),
+      notes: notesOn(pulled, project, name, flags.history > 0 && dags === 0),
+    };
+  } finally {
+    http.close();
+    showStatus('');
+  }
+}
+
+function checkNames(project: Project, file: string, name: string, base: string | undefined): void {
+  const found = project.environments().available.filter(({ sources: [first] }) => first !== file);
+  const described = found.filter(({ sources: [first] }) => first && !/\/dagcap(\.toml|-server\.[^/]*)$/.test(first));
+  const names = described.map((each) => each.name).filter((each) => each !== 'defaults');
+  if (names.includes(name)) throw new UsageError(`${code(name)} is the name of another environment.`);
+  if (base === undefined || names.includes(base)) return;
+  const choices = names.length > 0 ? `There is ${series(names.map(code))}` : 'This project describes none';
+  throw new UsageError(`There is no deployment ${code(base)} to be the base. ${choices}; \`--base ""\` means none.`);
+}
+
+function savedList(typed: string): Map<string, string> {
+  const file = entryOf(typed);
+  const text = readText(diskFiles, file) ?? '';
+  const settings = settingsInConfigList({ file, text });
+  if (settings.has('core.parallelism')) return settings;
+  const fault = text.includes('\0')
+    ? 'is saved as UTF-16; save it as UTF-8'
+    : 'is not the output of `airflow config list`';
+  throw new UsageError(`${shownPath(file)} ${fault}.`);
+}
+
+function summaryOf(pulled: Pulled, dags: number, name: string, file: string): string {
+  const { airflow, settings, pools, durations, mapLengths } = pulled;
+  const parts = [count(settings.size, 'setting'), count(pools.size, 'pool')];
+  if (dags > 0) parts.push(count(durations.size, 'task duration'), count(mapLengths.size, 'map length'));
+  return `Stored Airflow ${airflow} as environment ${code(name)} in ${shownPath(file)}: ${series(parts)}.`;
+}
+
+function notesOn({ settings, base }: Pulled, project: Project, name: string, lacksHistory: boolean): string[] {
+  const hasWorkers = /Celery|Edge/.test(settings.get('core.executor') ?? '');
+  const notes = [
+    lacksHistory && 'No DAG of this project has a successful run there, so there are no durations.',
+    settings.size === 0 && base === undefined && "With no settings and no base, Airflow's defaults are assumed.",
+    hasWorkers &&
+      base === undefined &&
+      'Airflow does not tell how many workers it has: pull with a base, or state `workers` in dagcap.toml.',
+    project.environments().active.name !== name &&
+      `It is not the default; ${code(`--environment ${name}`)} selects it.`,
+  ];
+  return notes.filter((note) => note !== false);
+}
+
+function parseName(text: string): string {
+  if (/^\w[\w.-]{0,99}$/.test(text)) return text;
+  throw new InvalidArgumentError('It may hold only letters, digits, `_`, `.` and `-`.');
+}
+
+function parseRuns(text: string): number {
+  if (/^(\d{1,2}|100)$/.test(text)) return Number(text);
+  throw new InvalidArgumentError('It must be a whole number from 0 to 100.');
+}

@@ -1,0 +1,89 @@
+import { code, UsageError } from '../../../engine/src/analysis';
+import { causeOf } from '../files';
+import type { PullFailure } from '../protocol';
+
+/** A pull that failed, for a reason that an editor can help with. The message quotes nothing of a response. */
+export class PullError extends UsageError {
+  constructor(
+    readonly failure: PullFailure,
+    message: string,
+  ) {
+    super(message);
+  }
+}
+
+export interface Reply {
+  readonly status: number;
+  /** Undefined when it is not JSON. */
+  readonly body: unknown;
+}
+
+const secondsToAnswer = 60;
+
+/** Requests to one server. A redirect is never followed, so a login goes nowhere else. */
+export class Http {
+  authorization: string | undefined;
+  private readonly stopper = new AbortController();
+
+  constructor(readonly root: URL) {}
+
+  /** A GET, or a POST of `json`. */
+  async request(path: string, json?: object): Promise<Reply> {
+    const headers = new Headers({ accept: 'application/json' });
+    if (json) headers.set('content-type', 'application/json');
+    if (this.authorization !== undefined) headers.set('authorization', this.authorization);
+    const signal = AbortSignal.any([this.stopper.signal, AbortSignal.timeout(secondsToAnswer * 1000)]);
+    const init = { method: json ? 'POST' : 'GET', body: json && JSON.stringify(json), headers, signal };
+    let response: Response;
+    let text: string;
+    try {
+      response = await fetch(this.root.href + path, { ...init, redirect: 'manual' });
+      text = await response.text();
+    } catch (error) {
+      throw new PullError('connection', `The connection to ${code(this.root.host)} failed: ${whyLost(error)}.`);
+    }
+    if (response.status >= 300 && response.status < 400) throw this.redirected(response);
+    return { status: response.status, body: parse(text) };
+  }
+
+  /** Ends the requests that are still under way. */
+  close(): void {
+    this.stopper.abort();
+  }
+
+  private redirected({ headers }: Response): PullError {
+    const location = headers.get('location') ?? '';
+    const target = URL.canParse(location, this.root.href) ? new URL(location, this.root) : this.root;
+    return new PullError(
+      'response',
+      `The server redirects to ${code(target.origin + target.pathname)}, and dagcap reads only the address that it is given. ` +
+        "Give Airflow's own address, or if that is a sign-in page, a token in DAGCAP_TOKEN.",
+    );
+  }
+}
+
+function whyLost(error: unknown): string {
+  if (error instanceof Error && error.name === 'TimeoutError') return `no answer in ${secondsToAnswer} seconds`;
+  const wrapped = error instanceof Error ? (error.cause ?? error) : error;
+  // A name with several addresses fails once for each.
+  const cause: unknown = wrapped instanceof AggregateError ? wrapped.errors[0] : wrapped;
+  const kind = String(field(cause, 'code'));
+  if (kind.startsWith('UND_ERR_SOCKET') || kind === 'ECONNRESET' || kind.endsWith('LENGTH_MISMATCH'))
+    return 'it was dropped before the answer was complete';
+  if (kind === 'ERR_SSL_WRONG_VERSION_NUMBER') return 'the server does not speak HTTPS';
+  if (/CERT|SIGNATURE/.test(kind))
+    return `${causeOf(cause)} (NODE_EXTRA_CA_CERTS names a file of authorities to trust)`;
+  return causeOf(cause);
+}
+
+function parse(text: string): unknown {
+  try {
+    return JSON.parse(text);
+  } catch {
+    return undefined;
+  }
+}
+
+export function field(value: unknown, name: string): unknown {
+  return typeof value === 'object' && value !== null ? (value as Record<string, unknown>)[name] : undefined;
+}

@@ -1,0 +1,137 @@
+// `dagcap pull` against the REST API of a real server, on a DAG that has really run.
+import { randomUUID } from 'node:crypto';
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { afterAll, beforeAll, describe, expect, test } from 'vitest';
+import { isAmong } from '../../engine/src/base/version';
+import { dagcapAsync, dagcapJson } from '../../server/src/testing/run';
+import { airflowEnv, programOf, releases, runAirflow, scratchFolder, startPostgres, writeFiles } from './support';
+import { freePort, loopback, startServer, untilReady } from './support/processes';
+
+/** A page holds 100. */
+const poolCount = 230;
+const file = 'dagcap-server.prod.json';
+
+const dag = `
+import time
+from datetime import datetime
+from airflow.decorators import dag, task
+
+@dag(schedule=None, start_date=datetime(2024, 1, 1))
+def etl():
+    @task
+    def rows():
+        time.sleep(1)
+        return "a b c".split()[: int(time.time())]
+
+    @task(pool="pool_230")
+    def load(row):
+        pass
+
+    load.expand(row=rows())
+
+etl()
+`;
+
+let postgres;
+beforeAll(async () => void (postgres = await startPostgres()));
+afterAll(() => postgres?.stop());
+
+describe.each(releases)('Airflow %s', (release) => {
+  const isAirflow2 = isAmong(release, { until: '3.0.0' });
+  const [password, secret] = [randomUUID(), randomUUID() + randomUUID()];
+  const [home, project] = [scratchFolder(), scratchFolder()];
+  const pull = (username: string, flags: string[] = [], given = password) =>
+    dagcapAsync(project.path, ['pull', url, '--name', 'prod', ...flags], {
+      DAGCAP_USERNAME: username,
+      DAGCAP_PASSWORD: given,
+    });
+  const stored = () => readFileSync(join(project.path, file), 'utf8');
+  let url, server, options;
+
+  async function serve(exposesConfig: boolean) {
+    await server?.stop();
+    const port = String(await freePort());
+    url = `http://${loopback}:${port}`;
+    const exposure = { [`AIRFLOW__${isAirflow2 ? 'WEBSERVER' : 'API'}__EXPOSE_CONFIG`]: String(exposesConfig) };
+    const env = { ...(await airflowEnv(release, options)), ...exposure };
+    // `airflow webserver` would load the application once more before it starts gunicorn.
+    const [program, ...args] = isAirflow2
+      ? ['gunicorn', '--bind', `${loopback}:${port}`, '--timeout', '300', 'airflow.www.app:cached_app()']
+      : ['airflow', 'api-server', '--host', loopback, '--port', port, '--workers', '1', '--apps', 'core'];
+    server = startServer(await programOf(release, program), args, { cwd: home.path, env });
+    await untilReady(server, () => fetch(`${url}/api/v${isAirflow2 ? 1 : 2}/version`));
+  }
+
+  beforeAll(async () => {
+    writeFiles(project.path, [['dags/etl.py', dag]]);
+    writeFiles(home.path, [
+      ['dags/etl.py', dag],
+      ['simple_auth_manager_passwords.json.generated', JSON.stringify({ admin: password })],
+    ]);
+    const database = await postgres.database(release);
+    const env = {
+      AIRFLOW__CORE__EXECUTOR: 'LocalExecutor',
+      AIRFLOW__CORE__PARALLELISM: '7',
+      AIRFLOW__CORE__SIMPLE_AUTH_MANAGER_USERS: 'admin:admin',
+      AIRFLOW__API__AUTH_BACKENDS: isAirflow2 ? 'airflow.api.auth.backend.basic_auth' : undefined,
+      AIRFLOW__API_AUTH__JWT_SECRET: secret,
+      // A former name, which only the server can be trusted to resolve.
+      AIRFLOW__CORE__DAG_CONCURRENCY: '2',
+    };
+    options = { home: home.path, database, env };
+    await database.query(
+      `insert into slot_pool (pool, slots, include_deferred) select 'pool_' || n, n, n = 5 from generate_series(1, ${poolCount}) n`,
+    );
+    await runAirflow(release, ['dags', 'reserialize'], options);
+    await runAirflow(release, ['dags', 'test', 'etl'], options);
+    const person = ['-f', 'a', '-l', 'b', '-e', 'admin@example.invalid', '-p', password];
+    if (isAirflow2) await runAirflow(release, ['users', 'create', '-u', 'admin', '-r', 'Admin', ...person], options);
+    await serve(true);
+  });
+
+  afterAll(async () => {
+    await server?.stop();
+    for (const folder of [home, project]) folder.remove();
+  });
+
+  test('gives its version, settings, every pool, durations and map lengths, and no secret', async () => {
+    expect(await pull('admin')).toMatchObject({ status: 0, stderr: '' });
+    const { airflow, settings, pools, durations, mapLengths } = JSON.parse(stored());
+    expect([airflow, Object.keys(pools).length, mapLengths]).toEqual([release, poolCount + 1, { 'etl.load': 3 }]);
+    expect([pools.pool_5, pools.pool_230]).toEqual([
+      { slots: 5, includeDeferred: true },
+      { slots: 230, includeDeferred: false },
+    ]);
+    expect(settings).toMatchObject({
+      'core.executor': 'LocalExecutor',
+      'core.parallelism': '7',
+      'core.max_active_tasks_per_dag': isAirflow2 ? '2' : '16',
+    });
+    expect(Object.keys(durations)).toEqual(['etl.load', 'etl.rows']);
+    expect(durations['etl.rows']).toBeGreaterThanOrEqual(1);
+    for (const hidden of [password, secret, 'postgresql']) expect(stored()).not.toContain(hidden);
+
+    expect(dagcapJson(project.path, ['explain'])).toMatchObject({
+      environment: { name: 'prod', airflow: release },
+      dags: [{ peak: isAirflow2 ? { min: 2, max: 2 } : { min: 3, max: 7 } }],
+    });
+  });
+
+  test('refuses a wrong password', async () => {
+    const before = stored();
+    const { status, stderr } = await pull('admin', [], 'wrong');
+    expect([status, stderr, stored()]).toEqual([2, expect.stringContaining('refused the login'), before]);
+  });
+
+  test('hides its configuration by default, which `airflow config list` then gives', async () => {
+    const before = stored();
+    const [list] = await Promise.all([runAirflow(release, ['config', 'list'], options), serve(false)]);
+    const { status, stderr } = await pull('admin');
+    expect([status, stderr, stored()]).toEqual([2, expect.stringContaining('expose_config` is off'), before]);
+
+    writeFiles(home.path, [['list.txt', list]]);
+    expect((await pull('admin', ['--config-list', join(home.path, 'list.txt')])).status).toBe(0);
+    expect(JSON.parse(stored()).settings).toEqual(JSON.parse(before).settings);
+  });
+});
