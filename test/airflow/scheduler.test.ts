@@ -1,20 +1,8 @@
-import { join } from 'node:path';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
-import type { Version } from '../../engine/src/base/version';
+import { exceedsPeak, measure, missesPeak, reportOf, type Result } from './generate/measure';
 import { measuredWorkspaces } from './generate/measured';
-import { claimOf, type Claim, type TrialName } from './generate/trials';
-import { generatedWorkspace, type Workspace } from './generate/workspaces';
-import { releases, runHarness, scratchFolder, seed, sized, startPostgres, writeFiles, type Postgres } from './support';
-
-interface Observation {
-  /** The most tasks that ran at once. */
-  readonly peak: number;
-  /** The most while only the order of finishes was chosen, and starts were left to the scheduler's priorities. */
-  readonly steered?: number;
-  readonly waits?: string[];
-}
-
-type Result = Claim & { readonly seen: Partial<Record<TrialName, Observation>> };
+import { generatedWorkspace } from './generate/workspaces';
+import { releases, seed, sized, startPostgres, type Postgres } from './support';
 
 const generatedCount = sized({ slice: 40, all: 200 });
 const everyNthMeasured = sized({ slice: 3, all: 1 });
@@ -22,35 +10,6 @@ const everyNthMeasured = sized({ slice: 3, all: 1 });
 let postgres: Postgres;
 beforeAll(async () => void (postgres = await startPostgres()));
 afterAll(() => postgres.stop());
-
-async function measure(release: Version, workspaces: Workspace[]): Promise<Result[]> {
-  const scratch = scratchFolder();
-  const database = await postgres.database(release);
-  try {
-    const claims = workspaces.map((workspace) => {
-      const folder = join(scratch.path, workspace.name);
-      writeFiles(folder, workspace.files);
-      return claimOf(workspace, release, folder, seed);
-    });
-    const trials = claims.flatMap((claim) => Object.values(claim.trials));
-    const env = { AIRFLOW__CORE__EXECUTOR: 'LocalExecutor', AIRFLOW__LOGGING__LOGGING_LEVEL: 'ERROR' };
-    const observations = await runHarness<Observation[]>(release, 'scheduler', trials, { database, env });
-    return claims.map((claim) => ({
-      ...claim,
-      seen: Object.fromEntries(Object.keys(claim.trials).map((name) => [name, observations.shift()])),
-    }));
-  } finally {
-    await database.drop();
-    scratch.remove();
-  }
-}
-
-function reportOf({ workspace, capacity, relieved, trials, seen }: Result): string {
-  const { peak, binding, waitsAs } = capacity;
-  const said = { runs: workspace.runs, peak, binding, waitsAs, relieved: relieved?.peak };
-  const files = [...workspace.files].map(([path, text]) => `#- ${path}\n${text}`);
-  return [workspace.name, ...[said, seen, trials].map((part) => JSON.stringify(part)), ...files].join('\n');
-}
 
 describe.each(releases)('the scheduler of Airflow %s', (release) => {
   const suites = {
@@ -61,14 +20,12 @@ describe.each(releases)('the scheduler of Airflow %s', (release) => {
 
   describe.each(Object.entries(suites))('on %s', (suite, workspaces) => {
     let results: Result[];
-    beforeAll(async () => void (results = await measure(release, workspaces())));
+    beforeAll(async () => void (results = await measure(postgres, release, workspaces())));
     const expectNone = (isWrong: (result: Result) => boolean) =>
       expect(results.filter(isWrong).map(reportOf).join('\n\n')).toBe('');
 
     test('never runs more than the peak, however tasks finish', () => {
-      expectNone(({ capacity, relieved, seen }) =>
-        Object.entries(seen).some(([name, { peak }]) => peak > (name === 'relief' ? relieved! : capacity).peak.hi),
-      );
+      expectNone(exceedsPeak);
     });
 
     test('reaches the peak in 95% when only the finishes are steered', () => {
@@ -82,8 +39,8 @@ describe.each(releases)('the scheduler of Airflow %s', (release) => {
       expect(exact / results.length).toBeGreaterThanOrEqual(0.95);
     });
 
-    test('reaches it in the rest when the tasks of the peak start last', () => {
-      expectNone(({ capacity, seen }) => seen.witness!.peak < capacity.peak.lo);
+    test('reaches it in the rest once the priority order is overridden', () => {
+      expectNone(missesPeak);
     });
 
     test('leaves the tasks that a limit holds back in the stated state', () => {

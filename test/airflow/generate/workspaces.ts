@@ -102,7 +102,7 @@ function statementsOf(task: TaskSketch, dice: Dice, fullId: (id: string) => stri
     wait_for_downstream: task.past === 'downstream' ? 'True' : undefined,
     priority_weight: dice.maybe(0.3, dice.between(2, 9)),
   }).join(', ');
-  const items = JSON.stringify(Array.from({ length: (mapped as number) ?? 0 }, String));
+  const items = JSON.stringify(Array.from({ length: (mapped as number) ?? 0 }, (_, index) => String(index)));
   const made = (expression: string) => `made["${id}"] = ${expression}${role ? `.as_${role}()` : ''}`;
 
   if (task.isEmpty) return [made(`EmptyOperator(${options})`)];

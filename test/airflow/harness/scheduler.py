@@ -26,7 +26,10 @@ def drain(bench: Bench, trial: Any, on_held: Callable[[str], None], until: float
 
 
 def steer(bench: Bench, trial: Any) -> dict[str, object]:
-    """Only chooses what finishes. If that falls short of `target`, also makes the held instances start last."""
+    """Only chooses what finishes. If that falls short of `target`, also overrides the priority order.
+
+    Then the held instances start last, and those that have no part in the witness go to the end of the queue.
+    """
     target = trial.get("target", float("inf"))
     drain(bench, trial, lambda _: None, target)
     steered = bench.peak
@@ -37,6 +40,9 @@ def steer(bench: Bench, trial: Any) -> dict[str, object]:
     if steered < trial.get("target", 0):
         for name in list(bench.running):
             bench.park(name)
+        for name, _ in bench.rows():
+            if name not in trial["held"] and name not in trial["skips"]:
+                bench.demote(name)
         drain(bench, trial, bench.park, target)
         for name, state in bench.rows():
             if state == "up_for_retry":

@@ -19,6 +19,7 @@ from airflow.utils.session import create_session
 from scheduler_setup import IS_AIRFLOW_2, sql
 
 DATE_COLUMN = "execution_date" if IS_AIRFLOW_2 else "logical_date"
+IS_INSTANCE = "run_id = :run_id and task_id = :task_id and map_index = :map_index"
 
 
 class Row(NamedTuple):
@@ -113,10 +114,13 @@ class Bench:
         self.set_state(name, "up_for_retry")
         self.executor.running.discard(self.running.pop(name))
 
+    def demote(self, name: str) -> None:
+        sql(f"update task_instance set priority_weight = 0 where {IS_INSTANCE}", **self.keys[name])
+
     def set_state(self, name: str, state: str, condition: str = "true") -> None:
         sql(
             "update task_instance set state = :state, end_date = now() + interval '1 day' "
-            f"where run_id = :run_id and task_id = :task_id and map_index = :map_index and {condition}",
+            f"where {IS_INSTANCE} and {condition}",
             state=state,
             **self.keys[name],
         )

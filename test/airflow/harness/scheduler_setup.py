@@ -1,6 +1,7 @@
 """Makes one long-lived Airflow process stand for a fresh deployment of a workspace."""
 
 import configparser
+import functools
 import inspect
 import os
 import sys
@@ -8,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from airflow import __version__
-from airflow.cli.commands.pool_command import pool_import_helper
+from airflow.cli.commands import pool_command
 from airflow.configuration import conf
 from airflow.utils.db import add_default_pool_if_not_exists
 from airflow.utils.session import create_session
@@ -47,7 +48,7 @@ def configure(folder: Path, raises: dict[str, int]) -> None:
     sql("delete from slot_pool")
     add_default_pool_if_not_exists()
     if (folder / "pools.json").exists():
-        pool_import_helper(str(folder / "pools.json"))
+        pool_command.pool_import_helper(str(folder / "pools.json"))
     for limit, size in raises.items():
         if limit.startswith("pool:"):
             sql(
@@ -104,6 +105,8 @@ def raise_limits(dag: Any, raises: dict[str, int]) -> None:
 
 
 def prepare_database() -> None:
+    # Making a client loads the system's certificates, which costs more than a loop of the scheduler.
+    pool_command.get_current_api_client = functools.cache(pool_command.get_current_api_client)
     if IS_AIRFLOW_2:
         # Only the web UI reads a DAG's permissions, and writing them builds its whole application.
         dagbag.DagBag._sync_perm_for_dag = lambda *_, **__: None

@@ -1,4 +1,5 @@
 import { randomUUID } from 'node:crypto';
+import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { isAmong, type Version } from '../../../engine/src/base/version';
 import { airflowEnv, runAirflow } from './airflow';
@@ -6,6 +7,7 @@ import { programOf } from './install';
 import type { Database, Postgres } from './postgres';
 import { freePort, loopback, startServer, untilReady, type Server } from './processes';
 import { scratchFolder, writeFiles } from './scratch';
+import { folderWith } from './servers';
 
 /** Task instances by state. */
 export type States = Readonly<Record<string, number>>;
@@ -67,7 +69,8 @@ export class Cluster {
   async startBroker(): Promise<void> {
     const [port, password] = [String(await freePort()), randomUUID()];
     const args = ['--bind', loopback, '--port', port, '--requirepass', password, '--save', ''];
-    const server = startServer('redis-server', args, { cwd: this.home.path });
+    const program = join(await folderWith('redis-server', 'redis-server'), 'redis-server');
+    const server = startServer(program, args, { cwd: this.home.path });
     this.servers.push(server);
     await untilReady(server, () => server.log().includes('Ready to accept'));
     this.env.AIRFLOW__CELERY__BROKER_URL = `redis://:${password}@${loopback}:${port}/0`;

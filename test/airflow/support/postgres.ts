@@ -1,12 +1,13 @@
 import { randomUUID } from 'node:crypto';
-import { chownSync, existsSync, readdirSync, realpathSync, writeFileSync } from 'node:fs';
-import { delimiter, dirname, join } from 'node:path';
+import { chownSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { memoised } from '../../../engine/src/base/collections';
 import { runAirflow } from './airflow';
 import { cached } from './cache';
 import { programOf } from './install';
 import { freePort, loopback, run, startServer, untilReady } from './processes';
 import { scratchFolder } from './scratch';
+import { folderWith } from './servers';
 
 export interface Postgres {
   /** A fresh copy of the release's migrated database. */
@@ -27,7 +28,7 @@ const nobody = 65534;
 
 /** Starts a throw-away server on loopback, with nothing written durably. */
 export async function startPostgres(): Promise<Postgres> {
-  const programs = findPrograms();
+  const programs = await folderWith('initdb', 'postgresql');
   const folder = scratchFolder();
   const password = randomUUID();
   const port = String(await freePort());
@@ -83,14 +84,4 @@ async function initialiseAndStart(programs: string, folder: string, port: string
   await run(join(programs, 'initdb'), [...access, '--encoding=UTF8', '--locale=C', '--no-sync', 'data'], options);
   const settings = [`listen_addresses=${loopback}`, `port=${port}`, 'unix_socket_directories=', 'fsync=off'];
   return startServer(join(programs, 'postgres'), ['-D', 'data', ...settings.flatMap((it) => ['-c', it])], options);
-}
-
-/** Debian keeps the server's programs off the PATH. */
-function findPrograms(): string {
-  const debian = '/usr/lib/postgresql';
-  const ofDebian = existsSync(debian) ? readdirSync(debian).map((major) => join(debian, major, 'bin')) : [];
-  const folders = [...(process.env.PATH ?? '').split(delimiter), ...ofDebian];
-  const found = folders.find((folder) => existsSync(join(folder, 'initdb')));
-  if (!found) throw new Error("No PostgreSQL server found. Install Debian's or conda-forge's `postgresql` package.");
-  return dirname(realpathSync(join(found, 'initdb')));
 }
