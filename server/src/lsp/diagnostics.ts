@@ -13,7 +13,7 @@ import { toDiagnostic } from './convert';
 import { isCancellation } from './engine-thread';
 
 /** Longer than the gap between the keystrokes of a word, shorter than a glance at the result. */
-const debounceMilliseconds = 150;
+export const debounceMilliseconds = 150;
 
 /** A pass that ends sooner than this shows no progress, so that typing does not make the status bar flicker. */
 const quietMilliseconds = 500;

@@ -27,9 +27,10 @@ const recipes = new Map<string, Recipe>([
   airflow('3.2.2', '2026-05-30'),
   airflow('3.3.2', '2026-09-18'),
   ['lint', { asOf: '2026-12-01', python, packages: ['ruff', 'mypy'] }],
+  ['peers', { asOf: '2026-12-31', python, packages: ['daglint==1.1.0', 'dagruff==1.0.0', 'ruff==0.17.8'] }],
 ]);
 
-/** The path of a program, such as `python` or `airflow`, in the environment of a release or of `lint`. */
+/** The path of a program, such as `python` or `airflow`, in the environment of a release, of `lint` or of `peers`. */
 export async function programOf(environment: string, program: string): Promise<string> {
   const recipe = recipes.get(environment);
   if (!recipe) throw new Error(`No recipe for ${environment}. There are: ${[...recipes.keys()].join(', ')}.`);

@@ -1,0 +1,137 @@
+// The projects that are generated for measuring.
+import { mkdirSync, writeFileSync } from 'node:fs';
+import path from 'node:path';
+
+const deployment = {
+  'requirements.txt': 'apache-airflow==3.1.8\n',
+  'airflow.cfg': '[core]\nexecutor = LocalExecutor\nparallelism = 32\nmax_active_tasks_per_dag = 16\n',
+  'pools.json': JSON.stringify({ warehouse: { slots: 4, description: '' }, api: { slots: 6, description: '' } }),
+  'dags/common/__init__.py': '',
+  'dags/common/defaults.py': `from datetime import datetime, timedelta
+
+START = datetime(2025, 1, 1)
+DEFAULT_ARGS = {"owner": "data", "retries": 2, "retry_delay": timedelta(minutes=5)}
+`,
+  'dags/common/steps.py': `from airflow.providers.standard.operators.bash import BashOperator
+
+
+def shell(name, command, **options):
+    return BashOperator(task_id=name, bash_command=f"run {command}", **options)
+`,
+};
+
+const imports = `import json
+import logging
+
+from airflow.providers.standard.operators.empty import EmptyOperator
+from airflow.providers.standard.operators.python import PythonOperator
+from airflow.sdk import DAG, TaskGroup, dag, task
+from common.defaults import DEFAULT_ARGS, START
+from common.steps import shell
+
+log = logging.getLogger(__name__)
+`;
+
+const callable = (name: string) => `
+def ${name}(table, **context):
+    """Compares the rows of one day with those of the day before."""
+    counts = json.loads(context["ti"].xcom_pull(key=table) or "{}")
+    missing = [day for day, rows in sorted(counts.items()) if rows == 0]
+    if missing:
+        log.warning("%s has no rows on %s", table, ", ".join(missing))
+        raise ValueError(f"{table}: {len(missing)} empty days")
+    return {"table": table, "rows": sum(counts.values())}
+`;
+
+const options = (index: number) =>
+  `"pipeline_${index}", schedule="${index % 60} 3 * * *", start_date=START, catchup=False, default_args=DEFAULT_ARGS`;
+
+/** The three commonest ways to write a DAG, with 5 to 30 tasks. */
+const styles = [
+  (index: number) => `
+with DAG(${options(index)}):
+    start, end = EmptyOperator(task_id="start"), EmptyOperator(task_id="end")
+    for table in [f"table_{n}" for n in range(${2 + (index % 8)})]:
+        extract = shell(f"extract_{table}", f"extract {table}", pool="api")
+        load = shell(f"load_{table}", f"load {table}", pool="warehouse")
+        check = PythonOperator(task_id=f"check_{table}", python_callable=check_rows, op_args=[table])
+        start >> extract >> load >> check >> end
+`,
+  (index: number) => `
+@dag(${options(index)})
+def pipeline():
+    @task
+    def regions():
+        return ${JSON.stringify(Array.from({ length: 3 + (index % 7) }, (_, n) => `region_${n}`))}
+
+    @task(pool="api")
+    def fetch(region):
+        return check_rows(region)
+
+    @task
+    def total(parts):
+        return sum(part["rows"] for part in parts)
+
+    shell("prepare", "prepare") >> total(fetch.expand(region=regions())) >> shell("publish", "publish")
+
+
+pipeline()
+`,
+  (index: number) => `
+with DAG(${options(index)}, max_active_runs=1) as pipeline:
+    previous = shell("prepare", "prepare")
+    for stage in ["raw", "clean", "report"]:
+        with TaskGroup(stage) as group:
+            for part in range(${2 + (index % 5)}):
+                shell(f"part_{part}", f"{stage} {part}", pool="warehouse")
+        previous >> group
+        previous = group
+    previous >> PythonOperator(task_id="check", python_callable=check_rows, op_args=["report"])
+`,
+];
+
+const dagText = (index: number) =>
+  [imports, ...['check_rows', 'check_totals', 'check_keys'].map(callable), styles[index % styles.length](index)].join(
+    '\n',
+  );
+
+function write(folder: string, files: Record<string, string>) {
+  for (const [name, text] of Object.entries({ ...deployment, ...files })) {
+    mkdirSync(path.dirname(path.join(folder, name)), { recursive: true });
+    writeFileSync(path.join(folder, name), text);
+  }
+  return folder;
+}
+
+const nameOf = (index: number) => `dags/team_${index % 25}/pipeline_${index}.py`;
+
+export function withFiles(folder: string, count: number) {
+  return write(
+    folder,
+    Object.fromEntries(Array.from({ length: count }, (_, index) => [nameOf(index), dagText(index)])),
+  );
+}
+
+/** The file that is typed in. Each version has another graph, and a finding that quotes the number of the edit. */
+export const edited = {
+  name: nameOf(0),
+  text: (edit: number) =>
+    dagText(0)
+      .replace('range(2)', `range(${2 + (edit % 8)})`)
+      .replace('catchup=False', `$&, max_active_tasks=${100 + edit}`),
+};
+
+const oneDag = (body: string) => ({ 'dags/large.py': `${imports}\nwith DAG(${options(0)}):\n${body}\n` });
+
+export function withTasks(folder: string, count: number) {
+  const body = `    start = shell("start", "start")
+    for n in range(${count / 2}):
+        start >> shell(f"extract_{n}", "extract", pool="api") >> shell(f"load_{n}", "load", pool="warehouse")`;
+  return write(folder, oneDag(body));
+}
+
+export function withCopies(folder: string, count: number) {
+  const body = `    fetch = task(task_id="fetch", pool="api")(lambda n: n).expand(n=list(range(${count})))
+    task(task_id="load", pool="warehouse")(lambda n: n).expand(n=fetch)`;
+  return write(folder, { ...oneDag(body), 'airflow.cfg': `${deployment['airflow.cfg']}max_map_length = ${count}\n` });
+}

@@ -1,0 +1,25 @@
+import fs from 'node:fs';
+import { folderWith, project } from '../../server/src/testing/folder';
+import { badCode } from './bad-code';
+import { badFiles, fileSystems } from './bad-files';
+
+const inputs = { ...badCode, ...badFiles };
+
+export const inputNames = [...Object.keys(inputs), ...Object.keys(fileSystems)];
+
+/** By their paths. An input that is a single text is `dags/bad.py`, and a large text is made only when needed. */
+export function filesOf(name: string): Record<string, string | Uint8Array> {
+  const input = inputs[name] ?? {};
+  const files = input.constructor === Object ? input : { 'dags/bad.py': input };
+  return Object.fromEntries(
+    Object.entries(files).map(([file, text]) => [file, typeof text === 'function' ? text() : text]),
+  );
+}
+
+/** A folder with the bad input beside a good DAG, `wide`. Anyone may enter it. */
+export function layOut(name: string) {
+  const folder = folderWith({ ...project, ...filesOf(name) });
+  fs.chmodSync(folder.root, 0o755);
+  fileSystems[name]?.(folder.at);
+  return folder;
+}
