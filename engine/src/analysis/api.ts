@@ -5,6 +5,9 @@ import type { Grammars } from '../base/grammars';
 import type { Position } from '../base/lines';
 import type { LimitName, WaitState } from '../model/capacity';
 import type { Severity } from '../model/finding';
+import type { Day, DayRequest, Simulation, SimulationRequest } from './timelines/api';
+import type { DagView, Overview, ViewRequest } from './views/api';
+import type { Plan, PlanRequest } from './what-if/api';
 
 /**
  * One project under analysis. Results are plain data, cached until `invalidate` names a file they read.
@@ -29,6 +32,15 @@ export interface Project {
   environments(file?: string): EnvironmentList;
   /** Every setting that dagcap uses, with its origin. */
   config(file?: string): ConfigReport;
+
+  plan(request: PlanRequest): Plan;
+  simulate(request: SimulationRequest): Simulation;
+  /** Every scheduled DAG of one deployment over the day of `now`. */
+  day(request: DayRequest): Day;
+  overview(paths?: readonly string[]): Overview;
+  view(request: ViewRequest): DagView;
+  /** The edits that make `request.turns` real, or why there are none. */
+  apply(request: ViewRequest): Action | { readonly refusal: string };
 
   lenses(file: string): readonly Lens[];
   hover(file: string, position: Position): Hover | undefined;
@@ -78,6 +90,11 @@ export interface ExplainRequest {
   readonly paths?: readonly string[];
   readonly dagId?: string;
   readonly runs: number;
+}
+
+/** A question about one DAG. */
+export interface DagRequest extends ExplainRequest {
+  readonly dagId: string;
 }
 
 export interface Explanation {
@@ -190,6 +207,8 @@ export interface Lens {
   readonly title: string;
   /** Where the binding limit is set, when it is written somewhere. */
   readonly target?: Location;
+  /** The DAG that it speaks of, and the file that Airflow loads for it. */
+  readonly dag: { readonly id: string; readonly file: string };
 }
 
 export interface Hover {

@@ -2,7 +2,7 @@ import { mapFact, placeOf, type Fact } from '../base/fact';
 import { printable } from '../base/text';
 import type { Environment } from '../model/environment';
 import type { ConfigReport, ConfigRow } from './api';
-import { refuseBrokenProjectFile } from './explain';
+import { refuseFaultyOptions } from './lookup';
 import { summaryOf } from './wording/environment';
 import { originOf } from './wording/limits';
 import { plainVoice } from './wording/voice';
@@ -13,7 +13,7 @@ type Value = string | number | boolean;
 /** Every value that an answer can rest on. None is a secret. */
 export function configReport(workspace: Workspace, file: string | undefined): ConfigReport {
   const { environments, sources } = workspace;
-  refuseBrokenProjectFile(workspace);
+  refuseFaultyOptions(workspace);
   const voice = plainVoice(sources);
   const deployment = environments.active(file);
   const row = ([name, fact]: readonly [string, Fact<Value>]): ConfigRow => {

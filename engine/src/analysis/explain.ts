@@ -1,21 +1,12 @@
 import { placeOf, valueOf, type Gap } from '../base/fact';
-import { nearMiss } from '../base/near-miss';
-import { startOfFile } from '../base/span';
-import { code } from '../base/text';
 import type { Limit } from '../model/capacity';
 import { isMapped } from '../model/task';
 import { runsDue } from '../schedule';
 import { answerFor, binds, uniqueGaps, type Answer } from './answers/answer';
-import { placeIn } from './answers/places';
+import { placeOfDag } from './answers/places';
 import { dagsOf, versionsOf, type AnalysedDag } from './answers/readings';
-import {
-  UsageError,
-  type DagExplanation,
-  type ExplainRequest,
-  type Explanation,
-  type GapReport,
-  type LimitReport,
-} from './api';
+import { type DagExplanation, type ExplainRequest, type Explanation, type GapReport, type LimitReport } from './api';
+import { dagsNamed, refuseFaultyOptions } from './lookup';
 import { advice } from './wording/advice';
 import { amount } from './wording/amounts';
 import { summaryOf } from './wording/environment';
@@ -27,7 +18,7 @@ import type { Workspace } from './workspace/workspace';
 
 export function explain(workspace: Workspace, { paths, dagId, runs }: ExplainRequest): Explanation {
   const { dagFiles, environments, sources } = workspace;
-  refuseBrokenProjectFile(workspace);
+  refuseFaultyOptions(workspace);
   const files = dagFiles.list(paths).flatMap((file) => dagFiles.analyse(file) ?? []);
   const chosen = dagId === undefined ? files.flatMap(dagsOf) : dagsNamed(dagId, files.flatMap(dagsOf));
   const dags = chosen.map((dag) => explainDag(workspace, dag, runs));
@@ -47,20 +38,6 @@ export function explain(workspace: Workspace, { paths, dagId, runs }: ExplainReq
   };
 }
 
-/** An answer that left out part of what the user stated would look right and be wrong. */
-export function refuseBrokenProjectFile({ environments, sources }: Workspace): void {
-  const [problem] = environments.config().problems;
-  if (problem) throw new UsageError(`${plainVoice(sources)(problem.at)}: ${problem.message}`);
-}
-
-export function dagsNamed(id: string, dags: readonly AnalysedDag[]): AnalysedDag[] {
-  const idOf = ({ variants }: AnalysedDag): string => variants[0].deployed.dag.id;
-  const named = dags.filter((dag) => idOf(dag) === id);
-  if (named.length > 0) return named;
-  const meant = nearMiss(id, dags.map(idOf));
-  throw new UsageError(`There is no DAG ${code(id)}.${meant ? ` Did you mean ${code(meant)}?` : ''}`);
-}
-
 function explainDag(workspace: Workspace, analysed: AnalysedDag, runs: number): DagExplanation {
   const { sources, environments, choices } = workspace;
   const voice = plainVoice(sources);
@@ -71,14 +48,10 @@ function explainDag(workspace: Workspace, analysed: AnalysedDag, runs: number): 
   );
   return {
     id: dag.id,
-    at: sources.locate(placeIn(dag.file, dag.site) ?? startOfFile(dag.file)),
+    at: sources.locate(placeOfDag(dag)),
     environment: summaryOf(workspace, environments.active(dag.file), voice, versionsOf(analysed.source)),
     runs,
-    // A file that does not import runs nothing, though the figure still says what the code means to run.
-    peak: {
-      min: answer.faults.length > 0 ? 0 : answer.peak.lo,
-      max: answer.peak.hi === Infinity ? null : answer.peak.hi,
-    },
+    peak: peakReport(answer),
     binding: answer.binding.length > 0 ? answer.binding : ['graph'],
     waitsAs: answer.capacity.waitsAs ?? null,
     headline: headline(answer, voice),
@@ -100,7 +73,12 @@ function explainDag(workspace: Workspace, analysed: AnalysedDag, runs: number): 
   };
 }
 
-function limitReport(limit: Limit, answer: Answer, sources: Sources): LimitReport {
+/** A file that does not import runs nothing, though the figure still says what the code means to run. */
+export function peakReport({ faults, peak }: Answer): DagExplanation['peak'] {
+  return { min: faults.length > 0 ? 0 : peak.lo, max: peak.hi === Infinity ? null : peak.hi };
+}
+
+export function limitReport(limit: Limit, answer: Answer, sources: Sources): LimitReport {
   const value = valueOf(limit.size);
   const at = limit.size.kind === 'unknown' ? undefined : placeOf(limit.size);
   return {
@@ -117,6 +95,6 @@ function limitReport(limit: Limit, answer: Answer, sources: Sources): LimitRepor
   };
 }
 
-function gapReport({ affects, reason, at }: Gap, sources: Sources): GapReport {
+export function gapReport({ affects, reason, at }: Gap, sources: Sources): GapReport {
   return { affects, reason, at: sources.locate(at) };
 }

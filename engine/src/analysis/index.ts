@@ -3,8 +3,12 @@
  * and findings, and words them. It returns plain data, and never knows an editor, a terminal or a disk.
  */
 export * from './api';
+export type * from './timelines/api';
+export type * from './views/api';
+export type * from './what-if/api';
 export { applyTextEdits } from './actions';
 export { openProject } from './project';
+export { withoutCodeMarks } from './wording/voice';
 export { isRelevantFile } from './workspace/project-files';
 
 export { Cancelled } from '../base/budget';

@@ -10,6 +10,12 @@ import { declarationsOf, referencesTo } from './editor/pools';
 import { explain } from './explain';
 import { Checker } from './findings/checker';
 import { merged, toReports } from './findings/reports';
+import { simulateDag } from './timelines/dag';
+import { simulateDay } from './timelines/day';
+import { dagView } from './views/dag-view';
+import { overview } from './views/overview';
+import { applyTurns } from './what-if/apply';
+import { plan } from './what-if/plan';
 import { summaryOf } from './wording/environment';
 import { markdownVoice, plainVoice } from './wording/voice';
 import { openWorkspace } from './workspace/workspace';
@@ -36,6 +42,13 @@ export function openProject(host: Host, options: Options): Project {
       })),
     }),
     config: (file) => configReport(workspace, file),
+
+    plan: (request) => plan(workspace, request),
+    simulate: (request) => simulateDag(workspace, request),
+    day: (request) => simulateDay(workspace, request),
+    overview: (paths) => overview(workspace, paths),
+    view: (request) => dagView(workspace, request),
+    apply: (request) => applyTurns(workspace, request),
 
     lenses: (file) => lenses(workspace, file),
     hover(file, position) {

@@ -53,6 +53,8 @@ export function declared<T>(value: T, at: Span, via: readonly Span[] = [], shado
 }
 
 export const airflowDefault = "Airflow's default";
+/** The reason for a value that the user is trying out. */
+export const whatIf = 'what-if';
 
 export function assumed<T>(value: T, because = airflowDefault, at?: Span): Assumed<T> {
   return { kind: 'assumed', value, because, at };

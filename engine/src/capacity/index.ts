@@ -11,6 +11,8 @@ import type { Capacity, Caveat, Limit, LimitName, WaitState } from '../model/cap
 import { Effort } from './effort';
 import { orInfinity, WhatIf } from './what-if';
 
+export { minimalSets } from './minimal-sets';
+
 export interface SolveOptions {
   readonly isCancelled?: IsCancelled;
 }
@@ -50,6 +52,12 @@ export function peakOfTasks(problem: Problem, taskIds: Iterable<string>, { isCan
   const ids = new Set(taskIds);
   const isCounted = problem.most.nodes.map(({ id }) => ids.has(id));
   return new WhatIf(problem, new Effort(isCancelled), (task) => isCounted[task] === true).peakWithout([]);
+}
+
+/** A peak that is reached whatever the unknowns are, and one that is reached if they all fall the best way. */
+export function reachOf(problem: Problem, { isCancelled }: SolveOptions = {}): { sure: number; atBest: number } {
+  const { least, most } = new WhatIf(problem, new Effort(isCancelled));
+  return { sure: least.peak().lo, atBest: orInfinity(most.peak().lo) };
 }
 
 function everyLimit({ least, most }: Problem): LimitName[] {

@@ -3,6 +3,7 @@
  * `formats/` parses, `sources/` has one reader for each kind of deployment, and `resolve/` applies Airflow's
  * precedence for one release. It never knows a DAG, never runs a command, and never reads this process's environment.
  */
+export { strayOverride, withArguments } from './argument-overrides';
 export { mayDescribeDeployment } from './candidates';
 export type { Deployment } from './deployment';
 export { type Override, type OverrideError, parseOverride } from './overrides';

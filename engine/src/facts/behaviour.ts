@@ -12,6 +12,8 @@ const behaviours = {
   poolsCanIncludeDeferred: { since: '2.7.0' },
   // The scheduler, `_schedule_dag_run`.
   zeroActiveRunsIsUnlimited: { since: '2.0.0', until: '2.1.3' },
+  // The scheduler, `_start_queued_dagruns`.
+  backfillHasOwnRunLimit: { since: '3.0.0' },
   // Executors, `BaseExecutor.__init__` and `LocalExecutor._process_workloads`.
   zeroParallelismIsUnlimited: { until: '3.0.0' },
   localExecutorQueuesPastParallelism: { since: '3.0.0' },

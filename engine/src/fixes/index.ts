@@ -4,7 +4,7 @@
  * and `analysis/actions` re-analyses each.
  */
 export type { Codebase } from './codebase';
-export { raiseLimits } from './limits';
+export { raiseLimits, turnDials } from './limits';
 export { meetNeed } from './needs';
 export { poolChoices, type PoolTarget } from './pools';
 export { dagKey, taskKey, type DagEffect, type Effect, type Intent, type Proposal, type Way } from './proposal';

@@ -4,6 +4,7 @@ import { spanKey, type Edit } from '../base/span';
 import { code, count } from '../base/text';
 import type { Dag } from '../model/dag';
 import type { Datum } from '../model/datum';
+import type { Turn } from '../model/dial';
 import type { Literal, TaskOfDag } from '../model/finding';
 
 /** One thing to offer the user, and the ways in which it might be written. Re-analysis decides between them. */
@@ -52,6 +53,7 @@ export type DagEffect = { readonly dag: Dag } & (
   | { readonly kind: 'dag-argument' | 'default-argument'; readonly name: string; readonly value: Datum }
   | { readonly kind: 'pool-size'; readonly pool: string; readonly slots: number }
   | { readonly kind: 'higher-peak' }
+  | { readonly kind: 'dial'; readonly turn: Turn }
 );
 
 /** The same DAG in any reading, before and after an edit. */

@@ -24,6 +24,11 @@ export class Usage {
     return this.capsByNode.get(node)?.find(isFull)?.[0];
   }
 
+  /** The caps that a task uses, with what it takes of each. */
+  chargesOf(node: NodeId): readonly (readonly [Cap, cost: number])[] {
+    return this.capsByNode.get(node) ?? [];
+  }
+
   /** Counts instances as running; a negative number gives their room back. */
   add({ node, run }: Instance, instances: number): void {
     for (const [cap, cost] of this.capsByNode.get(node) ?? []) {

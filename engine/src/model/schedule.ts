@@ -44,3 +44,9 @@ export interface Delta {
   readonly months: number;
   readonly milliseconds: number;
 }
+
+/** What a string given as `schedule` says. */
+export function scheduleOfText(text: string): Schedule {
+  if (text === '@once') return { kind: 'once' };
+  return text === '@continuous' ? { kind: 'continuous' } : { kind: 'cron', expression: text };
+}

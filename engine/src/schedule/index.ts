@@ -5,6 +5,6 @@
  */
 export { describeLength, describeSchedule } from './describe';
 export { hasEmptyIntervals, overnightGap, periodOf, type OvernightGap } from './period';
-export { nextRuns, runsDue } from './runs';
-export type { ScheduledRun } from './successor';
+export { nextRuns, runsDue, timetableStep } from './runs';
+export type { ScheduledRun, Successor } from './successor';
 export { timetableOf, type Pace, type Timed, type Timetable } from './timetable';

@@ -2,7 +2,7 @@ import { assumed, mapFact, unknown, valueOf, type Fact } from '../base/fact';
 import type { Dag } from '../model/dag';
 import type { Environment } from '../model/environment';
 import { countRuns } from './count';
-import { successorOf, type Plan, type ScheduledRun } from './successor';
+import { successorOf, type Plan, type ScheduledRun, type Successor } from './successor';
 import { timetableOf } from './timetable';
 import { utc } from './zone';
 
@@ -20,9 +20,8 @@ export function runsDue(dag: Dag, environment: Environment, now: number): Fact<n
  * Fewer when the schedule ends, and none when `runsDue` is absent or unknown.
  */
 export function nextRuns(dag: Dag, environment: Environment, now: number, count: number): ScheduledRun[] {
-  const plan = valueOf(planOf(dag, environment));
-  if (!plan) return [];
-  const successor = successorOf(plan);
+  const successor = timetableStep(dag, environment);
+  if (!successor) return [];
   const runs: ScheduledRun[] = [];
   let run = successor(undefined, now);
   while (run && runs.length < count) {
@@ -31,6 +30,12 @@ export function nextRuns(dag: Dag, environment: Environment, now: number, count:
     run = successor(run, Math.max(now, run.runAt) + 1);
   }
   return runs;
+}
+
+/** How the scheduler finds the DAG's next run. Absent when `runsDue` is absent or unknown. */
+export function timetableStep(dag: Dag, environment: Environment): Successor | undefined {
+  const plan = valueOf(planOf(dag, environment));
+  return plan && successorOf(plan);
 }
 
 /** As well known as the least known of what goes into it. */

@@ -9,8 +9,10 @@ import { addConfig } from './config';
 import { addDiff } from './diff';
 import { addExplain } from './explain';
 import { addLsp } from './lsp';
+import { addPlan } from './plan';
 import { addPull } from './pull';
 import { addRule } from './rule';
+import { addSimulate } from './simulate';
 import { exitCodes } from './terminal';
 
 function program(): Command {
@@ -19,7 +21,8 @@ function program(): Command {
     .version(version)
     .exitOverride()
     .configureOutput({ outputError: (text, write) => write(text.replace(/^error:/, 'dagcap:')) });
-  for (const add of [addExplain, addCheck, addConfig, addDiff, addPull, addRule, addLsp]) add(dagcap);
+  const commands = [addExplain, addCheck, addPlan, addSimulate, addConfig, addDiff, addPull, addRule, addLsp];
+  for (const add of commands) add(dagcap);
   // A command ends before optimised WebAssembly would repay its compilation. The server lives long enough.
   return dagcap.hook('preAction', (_, command) => {
     if (command.name() !== 'lsp') setFlagsFromString('--liftoff-only');

@@ -43,7 +43,7 @@ export function withSessionFlags(command: Command, formats: readonly string[]): 
     .option('--environment <name>', 'the deployment to use, when the project describes several')
     .option('--airflow-version <version>', 'analyse for this Airflow release')
     .option('--now <time>', 'count catch-up runs as of this ISO time (UTC unless it has an offset)', parseTime)
-    .option('--set <name=value>', 'what if: core.parallelism=16 or pool:api=5 (repeatable)', collect);
+    .option('--set <name=value>', 'what if: core.parallelism=16, pool:api=5, workers=3, max_active_tasks=8', collect);
 }
 
 export async function openSession(
@@ -78,6 +78,25 @@ export function prepare({ scopes }: Session): void {
   withProgress('Reading DAG files:', steps);
 }
 
+/** The project that has this DAG; failing that the first, which will refuse the id. */
+export function scopeHolding(session: Session, dagId: string): Scope {
+  const holds = ({ project, paths, owns }: Scope): boolean =>
+    project.overview(paths).dags.some(({ id, at }) => id === dagId && owns(at.file));
+  prepare(session);
+  const holders = session.scopes.length > 1 ? session.scopes.filter(holds) : [];
+  return onlyScope({ ...session, scopes: holders.length > 0 ? holders : session.scopes.slice(0, 1) });
+}
+
+/** For a question that has no answer across projects, as they share no limit. */
+export function onlyScope(session: Session): Scope {
+  const [only, another] = session.scopes;
+  const roots = session.scopes.map(({ project }) => code(shownPath(project.root) || '.'));
+  if (!only || another)
+    throw new UsageError(`There are several projects here: ${roots.join(', ')}. Give the path of one.`);
+  prepare(session);
+  return only;
+}
+
 /** The paths that the user typed, as engine paths; the current folder when there are none. */
 export function entriesOf(typed: readonly string[]): string[] {
   return (typed.length > 0 ? typed : ['.']).map(entryOf);
@@ -108,6 +127,12 @@ export function jsonPlace(at: Location | undefined, root: string): { file: strin
 
 export function parseCount(text: string): number {
   if (!/^[1-9]\d{0,8}$/.test(text)) throw new InvalidArgumentError('It must be a whole number from 1 up.');
+  return Number(text);
+}
+
+export function parseSeconds(text: string): number {
+  if (!/^\d{1,8}(\.\d+)?$/.test(text) || Number(text) === 0)
+    throw new InvalidArgumentError('It must be a number of seconds above 0.');
   return Number(text);
 }
 

@@ -1,4 +1,4 @@
-import type { Delta, Instant, Schedule } from '../../model/schedule';
+import { scheduleOfText, type Delta, type Instant, type Schedule } from '../../model/schedule';
 import { Instance, PyObject, Sequence, Table, Unknowable, known, Unknown, unwrap, type Value } from '../../python';
 import type { Builder } from '../builder/builder';
 import { baseAsset } from '../library';
@@ -16,15 +16,10 @@ export const schedule: Kind<Schedule> = {
   },
 };
 
-const presets = new Map<string, Schedule>([
-  ['@once', { kind: 'once' }],
-  ['@continuous', { kind: 'continuous' }],
-]);
-
 function scheduleOf(given: Value, builder: Builder): Schedule | undefined {
   const value = known(unwrap(given));
   if (value === null) return { kind: 'none' };
-  if (typeof value === 'string') return presets.get(value) ?? { kind: 'cron', expression: value };
+  if (typeof value === 'string') return scheduleOfText(value);
   if (value instanceof Sequence || value instanceof Table)
     return { kind: builder.py.isTrue(value) ? 'assets' : 'none' };
   if (value instanceof Instance && value.type.inherits(baseAsset)) return { kind: 'assets' };

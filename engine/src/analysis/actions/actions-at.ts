@@ -130,7 +130,7 @@ function dagsOf(subject: PoolTarget | undefined): Dag[] {
   return (subject.kind === 'tasks' ? subject.tasks : subject.holders).map(({ dag }) => dag);
 }
 
-function toAction(workspace: Workspace, proved: Proved): Action {
+export function toAction(workspace: Workspace, proved: Proved): Action {
   const { followUp } = proved.proposal;
   return { ...editing(workspace, titleOf(proved), proved.claim.edits), ...(followUp && { followUp }) };
 }

@@ -1,6 +1,7 @@
 import { valueOf, type Fact, type Gap, type Need } from '../../base/fact';
 import type { DagEffect, Effect } from '../../fixes';
 import { argumentNamed, type Arguments, type Datum } from '../../model/datum';
+import { readDial } from '../../model/dial';
 import type { Task } from '../../model/task';
 import type { DeployedDag } from '../../rules/deployed-dag';
 import type { AnalysedFile, Reading } from '../answers/readings';
@@ -41,6 +42,8 @@ function holdsFor(before: DeployedDag, after: DeployedDag, effect: DagEffect): b
       return isGiven(after.dag.defaultArgs, effect.name, effect.value);
     case 'pool-size':
       return valueOf(after.environment.pools.get(effect.pool)?.size) === effect.slots;
+    case 'dial':
+      return valueOf(readDial(after, effect.turn.dial)) === effect.turn.to;
     case 'higher-peak': {
       const [old, fresh] = [before.capacity(1).peak, after.capacity(1).peak];
       return fresh.lo >= old.lo && fresh.hi >= old.hi && (fresh.lo > old.lo || fresh.hi > old.hi);

@@ -1,9 +1,14 @@
-import { contains, type Span } from '../../base/span';
+import { contains, startOfFile, type Span } from '../../base/span';
+import type { Dag } from '../../model/dag';
 import type { Site } from '../../model/task';
 
 /** Where a DAG or a task shows in `file`: its own call if that is there, else the outermost call that leads to it. */
 export function placeIn(file: string, { nameAt, stack }: Site): Span | undefined {
   return [nameAt, ...stack].find((span) => span.file === file);
+}
+
+export function placeOfDag({ file, site }: Dag): Span {
+  return placeIn(file, site) ?? startOfFile(file);
 }
 
 /** The shortest of the things under the cursor. */

@@ -30,6 +30,7 @@ export function lenses({ dagFiles, sources }: Workspace, file: string): Lens[] {
       at: sources.locate(at),
       title: lead + withoutCodeMarks(headline(widest, plainVoice(sources, 'name'))) + stale,
       target: target && sources.locate(target),
+      dag: { id: widest.shown.dag.id, file: widest.shown.dag.file },
     };
   });
 }

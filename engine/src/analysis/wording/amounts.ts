@@ -1,5 +1,6 @@
 import { isExact, type Bounds } from '../../base/bounds';
-import { numeral } from '../../base/text';
+import { count, numeral, series } from '../../base/text';
+import { describeLength } from '../../schedule';
 
 /** "16", "4 to 16", "at most 16", "4 or more", "unknown". */
 export function amount(bounds: Bounds): string {
@@ -26,4 +27,19 @@ export function atOnce(peak: Bounds, instances: Bounds, of: 'tasks' | 'these tas
 
 export function capitalised(sentence: string): string {
   return sentence.charAt(0).toUpperCase() + sentence.slice(1);
+}
+
+const maxListed = 3;
+
+/** "a and b", "a, b, c and 4 other DAGs". */
+export function someOf(names: readonly string[], noun: string): string {
+  const others = names.length - maxListed;
+  return series(others > 1 ? [...names.slice(0, maxListed), count(others, `other ${noun}`)] : names);
+}
+
+/** "25 minutes", "3 days 4 hours": the two largest units are all that an estimate is good for. */
+export function describeSeconds(seconds: number): string {
+  if (seconds < 60) return `${Number(seconds.toFixed(2))} ${seconds === 1 ? 'second' : 'seconds'}`;
+  const grain = seconds >= 86_400 ? 3600 : seconds >= 3600 ? 60 : 1;
+  return describeLength(Math.round(seconds / grain) * grain * 1000);
 }

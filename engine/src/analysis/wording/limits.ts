@@ -1,4 +1,4 @@
-import { airflowDefault, valueOf, type Fact } from '../../base/fact';
+import { airflowDefault, valueOf, whatIf, type Fact } from '../../base/fact';
 import { code, count, numeral } from '../../base/text';
 import { argumentSpelling } from '../../facts/renamed-arguments';
 import { poolOfLimit, type Limit, type LimitName } from '../../model/capacity';
@@ -38,6 +38,7 @@ export function originOf(fact: Fact<unknown>, voice: Voice): string {
       return voice(fact.at);
     case 'assumed':
       if (fact.at) return `assumed from ${voice(fact.at)}`;
+      if (fact.because === whatIf) return whatIf;
       return fact.because === airflowDefault ? 'assumed default' : `assumed: ${fact.because}`;
     case 'unknown':
       return 'not known';

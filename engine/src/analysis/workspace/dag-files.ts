@@ -1,6 +1,7 @@
 import { isDeepStrictEqual } from 'node:util';
 import { locateDagFile, type DagLocation } from '../../airflow';
 import { isWithin } from '../../base/files';
+import { withArguments } from '../../deployment';
 import type { Environment } from '../../model/environment';
 import { deploy } from '../answers/deploy';
 import type { AnalysedFile, Reading } from '../answers/readings';
@@ -110,11 +111,11 @@ export class DagFiles {
 
   private readings({ worlds }: Loaded, environment: Environment): Reading[] {
     const { isCancelled } = this.sources.host;
-    return worlds.map((world) => ({
-      world,
-      environment,
-      dags: world.dags.map((dag) => deploy(dag, environment, isCancelled)),
-    }));
+    const overrides = this.choices.overrides();
+    return worlds.map((world) => {
+      const dags = world.dags.map((dag) => withArguments(dag, overrides));
+      return { world: { ...world, dags }, environment, dags: dags.map((dag) => deploy(dag, environment, isCancelled)) };
+    });
   }
 }
 

@@ -1,0 +1,78 @@
+import { isExact } from '../../base/bounds';
+import { valueOf } from '../../base/fact';
+import { code, count } from '../../base/text';
+import { letsGo } from '../../limits';
+import type { Task } from '../../model/task';
+import { describeSeconds, someOf } from '../wording/amounts';
+import type { Stage } from './stage';
+
+/** What a simulation had to settle or leave out, each in a sentence. `isAsked`: the user gave the duration. */
+export function assumptionsOf(stage: Stage, isAsked: boolean): string[] {
+  const { dags, environment } = stage;
+  const isAlone = dags.length === 1;
+  const tasksWith = (has: (task: Task) => boolean): string | undefined => {
+    const names = dags.flatMap((dag) => {
+      const found = dag.tasks.filter(has).map(({ id }) => id);
+      return isAlone ? found : found.slice(0, 1).map(() => dag.id);
+    });
+    return names.length > 0
+      ? (isAlone ? '' : 'tasks of ') + someOf(names.map(code), isAlone ? 'task' : 'DAG')
+      : undefined;
+  };
+  const say = (subject: string | undefined, sentence: (subject: string) => string): string[] =>
+    subject ? [sentence(subject)] : [];
+
+  const pools = new Set(
+    dags.flatMap(({ tasks }) => tasks.flatMap((task) => (task.takesSlot ? (valueOf(task.pool) ?? []) : []))),
+  );
+  const isSized = (pool: string): boolean =>
+    environment.pools.has(pool)
+      ? environment.pools.get(pool)?.size.kind !== 'unknown'
+      : environment.poolList === 'complete';
+  const unsized = [
+    ...[...pools].filter((pool) => !isSized(pool)).map((pool) => `pool ${code(pool)}`),
+    ...(environment.settings.parallelism.kind === 'unknown' ? [code('parallelism')] : []),
+    ...(environment.workers.some((set) => set.count.kind === 'unknown' || set.concurrency.kind === 'unknown')
+      ? ['the workers']
+      : []),
+  ];
+  const unread = dags.filter(({ gaps }) =>
+    gaps.some(({ affects, modelled }) => !modelled && !['schedule', 'copies', 'size'].includes(affects)),
+  );
+  return [
+    ...durationSentence(stage, isAsked),
+    ...say(
+      tasksWith(({ repeats }) => repeats.some(({ copies }) => !isExact(copies))),
+      (tasks) =>
+        `How many copies there are of ${tasks} is not known, so the fewest are counted. ${code('[map-lengths]')} in ${code('dagcap.toml')} can state it.`,
+    ),
+    ...say(someOf(unsized, 'limit'), (limits) => `The size of ${limits} is not known, and is taken as no limit.`),
+    ...say(
+      someOf(
+        unread.map(({ id }) => code(id)),
+        'DAG',
+      ),
+      (ids) => `Part of ${ids} could not be read, and is left out.`,
+    ),
+    ...say(
+      tasksWith(({ skips }) => skips?.kind === 'branch'),
+      (tasks) => `After ${tasks}, the way with the most tasks is taken.`,
+    ),
+    ...say(
+      tasksWith((task) => task.waits !== undefined && !(letsGo(task) && stage.unit === 'seconds')),
+      (tasks) => `What ${tasks} wait for is taken to arrive within their duration.`,
+    ),
+    ...say(
+      tasksWith((task) => letsGo(task) && stage.unit === 'seconds'),
+      (tasks) => `The duration of ${tasks} is spent deferred or rescheduled, with a slot needed only to begin.`,
+    ),
+  ];
+}
+
+function durationSentence({ untimed, timed, fallback }: Stage, isAsked: boolean): string[] {
+  if (untimed === 0) return [];
+  if (fallback === undefined) return ['No duration is known, so each task takes one wave.'];
+  if (timed === 0) return [`Each task is taken to run for ${describeSeconds(fallback)}.`];
+  const why = isAsked ? '' : ', the median of the others';
+  return [`For ${count(untimed, 'task')} no duration is known, so ${describeSeconds(fallback)} is taken${why}.`];
+}

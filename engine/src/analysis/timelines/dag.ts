@@ -1,0 +1,121 @@
+import { assumed, valueOf } from '../../base/fact';
+import { code, count, numeral } from '../../base/text';
+import { backfillRunLimit } from '../../facts/backfill';
+import type { Setup } from '../../model/dial';
+import { runsDue, timetableOf, timetableStep } from '../../schedule';
+import { answerFor } from '../answers/answer';
+import { versionsOf } from '../answers/readings';
+import { UsageError } from '../api';
+import { theDag } from '../lookup';
+import { describeSeconds } from '../wording/amounts';
+import { summaryOf } from '../wording/environment';
+import { headline } from '../wording/headline';
+import { plainVoice } from '../wording/voice';
+import type { Workspace } from '../workspace/workspace';
+import type { Scenario, Simulation, SimulationRequest } from './api';
+import { drain, type Backlog, type Drain } from './drain';
+import { dueTogether, maxInstances, second, Stage } from './stage';
+import { lengthText, taskTimings, timelineOf } from './timeline';
+
+export function simulateDag(workspace: Workspace, request: SimulationRequest): Simulation {
+  const { sources, environments, choices } = workspace;
+  const { scenario, duration } = request;
+  const voice = plainVoice(sources);
+  const analysed = theDag(workspace, request);
+  const answer = answerFor(analysed, (deployed) => deployed.capacity(1));
+  if (answer.faults.length > 0) throw new UsageError(`${headline(answer, voice)}.`);
+
+  const { dag, environment } = answer.shown;
+  const stage = new Stage([dag], environment, { duration, maxInstances: maxInstances.command, ...sources.host });
+  const now = choices.get('now');
+  const backlog = scenario.kind === 'runs' ? undefined : backlogOf(stage, answer.shown, scenario, now);
+  const drained = backlog && drain(stage, backlog);
+  const runs = scenario.kind === 'runs' ? scenario.runs : (backlog?.runs ?? 0);
+  const history = drained?.history ?? stage.play([dueTogether(runs, now)], now);
+  const timeline = timelineOf(sources, stage, history, now, duration !== undefined);
+  const hasDrained = backlog && drained && history.stuck.length === 0;
+  return {
+    dag: dag.id,
+    environment: summaryOf(workspace, environments.active(dag.file), voice, versionsOf(analysed.source)),
+    runs,
+    ...timeline,
+    ...(hasDrained && {
+      headline: drainSentence(stage, backlog, drained),
+      length: drained.length === undefined ? null : drained.length / second,
+    }),
+    isEstimate: drained?.isExact === false,
+    assumptions: [
+      ...timeline.assumptions,
+      ...(hasDrained ? drainNotes(stage, scenario, backlog, drained) : []),
+      ...(analysed.variants.some(({ deployed }) => deployed.environment.version !== environment.version)
+        ? [`Airflow ${environment.version} is simulated.`]
+        : []),
+    ],
+    tasks: taskTimings(stage, history.stints, now),
+  };
+}
+
+function backlogOf(
+  stage: Stage,
+  { dag, environment }: Setup,
+  scenario: Exclude<Scenario, { kind: 'runs' }>,
+  now: number,
+): Backlog {
+  const dated = (wall: number): ReturnType<typeof assumed<{ wall: number; zone?: string }>> =>
+    assumed({ wall, zone: valueOf(dag.startDate)?.zone });
+  const counted =
+    scenario.kind === 'backfill'
+      ? { ...dag, tasks: [], catchup: assumed(true), startDate: dated(scenario.from), endDate: dated(scenario.to) }
+      : dag;
+  const due = runsDue(counted, environment, now);
+  if (!due) throw new UsageError(`${code(dag.id)} has no time schedule, so no runs fall due.`);
+  if (due.kind === 'unknown') throw new UsageError(`The runs of ${code(dag.id)} cannot be counted. ${due.gap.reason}`);
+  const runs = due.value;
+  if (scenario.kind === 'backfill')
+    return { runs, now, activeRuns: scenario.maxActiveRuns ?? backfillRunLimit(environment.version) };
+  const isPilingUp = runs > 0 && stage.unit === 'seconds' && isCatchingUp({ dag, environment });
+  return { runs, now, successor: isPilingUp ? timetableStep(dag, environment) : undefined };
+}
+
+function isCatchingUp({ dag, environment }: Setup): boolean {
+  const timetable = timetableOf(dag, environment);
+  return timetable.kind === 'timed' && valueOf(timetable.catchup) === true;
+}
+
+function drainSentence(
+  { unit }: Stage,
+  { runs }: Backlog,
+  { history, isExact, length, pace = 0, period }: Drain,
+): string {
+  if (runs === 0) return 'No run is due.';
+  const backlog = `The backlog of ${count(runs, 'run')}`;
+  if (length === undefined) {
+    const [ends, falls] = [pace, period].map((each) => describeSeconds(each / second));
+    return `${backlog} never clears: a run ends every ${ends ?? ''}, and a new one is due every ${falls ?? ''}.`;
+  }
+  const later = isExact ? history.runs.length - runs : 0;
+  const meanwhile =
+    later > 0 ? `, with the ${numeral(later)} that ${later === 1 ? 'falls' : 'fall'} due meanwhile` : '';
+  return `${backlog} clears in ${isExact ? '' : 'about '}${lengthText(length / second, unit)}${meanwhile}.`;
+}
+
+function drainNotes(
+  stage: Stage,
+  { kind }: Scenario,
+  { activeRuns, successor }: Backlog,
+  { isExact, history }: Drain,
+): string[] {
+  const [dag] = stage.dags;
+  const isOff = dag && !isCatchingUp({ dag, environment: stage.environment });
+  return [
+    ...(kind === 'catch-up' ? ['The DAG is taken to be enabled now, with no earlier runs.'] : []),
+    ...(kind === 'catch-up' && isOff ? [`Catch-up is off; ${code('--set catchup=true')} shows it on.`] : []),
+    ...(kind === 'catch-up' && !isOff && !successor && stage.unit === 'waves'
+      ? ['Whether it keeps up with new runs depends on durations.']
+      : []),
+    ...(activeRuns === undefined
+      ? []
+      : [`The backfill allows ${count(activeRuns, 'run')} at once, in place of the DAG's limit.`]),
+    ...(isExact ? [] : [`The figure is projected from the pace of the first ${count(history.runs.length, 'run')}.`]),
+  ];
+}

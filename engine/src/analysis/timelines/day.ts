@@ -1,0 +1,147 @@
+import { groupBy } from '../../base/collections';
+import { assumed } from '../../base/fact';
+import { code, count } from '../../base/text';
+import type { Version } from '../../base/version';
+import type { Dag } from '../../model/dag';
+import type { Environment } from '../../model/environment';
+import { timetableStep } from '../../schedule';
+import { highestOf, levelsOf, type Demand, type History } from '../../simulation';
+import type { AnalysedDag } from '../answers/readings';
+import { dagsBelow, refuseFaultyOptions } from '../lookup';
+import { describeSeconds, someOf } from '../wording/amounts';
+import { summaryOf } from '../wording/environment';
+import { nameOf } from '../wording/limits';
+import { plainVoice } from '../wording/voice';
+import type { Workspace } from '../workspace/workspace';
+import type { Day, DayRequest } from './api';
+import { assumptionsOf } from './assumptions';
+import { contentionIn } from './contention';
+import { loadOf } from './load';
+import { endOf, maxInstances, second, Stage } from './stage';
+import { stuckSentence } from './timeline';
+
+const dayLength = 86_400 * second;
+/** A day cannot be told in waves. */
+const assumedSeconds = 60;
+const maxRushes = 5;
+
+export function simulateDay(workspace: Workspace, { paths, duration }: DayRequest): Day {
+  const { sources, environments, choices } = workspace;
+  refuseFaultyOptions(workspace);
+  const midnight = Math.floor(choices.get('now') / dayLength) * dayLength;
+  const all = dagsBelow(workspace, paths);
+  const [deployment = environments.active(), own = []] =
+    largest(groupBy(all, ({ source }) => environments.active(source.file))) ?? [];
+  const { environment = environments.of(deployment)[0], dags: loaded } = underOneRelease(own);
+  if (!environment) throw new Error('A deployment has a candidate release.');
+
+  const timed = loaded.flatMap((dag) => {
+    const nextRun = dag.tasks.some(({ takesSlot }) => takesSlot) ? runsOfDay(dag, environment, midnight) : undefined;
+    return nextRun?.(undefined, midnight) ? [{ dag, nextRun }] : [];
+  });
+  const dags = timed.map(({ dag }) => dag);
+  const fallback = duration ?? (dags.some((dag) => hasDurations(dag, environment)) ? undefined : assumedSeconds);
+  const stage = new Stage(dags, environment, {
+    duration: fallback,
+    maxInstances: maxInstances.command,
+    ...sources.host,
+  });
+  const history = stage.play(
+    timed.map(({ nextRun }) => nextRun),
+    midnight,
+  );
+
+  const busiest = highestOf(levelsOf(history.stints.filter(({ holdsSlot }) => holdsSlot)));
+  const contention = contentionIn(sources, stage, history, midnight);
+  const end = endOf(history, midnight);
+  const left = (amount: number, why: string): string[] =>
+    amount > 0 ? [`Left out: ${count(amount, 'DAG')} ${why}.`] : [];
+  return {
+    environment: summaryOf(workspace, deployment, plainVoice(sources), [environment.version]),
+    date: new Date(midnight).toISOString().slice(0, 'YYYY-MM-DD'.length),
+    headline: busiest
+      ? `${count(dags.length, 'DAG')} ${dags.length === 1 ? 'runs' : 'run'} up to ${count(busiest.level, 'task')} at once, first at ` +
+        `${new Date(busiest.from).toISOString().slice(11, 16)} UTC. ${contentionSentence(contention)}`
+      : 'No task runs on this day.',
+    dags: dags.length,
+    runs: history.runs.length,
+    peak: busiest?.level ?? 0,
+    seconds: end === undefined ? null : (end - midnight) / second,
+    ceilings: ceilingsOf(stage),
+    load: loadOf(history.stints, environment, midnight, dayLength),
+    rushes: rushesOf(dags, history, midnight),
+    contention,
+    assumptions: [
+      ...(end === undefined ? [stuckSentence(stage, history)] : []),
+      ...assumptionsOf(stage, duration !== undefined),
+      ...(dags.length > 0
+        ? ['Every scheduled DAG is taken to be unpaused and up to date, with nothing running at midnight.']
+        : []),
+      ...left(loaded.length - dags.length, 'with no scheduled work that is known on this day'),
+      ...left(own.length - loaded.length, `that Airflow ${environment.version} does not import`),
+      ...left(all.length - own.length, `of other deployments than ${code(deployment.name)}`),
+    ],
+  };
+}
+
+function largest<K, V extends readonly unknown[]>(groups: ReadonlyMap<K, V>): [K, V] | undefined {
+  return [...groups].sort(([, a], [, b]) => b.length - a.length)[0];
+}
+
+/** The candidate release that imports the most DAGs, and each DAG at its largest under it. */
+function underOneRelease(dags: readonly AnalysedDag[]): { environment?: Environment; dags: Dag[] } {
+  const readings = dags.flatMap(({ variants }) => {
+    const imported = variants
+      .filter(({ reading }) => reading.world.faults.length === 0)
+      .map(({ deployed }) => deployed);
+    const byRelease = groupBy(imported, ({ environment }): Version => environment.version);
+    return [...byRelease.values()].map((some) =>
+      some.reduce((a, b) => (b.dag.tasks.length > a.dag.tasks.length ? b : a)),
+    );
+  });
+  const [, chosen = []] = largest(groupBy(readings, ({ environment }) => environment.version)) ?? [];
+  return { environment: chosen[0]?.environment, dags: chosen.map(({ dag }) => dag) };
+}
+
+function hasDurations({ id, tasks }: Dag, { durations }: Environment): boolean {
+  return durations.has(id) || tasks.some((task) => task.takesSlot && durations.has(`${id}.${task.id}`));
+}
+
+/** The runs that fall due within the day, for a DAG that is not behind. */
+function runsOfDay(dag: Dag, environment: Environment, midnight: number): Demand['nextRun'] | undefined {
+  const [step, upToDate] = [dag, { ...dag, catchup: assumed(false) }].map((each) => timetableStep(each, environment));
+  if (!step || !upToDate) return undefined;
+  let first = upToDate(undefined, midnight);
+  while (first && first.runAt < midnight) first = upToDate(first, midnight);
+  return (last, now) => {
+    const run = last ? step(last, Math.max(now, last.runAt + 1)) : first;
+    return run && run.runAt < midnight + dayLength ? run : undefined;
+  };
+}
+
+function contentionSentence(contention: Day['contention']): string {
+  const [worst] = contention;
+  if (!worst) return 'No DAG waits for another.';
+  const dags = new Set(contention.map(({ dag }) => dag)).size;
+  const limits = someOf([...new Set(contention.map(({ label }) => label))], 'limit');
+  return `${count(dags, 'DAG')} ${dags === 1 ? 'waits' : 'wait'} for others on ${limits}, up to ${describeSeconds(worst.longest)}.`;
+}
+
+function ceilingsOf({ fleet, environment }: Stage): Day['ceilings'] {
+  const everyTask = fleet.caps.find(({ limit }) => limit === 'parallelism');
+  const common = fleet.caps.filter(
+    ({ per, size, costs }) => per === 'all' && size < Infinity && costs.size >= (everyTask?.costs.size ?? 0),
+  );
+  const lowest = common.reduce((least, cap) => (cap.size < (least?.size ?? Infinity) ? cap : least), everyTask);
+  return common
+    .filter((cap) => cap === everyTask || cap === lowest)
+    .map(({ limit, size }) => ({ label: nameOf(limit, environment), size }));
+}
+
+function rushesOf(dags: readonly Dag[], { runs }: History, midnight: number): Day['rushes'] {
+  return [...groupBy(runs, ({ runAt }) => Math.floor((runAt - midnight) / (60 * second)))]
+    .map(([minute, due]) => ({ at: minute * 60, dags: [...new Set(due.map(({ member }) => dags[member]?.id ?? ''))] }))
+    .filter((rush) => rush.dags.length > 1)
+    .sort((a, b) => b.dags.length - a.dags.length || a.at - b.at)
+    .slice(0, maxRushes);
+}

@@ -1,0 +1,80 @@
+import { valueOf } from '../../base/fact';
+import { instancesOf } from '../../limits';
+import { runsDue, type Successor } from '../../schedule';
+import type { History } from '../../simulation';
+import { dueTogether, endOf, type Stage } from './stage';
+
+/** A pile of runs to work off. */
+export interface Backlog {
+  readonly runs: number;
+  readonly now: number;
+  /** Present when further runs keep falling due meanwhile. */
+  readonly successor?: Successor;
+  /** In place of the DAG's own limit. */
+  readonly activeRuns?: number;
+}
+
+export interface Drain {
+  /** All of it when `isExact`; else the first runs. */
+  readonly history: History;
+  readonly isExact: boolean;
+  /** Milliseconds; absent when the backlog never clears. */
+  readonly length?: number;
+  /** The milliseconds between two runs ending at full load, and between two falling due. */
+  readonly pace?: number;
+  readonly period: number;
+}
+
+/** Up to this many task instances are played one by one. */
+const maxExactInstances = 50_000;
+/** More runs than this at once are taken to go no faster. */
+const maxBatch = 64;
+const year = 365 * 86_400_000;
+
+export function drain(stage: Stage, backlog: Backlog): Drain {
+  const { runs, now, successor, activeRuns } = backlog;
+  const member = stage.fleet.members[0];
+  const size = Math.max(1, member?.nodes.reduce((total, node) => total + instancesOf(node), 0) ?? 0);
+  const batch = Math.max(1, Math.min(activeRuns ?? member?.activeRuns.size ?? 1, maxBatch));
+  const period = successor ? periodOf(stage, now) : Infinity;
+  const exactly = (pace?: number): Drain => {
+    const whileBehind: Successor = (last, time) => {
+      const next = successor?.(last, Math.max(time, (last?.runAt ?? 0) + 1));
+      return next && next.runAt <= time ? next : undefined;
+    };
+    const history = stage.play([successor ? whileBehind : dueTogether(runs, now)], now, activeRuns);
+    const end = endOf(history, now);
+    return { history, isExact: true, length: end === undefined ? end : end - now, pace, period };
+  };
+  if (!successor && runs * size <= maxExactInstances) return exactly();
+
+  // Runs end in batches, and the first and the last batch have the machine to themselves.
+  const history = stage.play([dueTogether(6 * batch, now)], now, activeRuns);
+  const ends = history.runs.flatMap(({ end }) => end ?? []).sort((a, b) => a - b);
+  const [early, late] = [ends[2 * batch - 1], ends[5 * batch - 1]];
+  if (early === undefined || late === undefined || history.stuck.length > 0) return { history, isExact: false, period };
+  const pace = (late - early) / (3 * batch);
+  const lead = late - now - 5 * batch * pace;
+
+  const toCatchUp = pace < period ? (runs + lead / period) / (1 - pace / period) : Infinity;
+  const inAll = Math.min(toCatchUp, successor ? runsEver(stage, now) : runs);
+  if (inAll === Infinity) return { history, isExact: false, pace, period };
+  if (inAll * size <= maxExactInstances) return exactly(pace);
+  return { history, isExact: false, length: lead + inAll * pace, pace, period };
+}
+
+/** The mean over the coming year, had the schedule no end. */
+function periodOf({ dags: [dag], environment }: Stage, now: number): number {
+  const endless = dag && {
+    ...dag,
+    endDate: undefined,
+    tasks: dag.tasks.map((task) => ({ ...task, endDate: undefined })),
+  };
+  const [due = 0, later = 0] = [now, now + year].map((time) => endless && valueOf(runsDue(endless, environment, time)));
+  return later > due ? year / (later - due) : Infinity;
+}
+
+function runsEver({ dags: [dag], environment }: Stage, now: number): number {
+  const [soon, late] = [50, 100].map((years) => dag && valueOf(runsDue(dag, environment, now + years * year)));
+  return soon !== undefined && soon === late ? soon : Infinity;
+}

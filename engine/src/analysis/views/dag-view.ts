@@ -1,0 +1,111 @@
+import { uniqueBy } from '../../base/collections';
+import { valueOf } from '../../base/fact';
+import { series } from '../../base/text';
+import { turned } from '../../model/dial';
+import { answerFor, type Answer } from '../answers/answer';
+import { placeOfDag } from '../answers/places';
+import { versionsOf } from '../answers/readings';
+import { UsageError } from '../api';
+import { gapReport, limitReport } from '../explain';
+import { theDag } from '../lookup';
+import { dueTogether, maxInstances, Stage } from '../timelines/stage';
+import { lengthText, timelineOf } from '../timelines/timeline';
+import { altered } from '../what-if/altered';
+import { controlsOf, turnsOf, type Control } from '../what-if/controls';
+import { advice } from '../wording/advice';
+import { amount } from '../wording/amounts';
+import { summaryOf } from '../wording/environment';
+import { headline } from '../wording/headline';
+import { nameOf } from '../wording/limits';
+import { plainVoice } from '../wording/voice';
+import type { Sources } from '../workspace/sources';
+import type { Workspace } from '../workspace/workspace';
+import type { ControlView, DagView, Figures, ViewRequest } from './api';
+import { graphOf } from './graph';
+
+const maxRows = 200;
+
+export function dagView(workspace: Workspace, request: ViewRequest): DagView {
+  const { sources, environments } = workspace;
+  const voice = plainVoice(sources);
+  const analysed = theDag(workspace, request);
+  const written = answerFor(analysed, (deployed) => deployed.capacity(request.runs));
+  const controls = controlsOf(written);
+  const turns = turnsOf(controls, request.turns);
+  const tried =
+    turns.length > 0 ? altered(analysed, (setup) => turns.reduce(turned, setup), sources.host.isCancelled) : analysed;
+  const answer = answerFor(tried, (deployed) => deployed.capacity(request.runs));
+  const timeline = timelineFor(sources, answer, request);
+  const { dag } = written.shown;
+  return {
+    id: dag.id,
+    at: sources.locate(placeOfDag(dag)),
+    environment: summaryOf(workspace, environments.active(dag.file), voice, versionsOf(analysed.source)),
+    isStale: [...analysed.source.modules].some((file) => sources.isStale(file)),
+    headline: headline(answer, voice),
+    advice: advice(answer, voice),
+    gaps: uniqueBy(answer.gaps, ({ reason }) => reason).map((gap) => gapReport(gap, sources)),
+    figures: figuresOf(answer, timeline),
+    before: turns.length > 0 ? figuresOf(written, timelineFor(sources, written, request)) : undefined,
+    bars: answer.capacity.limits.map((limit) => ({
+      ...limitReport(limit, answer, sources),
+      asked: { min: limit.demand.lo, max: limit.demand.hi === Infinity ? null : limit.demand.hi },
+      unit: limit.unit,
+    })),
+    controls: controls.map(controlView),
+    tasks: graphOf(sources, answer),
+    timeline,
+  };
+}
+
+function timelineFor(
+  sources: Sources,
+  { shown, faults }: Answer,
+  { runs, duration }: ViewRequest,
+): DagView['timeline'] {
+  if (faults.length > 0) return 'Nothing runs until the file imports.';
+  try {
+    const stage = new Stage([shown.dag], shown.environment, {
+      duration,
+      maxInstances: maxInstances.view,
+      ...sources.host,
+    });
+    const { rows, ...timeline } = timelineOf(
+      sources,
+      stage,
+      stage.play([dueTogether(runs)], 0),
+      0,
+      duration !== undefined,
+    );
+    return { ...timeline, rows: rows.slice(0, maxRows), rowsLeftOut: Math.max(0, rows.length - maxRows) };
+  } catch (error) {
+    if (error instanceof UsageError) return error.message;
+    throw error;
+  }
+}
+
+function figuresOf({ peak, binding, shown, faults }: Answer, timeline: DagView['timeline']): Figures {
+  const length =
+    typeof timeline === 'string'
+      ? 'not known'
+      : timeline.length === null
+        ? 'never'
+        : lengthText(timeline.length, timeline.unit);
+  return {
+    peak: faults.length > 0 ? '0' : amount(peak),
+    length,
+    binding: series(binding.map((limit) => nameOf(limit, shown.environment))) || 'the graph',
+  };
+}
+
+/** A slider's end when the demand gives none. */
+const maxReach = 1024;
+
+function controlView({ key, label, value: fact, limit }: Control): ControlView {
+  const value = valueOf(fact) ?? Infinity;
+  const known = value === Infinity ? null : value;
+  // With 2 workers, one more step of concurrency is two more tasks.
+  const step = known && valueOf(limit.size) ? Math.max(1, (valueOf(limit.size) ?? known) / known) : 1;
+  const needed = Math.min(Math.ceil(limit.demand.hi / (Number.isFinite(step) ? step : 1)), maxReach);
+  return { key, limit: limit.name, label, value: known, reach: Math.max(needed, 2 * (known ?? 0), 8) };
+}

@@ -1,0 +1,58 @@
+import { isExact } from '../../base/bounds';
+import { groupBy } from '../../base/collections';
+import { numeral } from '../../base/text';
+import { poolOfLimit } from '../../model/capacity';
+import { answerFor, type Answer } from '../answers/answer';
+import { placeOfDag } from '../answers/places';
+import { limitReport } from '../explain';
+import { dagsBelow } from '../lookup';
+import { amount } from '../wording/amounts';
+import { headline } from '../wording/headline';
+import { plainVoice } from '../wording/voice';
+import type { Workspace } from '../workspace/workspace';
+import type { DagLine, Overview, PoolLine } from './api';
+
+/** Every DAG with its answer, and every pool that they use. */
+export function overview(workspace: Workspace, paths: readonly string[] | undefined): Overview {
+  const { sources } = workspace;
+  const answers = dagsBelow(workspace, paths).map((dag) => answerFor(dag, (deployed) => deployed.capacity(1)));
+  const dags = answers.map((answer): DagLine => {
+    const { dag } = answer.shown;
+    return {
+      id: dag.id,
+      at: sources.locate(placeOfDag(dag)),
+      headline: headline(answer, plainVoice(sources)),
+      ...briefOf(answer),
+    };
+  });
+  return { dags: dags.sort((a, b) => a.id.localeCompare(b.id, 'en')), pools: poolsOf(workspace, answers) };
+}
+
+function briefOf({ faults, peak, instances, binding }: Answer): Pick<DagLine, 'brief' | 'state'> {
+  if (faults.length > 0) return { brief: 'does not import', state: 'broken' };
+  const brief = `${amount(peak)}${isExact(instances) ? ` of ${numeral(instances.lo)}` : ''} at once`;
+  return { brief, state: !isExact(peak) ? 'open' : binding.length > 0 ? 'bound' : 'free' };
+}
+
+function poolsOf({ sources }: Workspace, answers: readonly Answer[]): PoolLine[] {
+  const uses = answers.flatMap((answer) =>
+    answer.capacity.limits.flatMap((limit) => {
+      const name = poolOfLimit(limit.name);
+      return name === undefined ? [] : [{ name, environment: answer.shown.environment.name, limit, answer }];
+    }),
+  );
+  const pools = [...groupBy(uses, ({ name, environment }) => JSON.stringify([name, environment])).values()];
+  return pools
+    .map((own): PoolLine => {
+      const [{ name, environment, limit, answer }] = own;
+      const { value, size, origin, at } = limitReport(limit, answer, sources);
+      const dags = own.map(({ limit: { demand }, answer: { shown } }) => ({
+        id: shown.dag.id,
+        at: sources.locate(placeOfDag(shown.dag)),
+        demand: amount(demand),
+        asked: demand.lo,
+      }));
+      return { name, environment, value, size, origin, at, dags: dags.sort((a, b) => b.asked - a.asked) };
+    })
+    .sort((a, b) => a.name.localeCompare(b.name, 'en'));
+}

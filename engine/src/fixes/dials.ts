@@ -1,0 +1,82 @@
+import { relative } from 'node:path/posix';
+import { code, count, numeral, printable } from '../base/text';
+import { declarePool, editPoolSize, editSetting, editValue } from '../deployment';
+import { nameIn } from '../facts/settings';
+import type { UsedName } from '../facts/settings-used';
+import type { Dag } from '../model/dag';
+import type { Turn } from '../model/dial';
+import { defaultPool } from '../model/environment';
+import type { Codebase } from './codebase';
+import { poolCommand } from './pool-command';
+import type { Proposal, Way } from './proposal';
+import { setDagArgument, setTaskArgument } from './set-argument';
+
+/** One dial's part of a proposal. `phrase` follows "Set". */
+export type Step = Pick<Proposal, 'ways' | 'intent' | 'followUp'> & { readonly phrase: string };
+
+/** Writes the value where it takes effect. Absent when no edit is sure to do that. */
+export function stepFor(codebase: Codebase, dag: Dag, { dial, to }: Turn): Step | undefined {
+  switch (dial.kind) {
+    case 'setting':
+      return configured(codebase, dag, dial.name, to);
+    case 'dag':
+      return inCode(setDagArgument(codebase, [dag], { name: dial.name, value: to }));
+    case 'tasks': {
+      const ids = new Set(dial.tasks);
+      const tasks = dag.tasks.filter(({ id }) => ids.has(id)).map((task) => ({ dag, task }));
+      return inCode(setTaskArgument(codebase, tasks, { name: dial.name, value: to }));
+    }
+    case 'pool':
+      return resized(codebase, dag, dial.name, to);
+    case 'workers': {
+      const { workers } = codebase.environmentOf(dag);
+      const set = workers.find(({ name }) => name === dial.name);
+      // A flag or an autoscale range beats the setting.
+      const edits = set && editValue(codebase.files, set[dial.part], to);
+      const what = dial.part === 'count' ? 'the number of workers' : "each worker's concurrency";
+      if (edits) return inFile(codebase, `${what} to ${numeral(to)}`, edits);
+      const isBySetting = dial.part === 'concurrency' && workers.length === 1 && set?.executor === 'celery';
+      return isBySetting ? configured(codebase, dag, 'celery.worker_concurrency', to) : undefined;
+    }
+  }
+}
+
+function inCode({ title, ways, intent }: Proposal): Step {
+  return { phrase: title.replace(/^Set /, ''), ways, intent };
+}
+
+function inFile({ root }: Codebase, phrase: string, edits: Way | undefined): Step | undefined {
+  const [edit] = edits ?? [];
+  if (!edits || !edit) return undefined;
+  return { phrase: `${phrase} in ${printable(relative(root, edit.at.file))}`, ways: [edits], intent: { effects: [] } };
+}
+
+function configured(codebase: Codebase, dag: Dag, setting: UsedName, value: number): Step | undefined {
+  const environment = codebase.environmentOf(dag);
+  const key = (nameIn(setting, environment.version) ?? setting).replace(/^\w+\./, '');
+  return inFile(
+    codebase,
+    `${code(key)} to ${numeral(value)}`,
+    editSetting(environment, codebase.files, setting, value),
+  );
+}
+
+function resized(codebase: Codebase, dag: Dag, pool: string, slots: number): Step | undefined {
+  const { files, root } = codebase;
+  const environment = codebase.environmentOf(dag);
+  const isKnown = pool === defaultPool || environment.pools.has(pool);
+  const edits = isKnown
+    ? editPoolSize(environment, files, pool, slots)
+    : declarePool(environment, files, root, pool, slots);
+  const step = inFile(codebase, `pool ${code(pool)} to ${count(slots, 'slot')}`, edits);
+  return (
+    step && {
+      ...step,
+      intent: { effects: [{ kind: 'pool-size', dag, pool, slots }] },
+      followUp: {
+        message: `Airflow keeps pools in its database, so resize ${code(pool)} there too.`,
+        command: poolCommand(environment, pool, slots),
+      },
+    }
+  );
+}

@@ -1,0 +1,68 @@
+import type { Command } from 'commander';
+import { quote } from 'shell-quote';
+import { code, type Plan, printable } from '../../../engine/src/analysis';
+import { environmentText } from './explain-text';
+import {
+  entriesOf,
+  jsonPlace,
+  openSession,
+  parseCount,
+  scopeHolding,
+  type SessionFlags,
+  withSessionFlags,
+} from './session';
+import { bulleted, colours, paragraphs, print, printJson, wrapped } from './terminal';
+
+interface PlanFlags extends SessionFlags {
+  readonly format: 'text' | 'json';
+  readonly dag: string;
+  readonly target: number;
+  readonly runs: number;
+}
+
+export function addPlan(program: Command): void {
+  const command = program
+    .command('plan')
+    .description('find the smallest changes that let a number of tasks run at once')
+    .argument('[paths...]', 'where to look for the DAG (default: the current folder)')
+    .requiredOption('--dag <id>', 'the DAG')
+    .requiredOption('--target <count>', 'how many of its tasks should run at once', parseCount)
+    .option('--runs <count>', 'how many runs are due together', parseCount, 1);
+  withSessionFlags(command, ['text', 'json']).action(plan);
+}
+
+async function plan(typed: readonly string[], { format, dag, target, runs, ...flags }: PlanFlags): Promise<void> {
+  const session = await openSession(entriesOf(typed), flags);
+  const { project, paths } = scopeHolding(session, dag);
+  const found = project.plan({ paths, dagId: dag, target, runs });
+  const changes = found.changes.map(({ at, ...change }) => ({ ...change, ...jsonPlace(at, session.root) }));
+  if (format === 'json') printJson({ ...found, changes });
+  else print(planText(found));
+}
+
+/** Past this, the flags are in the JSON only. */
+const maxFlags = 8;
+
+function planText({ dag, environment, headline, changes, costs, notes }: Plan): string[] {
+  const flags = changes.flatMap(({ set }) => set.map((value) => `--set ${printable(shellWord(value))}`));
+  const section = (heading: string, sentences: readonly string[]): string[] =>
+    sentences.length > 0 ? [heading, ...bulleted(sentences, 0)] : [];
+  return paragraphs([
+    environmentText(environment),
+    [colours.bold(colours.cyan(printable(dag))), ...wrapped(headline, 0).map(colours.bold)],
+    bulleted(
+      changes.map(({ sentence }) => sentence),
+      0,
+    ),
+    section('What it costs:', costs),
+    section('Bear in mind:', notes),
+    flags.length > 0 && flags.length <= maxFlags
+      ? [`To try it, give ${code('explain')} or ${code('simulate')}:`, `  ${flags.join(' ')}`]
+      : [],
+  ]);
+}
+
+/** The library would put a backslash before each `=` and `:`. */
+function shellWord(text: string): string {
+  return /^[\w.:=-]+$/.test(text) ? text : quote([text]);
+}
