@@ -21,7 +21,6 @@ from airflow.decorators import dag, task
 def etl():
     @task
     def rows():
-        time.sleep(1)
         return "a b c".split()[: int(time.time())]
 
     @task(pool="pool_230")
@@ -85,6 +84,8 @@ describe.each(releases)('Airflow %s', (release) => {
     );
     await runAirflow(release, ['dags', 'reserialize'], options);
     await runAirflow(release, ['dags', 'test', 'etl'], options);
+    // Airflow 2 times no task of a test run.
+    await database.query('update task_instance set duration = 20.2 + 10 * map_index');
     const person = ['-f', 'a', '-l', 'b', '-e', 'admin@example.invalid', '-p', password];
     if (isAirflow2) await runAirflow(release, ['users', 'create', '-u', 'admin', '-r', 'Admin', ...person], options);
     await serve(true);
@@ -108,8 +109,7 @@ describe.each(releases)('Airflow %s', (release) => {
       'core.parallelism': '7',
       'core.max_active_tasks_per_dag': isAirflow2 ? '2' : '16',
     });
-    expect(Object.keys(durations)).toEqual(['etl.load', 'etl.rows']);
-    expect(durations['etl.rows']).toBeGreaterThanOrEqual(1);
+    expect(durations).toEqual({ 'etl.load': 30, 'etl.rows': 10 });
     for (const hidden of [password, secret, 'postgresql']) expect(stored()).not.toContain(hidden);
 
     expect(dagcapJson(project.path, ['explain'])).toMatchObject({
@@ -126,7 +126,8 @@ describe.each(releases)('Airflow %s', (release) => {
 
   test('hides its configuration by default, which `airflow config list` then gives', async () => {
     const before = stored();
-    const [list] = await Promise.all([runAirflow(release, ['config', 'list'], options), serve(false)]);
+    const flags = isAmong(release, { since: '3.2.0' }) ? ['--show-values', '--hide-sensitive'] : [];
+    const [list] = await Promise.all([runAirflow(release, ['config', 'list', ...flags], options), serve(false)]);
     const { status, stderr } = await pull('admin');
     expect([status, stderr, stored()]).toEqual([2, expect.stringContaining('expose_config` is off'), before]);
 

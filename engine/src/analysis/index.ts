@@ -21,7 +21,9 @@ export type { Version } from '../base/version';
 export {
   carriedOver,
   findProjectRoot,
+  howToShowValues,
   keptSettings,
+  lacksValues,
   type Pulled,
   pulledFileName,
   pulledFormat,

@@ -19,11 +19,15 @@ const kinds = {
 
 export type FileKind = keyof typeof kinds;
 
+/** An earlier copy, such as `airflow.cfg.old`, which nothing loads. */
+const backup = /(\.(old|bak|backup|orig|save|rej)[\d._-]*|~)$/i;
+
 /** YAML in these folders is data for DAGs or dbt, or a chart's templates. A project may have thousands. */
 const yamlDataFolders = /\/(dags|models|seeds|macros|snapshots|dbt_packages|templates)\//;
 
 /** `path` starts at the project's root, or is absolute. */
 export function isKind(kind: FileKind, path: string): boolean {
+  if (backup.test(path)) return false;
   if (kind === 'poolExport' && isKind('pulled', path)) return false;
   if (kind === 'requirements' && /(^|\/)requirements\/[^/]+\.(txt|in)$/.test(path)) return true;
   if (kind === 'poolExport' && /(^|\/)pools\/[^/]+\.json$/.test(path)) return true;

@@ -18,5 +18,5 @@ export { editProjectFile } from './edits/project-file';
 export { editSetting } from './edits/setting';
 export { editValue } from './edits/value';
 export { keptSettings, type Pulled, pulledFileName, pulledFormat, pulledText, settingsToPull } from './pulled-file';
-export { settingsInConfigList } from './sources/config-list';
+export { howToShowValues, lacksValues, settingsInConfigList } from './sources/config-list';
 export { carriedOver } from './sources/pulled';

@@ -32,7 +32,8 @@ const factsOf = ([name, type, value]: Cells): SettingFacts => ({
 
 const core = table.core.map((cells) => ({ facts: factsOf(cells), releases: releasesOf(cells) }));
 const providers = table.providers.map(factsOf);
-const everyName = new Set([...core.map(({ facts }) => facts), ...providers].map(({ name }) => name));
+const everyFacts = groupBy([...core.map(({ facts }) => facts), ...providers], ({ name }) => name);
+const everyName = new Set(everyFacts.keys());
 
 const renames = table.renames.flatMap((cells) => {
   const [from, to] = [cells[0] ?? '', cells[1] ?? ''];
@@ -81,6 +82,15 @@ export function keyOf(name: string): string {
 /** Whether any release has or had a setting of this name. */
 export function hasEverExisted(name: string): boolean {
   return everyName.has(name) || renamesByOldName.has(name);
+}
+
+/** Whether some release writes this value into a new `airflow.cfg`. A default may name a folder, as `{AIRFLOW_HOME}`. */
+export function wasEverDefault(name: string, value: string): boolean {
+  const written = value.toLowerCase();
+  return (everyFacts.get(name) ?? []).some((facts) => {
+    const given = facts.default?.toLowerCase() ?? '';
+    return given.startsWith('{airflow_home}/') ? written.endsWith(given.slice(given.indexOf('/'))) : written === given;
+  });
 }
 
 /** Whether the release is past the last that read this former name. */

@@ -11,6 +11,8 @@ export interface WrittenSetting {
   /** Kept only for the settings that dagcap uses, as any other may be a secret. */
   readonly value?: string;
   readonly status: SettingStatus;
+  /** It is no limit and holds a default, as in a file that Airflow wrote, so nothing is lost if it is ignored. */
+  readonly isBoilerplate?: boolean;
   /** Set when `spelling` is a former name. */
   readonly renamed?: { readonly isStillRead: boolean; readonly correction?: Correction };
 }
@@ -25,8 +27,11 @@ export type SettingStatus =
   | { readonly kind: 'invalid'; readonly reason: string; readonly correction?: Correction }
   /** A former name that this release no longer reads. */
   | { readonly kind: 'dead' }
-  /** No such setting. With a `correction` it is a slip for a real one; without, it may be the user's own. */
-  | { readonly kind: 'unknown'; readonly correction?: Correction };
+  /**
+   * No such setting. With a `correction` it is a slip for a real one; without, it may be the user's own.
+   * `isDoubtful`: it is no limit, and a platform or a provider may read it where it stands.
+   */
+  | { readonly kind: 'unknown'; readonly correction?: Correction; readonly isDoubtful?: boolean };
 
 export interface Correction {
   /** What should be written, in the file's own notation. */

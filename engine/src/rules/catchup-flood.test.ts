@@ -54,3 +54,15 @@ test('only informs of catch-up that is asked for', () =>
 etl = DAG("etl", schedule="@daily", start_date=START, catchup=True)
 #                                                             ^ info: catchup-flood: 379 runs
 `));
+
+test('stays silent on a SubDAG, which its parent runs', () =>
+  check(
+    `
+from airflow.operators.subdag import SubDagOperator
+with DAG("parent.section", schedule="@daily", start_date=START) as section:
+    EmptyOperator(task_id="step")
+with DAG("parent", schedule="@daily", start_date=START, catchup=False):
+    SubDagOperator(task_id="section", subdag=section)
+`,
+    { airflowVersion: '2.10.5' },
+  ));

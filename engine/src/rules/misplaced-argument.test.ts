@@ -127,3 +127,17 @@ def load(): ...
 with DAG("etl"):
     load()
 `));
+
+test('only hints when the key would change nothing', () =>
+  check(`
+#- airflow.cfg
+[scheduler]
+catchup_by_default = False
+#- dags/etl.py
+with DAG("a", default_args={"depend_on_past": False}): ...
+#                            ^ hint: misplaced-argument: off anyway
+with DAG("b", default_args={"depend_on_past": True}): ...
+#                            ^ warning: misplaced-argument
+with DAG("c", default_args={"catchup": False}): ...
+#                            ^ hint: misplaced-argument: The configuration gives the same value
+`));

@@ -1,5 +1,5 @@
 import { valueOf, type Fact } from '../base/fact';
-import { spanKey } from '../base/span';
+import { type Span, spanKey } from '../base/span';
 import { code, numeral } from '../base/text';
 import type { Version } from '../base/version';
 import {
@@ -55,7 +55,13 @@ function inDefaultArgs({ argument }: Given, deployed: DeployedDag): Verdict {
   const ignored = `${code(name)} is ignored: Airflow has no such argument.`;
   const spelling = spellingIn(version, meant);
   if (!isScheduling('dag', meant)) {
-    return { message: `${ignored} Tasks take ${code(spelling)}.`, remedies: [rename(argument, spelling)] };
+    // Every flag of a task that bears on scheduling is off unless it is set.
+    const changesNothing = value.kind === 'bool' && !value.value;
+    return {
+      severity: changesNothing ? 'hint' : 'warning',
+      message: `${ignored} Tasks take ${code(spelling)}${changesNothing ? ', which is off anyway' : ''}.`,
+      remedies: [rename(argument, spelling)],
+    };
   }
   return {
     message: `${ignored} ${code(spelling)} is the nearest, and it belongs on the DAG, not in ${code('default_args')}.`,
@@ -74,6 +80,11 @@ function ignoredDagArgument(argument: Argument, deployed: DeployedDag): Verdict 
 
   const ignored = `${code(argument.name)} is ignored in ${code('default_args')}, which only tasks read`;
   const remedies = [moveToDag(dag, argument, name)];
+  const configured = own ? undefined : configuredAlike(argument, deployed);
+  if (configured) {
+    const related = [{ at: configured, message: 'This applies.' }];
+    return { severity: 'hint', message: `${ignored}. The configuration gives the same value.`, related, remedies };
+  }
   if (!own) return { message: `${ignored}${consequence(argument, deployed)}.`, remedies };
   const related = [{ at: own.nameAt, message: `The DAG's own ${code(own.name)}.` }];
   return isSame(own.value, argument.value)
@@ -81,25 +92,31 @@ function ignoredDagArgument(argument: Argument, deployed: DeployedDag): Verdict 
     : { message: `${ignored}: the DAG's own, different value applies.`, related, remedies };
 }
 
-function consequence({ name, value }: Argument, { environment: { settings } }: DeployedDag): string {
-  const applies = (fact: Fact<number>): string => {
-    const size = valueOf(fact);
-    if (size === undefined || value.kind !== 'int' || value.value === size) return '';
-    return `: the limit is ${numeral(size)}${ifAssumed(fact)}, not ${numeral(value.value)}`;
-  };
-  switch (currentName(name)) {
-    case 'max_active_runs':
-      return applies(settings.maxActiveRunsPerDag);
-    case 'max_active_tasks':
-      return applies(settings.maxActiveTasksPerDag);
-    case 'catchup': {
-      const isOn = valueOf(settings.catchupByDefault);
-      if (isOn === undefined || value.kind !== 'bool' || value.value === isOn) return '';
-      return `: catch-up stays ${isOn ? 'on' : 'off'}${ifAssumed(settings.catchupByDefault)}`;
-    }
-    default:
-      return '';
-  }
+/** The setting that applies to a DAG without this argument. */
+function fallbackOf(name: string, { environment: { settings } }: DeployedDag): Fact<number | boolean> | undefined {
+  const { maxActiveRunsPerDag, maxActiveTasksPerDag, catchupByDefault } = settings;
+  return new Map<string, Fact<number | boolean>>([
+    ['max_active_runs', maxActiveRunsPerDag],
+    ['max_active_tasks', maxActiveTasksPerDag],
+    ['catchup', catchupByDefault],
+  ]).get(currentName(name));
+}
+
+/** Where the configuration sets what the argument asks for. A default is not enough, as the real one may differ. */
+function configuredAlike({ name, value }: Argument, deployed: DeployedDag): Span | undefined {
+  const fact = fallbackOf(name, deployed);
+  const asked = value.kind === 'int' || value.kind === 'bool' ? value.value : undefined;
+  return fact?.kind === 'declared' && fact.value === asked ? fact.at : undefined;
+}
+
+function consequence({ name, value }: Argument, deployed: DeployedDag): string {
+  const fact = fallbackOf(name, deployed);
+  const applies = valueOf(fact);
+  if (value.kind === 'int' && typeof applies === 'number' && value.value !== applies)
+    return `: the limit is ${numeral(applies)}${ifAssumed(fact)}, not ${numeral(value.value)}`;
+  if (value.kind === 'bool' && typeof applies === 'boolean' && value.value !== applies)
+    return `: catch-up stays ${applies ? 'on' : 'off'}${ifAssumed(fact)}`;
+  return '';
 }
 
 function onDag({ argument, isKeyword }: Given, { dag, environment: { version } }: DeployedDag, world: World): Verdict {

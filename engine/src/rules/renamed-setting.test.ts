@@ -42,3 +42,13 @@ test('warns of a dead name', () =>
 AIRFLOW__CORE__DAG_CONCURRENCY=4
 #^ warning: renamed-setting: no longer reads it
 `));
+
+test('only hints at a dead name that holds the default which Airflow once wrote', () =>
+  check(`
+#- airflow.cfg
+[scheduler]
+  min_file_process_interval = 30
+# ^ hint: renamed-setting: no longer reads it
+  print_stats_interval = 5
+# ^ warning: renamed-setting: no longer reads it
+`));

@@ -12,15 +12,18 @@ export const renamedSetting: Rule = {
       if (!renamed) continue;
       const successor = renamed.correction?.spelling ?? name;
       const former = successor === undefined ? 'a former name' : `the former name of ${code(successor)}`;
+      const ifIgnored = setting.isBoilerplate ? 'hint' : 'warning';
       if (!renamed.isStillRead) {
         yield {
           ...aboutSetting(setting),
+          severity: ifIgnored,
           message: `${code(spelling)} is ignored: it is ${former}, and Airflow ${version} no longer reads it.`,
           remedies: remediesOf(renamed.correction, false),
         };
       } else if (status.kind === 'overridden') {
         yield {
           ...aboutSetting(setting),
+          severity: ifIgnored,
           message: sentence(`${code(spelling)}, ${former}, is overridden: ${status.reason}`),
           related: [{ at: status.by, message: 'This value wins.' }],
         };

@@ -28,3 +28,18 @@ test('reports a slip in a variable', () =>
 AIRFLOW__CORE__PARALELISM=4
 #^ warning: unknown-setting: AIRFLOW__CORE__PARALLELISM
 `));
+
+test('warns of the wrong section only where something is sure to be lost', () =>
+  check(`
+#- airflow.cfg
+[core]
+  navbar_hover_color = #eee
+# ^ hint: unknown-setting
+  proxy_fix_x_for = 2
+# ^ info: unknown-setting: no such setting in this section
+  parsing_processes = 8
+# ^ warning: unknown-setting: \`[dag_processor] parsing_processes\`
+#- airflow.cfg.old
+[core]
+paralelism = 4
+`));

@@ -11,9 +11,11 @@ export const unknownSetting: Rule = {
       const { status, spelling } = setting;
       // With nothing that it could be a slip for, it may be the project's own.
       if (status.kind !== 'unknown' || !status.correction) continue;
+      const place = status.correction.spelling.endsWith(`] ${spelling}`) ? ' in this section' : '';
       yield {
         ...aboutSetting(setting),
-        message: `${code(spelling)} is ignored: Airflow has no such setting. It reads ${code(status.correction.spelling)}.`,
+        severity: setting.isBoilerplate ? 'hint' : status.isDoubtful ? 'info' : 'warning',
+        message: `${code(spelling)} is ignored: Airflow has no such setting${place}. It reads ${code(status.correction.spelling)}.`,
         remedies: remediesOf(status.correction, false),
       };
     }

@@ -126,10 +126,15 @@ test.each([
   [['--name', 'airflow.cfg'], 'is the name of another environment'],
   [['--name', '../x'], 'only letters'],
   [['--name', 'new'], 'has format 2, which needs a newer dagcap'],
+  [['--config-list', 'keys'], '--show-values'],
   [['--config-list', 'requirements.txt'], 'is not the output of `airflow config list`'],
 ])('refuses %j before it connects', async (flags, message) => {
   const airflow = await mockAirflow('3.1.8');
-  const folder = folderWith({ ...project, 'dagcap-server.new.json': '{ "version": 2 }' });
+  const folder = folderWith({
+    ...project,
+    keys: '[core]\n# parallelism = \n',
+    'dagcap-server.new.json': '{ "version": 2 }',
+  });
   const { status, stderr } = await pull(folder, airflow.url, flags);
   expect([status, stderr, airflow.requests]).toEqual([2, expect.stringContaining(message), []]);
 });

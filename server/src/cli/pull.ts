@@ -4,7 +4,9 @@ import {
   carriedOver,
   code,
   count,
+  howToShowValues,
   keptSettings,
+  lacksValues,
   type Project,
   type Pulled,
   pulledFileName,
@@ -134,10 +136,9 @@ function savedList(typed: string): Map<string, string> {
   const text = readText(diskFiles, file) ?? '';
   const settings = settingsInConfigList({ file, text });
   if (settings.has('core.parallelism')) return settings;
-  const fault = text.includes('\0')
-    ? 'is saved as UTF-16; save it as UTF-8'
-    : 'is not the output of `airflow config list`';
-  throw new UsageError(`${shownPath(file)} ${fault}.`);
+  if (text.includes('\0')) throw new UsageError(`${shownPath(file)} is saved as UTF-16; save it as UTF-8.`);
+  if (lacksValues(text)) throw new UsageError(`${shownPath(file)} has no values. ${howToShowValues}`);
+  throw new UsageError(`${shownPath(file)} is not the output of \`airflow config list\`.`);
 }
 
 function summaryOf(pulled: Pulled, dags: number, name: string, file: string): string {

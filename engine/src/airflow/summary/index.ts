@@ -1,6 +1,6 @@
 /** Turns what a builder holds into the plain model. It never changes what the code meant to build. */
 import { uniqueBy } from '../../base/collections';
-import { type Fact, type Gap, placeOf, valueOf } from '../../base/fact';
+import { assumed, type Fact, type Gap, placeOf, valueOf } from '../../base/fact';
 import { spanKey } from '../../base/span';
 import { code } from '../../base/text';
 import type { Dag, Group } from '../../model/dag';
@@ -25,7 +25,7 @@ export function summariseDags(builder: Builder, dags: readonly DagNode[], file: 
   const functions = new Map<PyFunction, FunctionSummary>();
   const byId = new Map(dags.filter((dag) => !dropped.has(dag)).map((dag) => [idOf(builder, dag), dag]));
   const names = new Names();
-  return [...byId].map(([id, dag]) => {
+  const summarised = [...byId].map(([id, dag]) => {
     noteUnknownId(builder, dag, id, "The DAG's id");
     return summariseDag(
       builder,
@@ -35,6 +35,19 @@ export function summariseDags(builder: Builder, dags: readonly DagNode[], file: 
       functions,
     );
   });
+  return withSubDagsUnscheduled(summarised);
+}
+
+/** The scheduler makes no runs of a SubDAG, whatever its schedule. Airflow insists on this form of id for one. */
+function withSubDagsUnscheduled(dags: readonly Dag[]): Dag[] {
+  const subDagIds = new Set(
+    dags.flatMap(({ id, tasks }) =>
+      tasks.filter(({ operators }) => operators.includes('SubDagOperator')).map((task) => `${id}.${task.id}`),
+    ),
+  );
+  return dags.map((dag) =>
+    subDagIds.has(dag.id) ? { ...dag, schedule: assumed({ kind: 'none' }, 'its parent runs a SubDAG') } : dag,
+  );
 }
 
 export function uniqueGaps(gaps: readonly Gap[]): Gap[] {

@@ -1,6 +1,7 @@
-import { type Alias, isAlias, isMap, isScalar, isSeq, type Node, parseAllDocuments, type YAMLMap } from 'yaml';
+import { type Alias, isAlias, isMap, isScalar, isSeq, type Node, type YAMLMap } from 'yaml';
 import { declared } from '../../base/fact';
 import { type Span, startOfFile } from '../../base/span';
+import { parseYamlDocuments } from '../../base/yaml';
 import type { Source } from '../workspace';
 import { passedThrough } from './text';
 import { entriesOf, type Entry, type Parsed, type Tree, unlessTooDeep } from './tree';
@@ -12,7 +13,7 @@ export function parseYaml(source: Source, offset = 0): Parsed {
 
 function parse(source: Source, offset: number): Parsed {
   // Repeated keys are left to the tools: Helm accepts them, and the last one wins.
-  const documents = parseAllDocuments(source.text, { uniqueKeys: false, prettyErrors: false, logLevel: 'silent' });
+  const documents = parseYamlDocuments(source.text, { uniqueKeys: false, prettyErrors: false, logLevel: 'silent' });
   const document = documents.find(({ contents }) => isMap(contents) || isSeq(contents)) ?? documents[0];
   const [error] = document?.errors ?? [];
   if (error) {

@@ -2,7 +2,7 @@ import { nearMiss } from '../../base/near-miss';
 import type { Version } from '../../base/version';
 import { isNewerThanKnown } from '../../facts/releases';
 import { catalogueOf, hasEverExisted, isRetired, keyOf, laterNames, nameIn, sectionOf } from '../../facts/settings';
-import { usedIn } from '../../facts/settings-used';
+import { mistakenForLimits, usedIn } from '../../facts/settings-used';
 import type { Option } from '../deployment';
 
 /** What a written name is to one release. `name` is always that release's own. */
@@ -64,7 +64,7 @@ function namingOfSlip(setting: string, version: Version): Naming {
     const meant = nearMiss(section, homes.map(sectionOf));
     return meant === undefined ? { kind: 'foreign' } : slip(`${meant}.${key}`);
   }
-  const usedHome = homes.find((name) => used.includes(name));
+  const usedHome = homes.find((name) => used.includes(name) || mistakenForLimits.has(name));
   if (usedHome !== undefined) return slip(usedHome);
   const meant = nearMiss(key, siblings.map(keyOf));
   if (meant !== undefined) return slip(`${section}.${meant}`);

@@ -2,7 +2,7 @@ import { groupBy } from '../../base/collections';
 import { type Fact, placeOf, valueOf } from '../../base/fact';
 import { spanKey } from '../../base/span';
 import { code } from '../../base/text';
-import { catalogueOf, sectionOf } from '../../facts/settings';
+import { catalogueOf, sectionOf, wasEverDefault } from '../../facts/settings';
 import { type UsedName, usedIn, usedSettings } from '../../facts/settings-used';
 import { defaultPool, type Executor } from '../../model/environment';
 import type { Correction, SettingStatus, WrittenSetting } from '../../model/written-setting';
@@ -67,7 +67,17 @@ function judge(sighting: Sighting, naming: Naming, context: Context): WrittenSet
   const used = usedIn(precedence.version).get(name);
   const isAlsoSet = processes.some((each) => precedence.contenders(each, name).some(({ setting }) => setting === name));
   const correction = (isSure: boolean): Correction => respelling(option, name, isSure && !isAlsoSet);
-  if (naming.kind === 'slip') return { ...written, status: { kind: 'unknown', correction: correction(naming.isSure) } };
+  const text = valueOf(option.value);
+  const isBoilerplate =
+    !used && text !== undefined && [name, option.setting].some((each) => wasEverDefault(each, text));
+  if (naming.kind === 'slip') {
+    const isDoubtful = !used && !naming.isSure;
+    return {
+      ...written,
+      isBoilerplate,
+      status: { kind: 'unknown', correction: correction(naming.isSure), isDoubtful },
+    };
+  }
   if (naming.kind === 'indirect') {
     const reason = 'only settings that hold secrets can come from a command or a secrets backend';
     return { ...written, name, status: used ? { kind: 'inert', reason } : { kind: 'in-force' } };
@@ -78,7 +88,8 @@ function judge(sighting: Sighting, naming: Naming, context: Context): WrittenSet
   return {
     ...written,
     name,
-    value: used && valueOf(option.value),
+    value: used && text,
+    isBoilerplate,
     status: naming.kind === 'dead' ? { kind: 'dead' } : statusOf(sighting, name, used, context),
     renamed: naming.kind === 'current' ? undefined : { isStillRead, correction: correction(true) },
   };

@@ -1,4 +1,5 @@
-import { isAlias, isMap, isScalar, parseAllDocuments, type ParsedNode, type Scalar, type YAMLMap } from 'yaml';
+import { isAlias, isMap, isScalar, type ParsedNode, type Scalar, type YAMLMap } from 'yaml';
+import { parseYamlDocuments } from '../../../base/yaml';
 import { code } from '../../../base/text';
 import {
   type Call,
@@ -58,7 +59,7 @@ export function parseYaml(document: Document, dialect?: YamlDialect): Traced {
 
 /** PyYAML and this parser refuse slightly different texts, so a refusal is unknown rather than an error. */
 function parseStream(document: Document, dialect: YamlDialect = {}): Traced[] {
-  return parseAllDocuments(document.text, { schema: 'failsafe', uniqueKeys: false, prettyErrors: false }).map(
+  return parseYamlDocuments(document.text, { schema: 'failsafe', uniqueKeys: false, prettyErrors: false }).map(
     ({ contents, errors }) => {
       if (errors.length > 0) notModelled(document.py, `${document.subject}, which is not valid YAML`);
       return new Builder(document, dialect).build(contents, 0);
