@@ -57,9 +57,9 @@ export default defineConfig(
   globalIgnores(['dist', '.cache']),
   js.configs.recommended,
   { languageOptions: { globals: globals.node } },
-  { files: ['**/*.ts'], extends: [ts.configs.recommended] },
+  { files: ['**/*.{ts,tsx}'], extends: [ts.configs.recommended] },
   {
-    files: ['{engine,server,client}/src/**/*.ts'],
+    files: ['{engine,server,client,client/webview}/src/**/*.{ts,tsx}'],
     ignores: tests,
     extends: [ts.configs.strictTypeChecked],
     languageOptions: { parserOptions: { projectService: true, tsconfigRootDir: import.meta.dirname } },
@@ -74,8 +74,8 @@ export default defineConfig(
   },
   Object.entries(layers).map(layerRule),
   forbid(['server/src/**'], { regex: '/engine/src/(?!analysis$)', message: 'Use the facade, engine/src/analysis.' }),
-  forbid(['client/src/**'], {
-    regex: '/engine/|/server/src/(?!protocol$)',
-    message: 'The client knows only the protocol.',
+  forbid(['client/**'], {
+    regex: '/engine/|/server/src/(?!(protocol|page|clock)$)',
+    message: 'The client knows only the protocol, and what it shares with a report.',
   }),
 );

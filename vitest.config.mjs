@@ -2,7 +2,7 @@ import { defineConfig } from 'vitest/config';
 
 export default defineConfig({
   test: {
-    include: ['{engine,server,client}/src/**/*.test.ts', 'test/*.test.ts'],
+    include: ['{engine,server,client,client/webview}/src/**/*.test.ts', 'test/*.test.ts'],
     // No test measures time; this only keeps a busy machine from failing one.
     testTimeout: 120_000,
     hookTimeout: 120_000,

@@ -1,4 +1,5 @@
-// Bundles the command line, the language server, its worker and the extension into dist/, or into the folder given.
+// Bundles the command line, the language server, its worker, the extension and the capacity page
+// into dist/, or into the folder given.
 import { existsSync, mkdirSync, readdirSync, readFileSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import path from 'node:path';
@@ -31,40 +32,38 @@ function write(name, contents) {
   writeFileAtomic.sync(file, contents, { fsync: false, mode: path.basename(file) === 'cli.js' ? 0o755 : 0o644 });
 }
 
-async function bundle() {
-  try {
-    return await build({
-      absWorkingDir: root,
-      entryPoints,
-      outdir,
-      bundle: true,
-      platform: 'node',
-      target: 'node20',
-      external: ['vscode'],
-      // The default build of jsonc-parser, and the ES module of web-tree-sitter, both crash once bundled.
-      mainFields: ['module', 'main'],
-      alias: { 'web-tree-sitter': createRequire(import.meta.url).resolve('web-tree-sitter') },
-      define: { DAGCAP_VERSION: JSON.stringify(JSON.parse(read('package.json')).version) },
-      // Reading the bundle is a quarter of a short run. Names stay, so that stacks and profiles can be read.
-      minifyWhitespace: true,
-      minifySyntax: true,
-      lineLimit: 200,
-      legalComments: 'none',
-      sourcemap: true,
-      sourcesContent: false,
-      metafile: true,
-      write: false,
-    });
-  } catch {
-    // esbuild has printed the errors.
-    process.exit(1);
-  }
+const programs = {
+  entryPoints,
+  platform: 'node',
+  target: 'node20',
+  external: ['vscode'],
+  // The default build of jsonc-parser, and the ES module of web-tree-sitter, both crash once bundled.
+  mainFields: ['module', 'main'],
+  alias: { 'web-tree-sitter': createRequire(import.meta.url).resolve('web-tree-sitter') },
+  define: { DAGCAP_VERSION: JSON.stringify(JSON.parse(read('package.json')).version) },
+  // Reading the bundle is a quarter of a short run. Names stay, so that stacks and profiles can be read.
+  minifyWhitespace: true,
+  minifySyntax: true,
+  sourcemap: true,
+  sourcesContent: false,
+};
+
+const page = {
+  entryPoints: ['main.tsx', 'page.css'].map((file) => ({ in: `client/webview/src/${file}`, out: 'page' })),
+  minify: true,
+};
+
+async function bundle(options) {
+  const common = { absWorkingDir: root, outdir, bundle: true, lineLimit: 200, legalComments: 'none' };
+  // esbuild has printed the errors.
+  return build({ ...common, ...options, metafile: true, write: false }).catch(() => process.exit(1));
 }
 
-const { outputFiles, metafile } = await bundle();
-for (const { path: file, contents } of outputFiles) write(file, contents);
+const bundles = await Promise.all([programs, page].map(bundle));
+for (const { path: file, contents } of bundles.flatMap(({ outputFiles }) => outputFiles)) write(file, contents);
 for (const file of grammars) write(path.basename(file), read(file));
-write('THIRD-PARTY-NOTICES.txt', licenceNotices(root, [...Object.keys(metafile.inputs), ...grammars]));
+const inputs = bundles.flatMap(({ metafile }) => Object.keys(metafile.inputs));
+write('THIRD-PARTY-NOTICES.txt', licenceNotices(root, [...inputs, ...grammars]));
 
 const rulePages = path.join(root, 'docs/rules');
 for (const page of existsSync(rulePages) ? readdirSync(rulePages) : [])

@@ -6,20 +6,23 @@ import { EnvironmentItem, selectEnvironment } from './environment';
 import { pull } from './pull';
 import { resolveSchemaUrls } from './schema';
 import { Server } from './server';
+import { registerViews } from './views';
 
 let server: Server | undefined;
 
 export function activate(context: ExtensionContext): void {
   const log = window.createOutputChannel('dagcap', { log: true });
   const item = new EnvironmentItem();
-  const own = new Server(context, log, () => void item.refresh(own));
+  const own = new Server(context, log);
   server = own;
   resolveSchemaUrls(context.extension);
 
   context.subscriptions.push(
     log,
     item,
-    whenAirflowAppears(() => void own.restart()),
+    ...registerViews(context.extensionUri, own),
+    own.onDidChange(() => void item.refresh(own)),
+    whenAirflowAppears(() => own.start()),
     window.onDidChangeActiveTextEditor(() => void item.refresh(own)),
     workspace.onDidGrantWorkspaceTrust(() => own.restartIfWanted()),
     workspace.onDidChangeConfiguration((change) => {

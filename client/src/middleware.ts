@@ -1,7 +1,8 @@
 // Where VS Code can do better than what the server does for any editor.
-import { commands, type Diagnostic, env, Uri, window } from 'vscode';
+import { commands, type Diagnostic, Uri } from 'vscode';
 import type { Middleware } from 'vscode-languageclient/node';
 import { type FollowUp, commands as serverCommands } from '../../server/src/protocol';
+import { offerToCopy } from './follow-up';
 
 export function middlewareFor(extensionUri: Uri): Middleware {
   return {
@@ -17,9 +18,10 @@ export function middlewareFor(extensionUri: Uri): Middleware {
       } else if (command === serverCommands.showFollowUp) {
         // Not awaited: the edit would count as unfinished until the message is dismissed.
         void offerToCopy(args[0] as FollowUp);
+      } else if (command === serverCommands.reveal) {
+        await commands.executeCommand('dagcap.showCapacity', { dag: args[1] });
       } else {
         await next(command, args);
-        if (command === serverCommands.reveal) await commands.executeCommand('editor.action.showHover');
       }
     },
   };
@@ -29,10 +31,4 @@ export function middlewareFor(extensionUri: Uri): Middleware {
 function linkToRenderedPage({ code }: Diagnostic): void {
   if (typeof code !== 'object') return;
   code.target = Uri.from({ scheme: 'command', path: serverCommands.openRule, query: JSON.stringify([code.value]) });
-}
-
-async function offerToCopy({ message, command }: FollowUp): Promise<void> {
-  // A notification turns `[text](target)` into a link, even to a command, and a pool can have any name.
-  const shown = `${message} ${command}`.replaceAll('](', '] (');
-  if (await window.showInformationMessage(shown, 'Copy Command')) await env.clipboard.writeText(command);
 }

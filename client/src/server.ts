@@ -1,16 +1,21 @@
-import { type ExtensionContext, type LogOutputChannel, type Uri, workspace } from 'vscode';
+import { EventEmitter, type ExtensionContext, type LogOutputChannel, type Uri, workspace } from 'vscode';
 import { LanguageClient, TransportKind } from 'vscode-languageclient/node';
 import {
   analysedNotification,
   type InitializationOptions,
   type Status,
   statusRequest,
+  viewRequestName,
+  type ViewRequests,
 } from '../../server/src/protocol';
 import { servedDocuments } from './documents';
 import { middlewareFor } from './middleware';
 
-/** The language server's process. None runs until `restart` is first called. */
+/** The language server's process. None runs until it is first wanted. */
 export class Server {
+  private readonly changes = new EventEmitter<void>();
+  /** The server has started or stopped, or has analysed the workspace anew. */
+  readonly onDidChange = this.changes.event;
   private client: LanguageClient | undefined;
   private isWanted = false;
   /** Starts and stops take turns, or two quick restarts would leave two processes. */
@@ -19,11 +24,14 @@ export class Server {
   constructor(
     private readonly context: ExtensionContext,
     private readonly log: LogOutputChannel,
-    private readonly onChange: () => void,
   ) {}
 
   get isRunning(): boolean {
     return this.client?.isRunning() ?? false;
+  }
+
+  start(): void {
+    if (!this.isWanted) void this.restart();
   }
 
   restart(): Promise<void> {
@@ -46,13 +54,22 @@ export class Server {
     return (await request.catch(() => null)) ?? undefined;
   }
 
+  async ask<M extends keyof ViewRequests>(method: M, params: ViewRequests[M]['params']): Promise<ViewRequests[M]['result']> {
+    await this.lastTransition;
+    if (!this.client?.isRunning()) return { refusal: 'dagcap is not running here.' };
+    return this.client.sendRequest<ViewRequests[M]['result']>(viewRequestName(method), params).catch((error: unknown) => {
+      this.log.error(String(error));
+      return { refusal: 'dagcap could not work this out. Its log says why.' };
+    });
+  }
+
   private replaceClient(next: () => LanguageClient | undefined): Promise<void> {
     const logFailure = (error: unknown): void => this.log.error(String(error));
     this.lastTransition = this.lastTransition.then(async () => {
       await this.client?.dispose().catch(logFailure);
       this.client = next();
       await this.client?.start().catch(logFailure);
-      this.onChange();
+      this.changes.fire();
     });
     return this.lastTransition;
   }
@@ -70,7 +87,7 @@ export class Server {
         middleware: middlewareFor(this.context.extensionUri),
       },
     );
-    client.onNotification(analysedNotification, this.onChange);
+    client.onNotification(analysedNotification, () => this.changes.fire());
     return client;
   }
 }

@@ -1,4 +1,17 @@
 // What dagcap adds to the Language Server Protocol. Another editor may use all of it, or none.
+import type { DagView, Day, Overview, ViewRequest } from '../../engine/src/analysis';
+
+export type {
+  Bar,
+  DagLine,
+  DagView,
+  Day,
+  GraphTask,
+  Location,
+  PoolLine,
+  Timeline,
+  TimelineRow,
+} from '../../engine/src/analysis';
 
 export interface InitializationOptions {
   /** False keeps `dagcap.toml` from naming folders outside the project. */
@@ -17,7 +30,7 @@ export interface Settings {
 
 /** Commands in lenses and code actions. The server carries them out, unless the client knows a better way. */
 export const commands = {
-  /** Takes a `Location`. */
+  /** Takes an LSP `Location`. A lens adds its DAG's `id` and `file`, for a client that has a panel to show. */
   reveal: 'dagcap.reveal',
   /** Takes a rule's name. */
   openRule: 'dagcap.openRule',
@@ -46,6 +59,32 @@ export interface Status {
 
 /** Server to client, when the whole workspace has been analysed and its diagnostics are out. */
 export const analysedNotification = 'dagcap/analysed';
+
+/** Client to server, each as `dagcap/view/NAME`. Files are absolute paths with `/`. */
+export interface ViewRequests {
+  readonly projects: { readonly params: object; readonly result: readonly ProjectOverview[] | Refusal };
+  readonly dag: { readonly params: DagParams; readonly result: DagView | Refusal };
+  readonly day: { readonly params: { readonly root: string; readonly duration?: number }; readonly result: Day | Refusal };
+  /** The server asks the client to make the edit, and then answers. */
+  readonly apply: { readonly params: DagParams; readonly result: { readonly title: string; readonly followUp?: FollowUp } | Refusal };
+}
+
+export function viewRequestName(method: keyof ViewRequests): string {
+  return `dagcap/view/${method}`;
+}
+
+export interface DagParams extends Omit<ViewRequest, 'paths'> {
+  readonly file: string;
+}
+
+export interface ProjectOverview extends Overview {
+  readonly root: string;
+  readonly name: string;
+}
+
+export interface Refusal {
+  readonly refusal: string;
+}
 
 /** What `dagcap pull --format json` prints. */
 export type PullOutcome =

@@ -7,6 +7,7 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { format } from 'node:util';
 import { chromium } from 'playwright-core';
+import { carryOut } from './browser-steps.mjs';
 
 const maxMilliseconds = 600_000;
 
@@ -51,21 +52,13 @@ function findBrowser() {
   return browser;
 }
 
-/** A test cannot reach the browser, so it asks in its output and waits for the file. */
-async function takeScreenshot(page, { file, height }) {
-  const clip = height && { x: 0, y: 0, width: page.viewportSize().width, height };
-  const image = await page.screenshot({ clip, animations: 'disabled' });
-  fs.mkdirSync(path.dirname(file), { recursive: true });
-  fs.writeFileSync(file, image);
-}
-
 async function runTests(page, host) {
   let finish;
   const status = new Promise((resolve) => (finish = resolve));
   await page.exposeFunction('codeAutomationExit', finish);
   await page.exposeFunction('codeAutomationLog', async (_, parts) => {
     const line = format(...parts);
-    if (line.startsWith('screenshot ')) await takeScreenshot(page, JSON.parse(line.slice('screenshot '.length)));
+    if (line.startsWith('browser ')) await carryOut(page, JSON.parse(line.slice('browser '.length)));
     // The workbench's own log lines are styled with %c.
     else if (!String(parts[0]).startsWith('%c')) console.log(line);
   });

@@ -1,4 +1,5 @@
 // What a user does in the editor, for the suites.
+const { randomUUID } = require('node:crypto');
 const fs = require('node:fs');
 const path = require('node:path');
 const { setTimeout: sleep } = require('node:timers/promises');
@@ -54,14 +55,31 @@ function diagnosticsOf(file, rule) {
   return vscode.languages.getDiagnostics(uriOf(file)).filter(({ code }) => code?.value === rule);
 }
 
+/** Only code-server runs in a browser that a test can drive. */
+const hasBrowser = Boolean(process.env.SCREENSHOTS);
+
+/** Has one of browser-steps.mjs carried out, and gives its result. */
+async function inBrowser(step, ...args) {
+  const reply = path.join(uriOf('..').fsPath, `${randomUUID()}.json`);
+  console.log(`browser ${JSON.stringify({ step, args, reply })}`);
+  const { value, error } = await eventually(() => JSON.parse(fs.readFileSync(reply, 'utf8')));
+  if (error) throw new Error(error);
+  return value;
+}
+
 /** Lets the editor draw, which nothing tells an extension of, then saves what it shows if a browser shows it. */
 async function screenshot(name, height) {
   await sleep(2000);
-  if (!process.env.SCREENSHOTS) return;
-  const file = path.join(process.env.SCREENSHOTS, `${name}.png`);
-  fs.rmSync(file, { force: true });
-  console.log(`screenshot ${JSON.stringify({ file, height })}`);
-  await eventually(() => fs.accessSync(file));
+  if (hasBrowser) await inBrowser('screenshot', path.join(process.env.SCREENSHOTS, `${name}.png`), height);
 }
 
-module.exports = { diagnosticsOf, eventually, hoverText, lensTitles, open, replace, run, screenshot, uriOf };
+async function revertAll() {
+  for (const document of vscode.workspace.textDocuments.filter(({ isDirty }) => isDirty)) {
+    await vscode.window.showTextDocument(document);
+    await run('workbench.action.files.revert');
+  }
+  await run('workbench.action.closeAllEditors');
+  await run('notifications.clearAll');
+}
+
+module.exports = { diagnosticsOf, eventually, hasBrowser, hoverText, inBrowser, lensTitles, open, replace, revertAll, run, screenshot, uriOf };

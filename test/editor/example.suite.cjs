@@ -9,6 +9,7 @@ const {
   lensTitles,
   open,
   replace,
+  revertAll,
   run,
   screenshot,
   uriOf,
@@ -26,14 +27,7 @@ async function bindingLimit() {
 }
 
 suite('the bundled example', () => {
-  teardown(async () => {
-    for (const document of vscode.workspace.textDocuments.filter(({ isDirty }) => isDirty)) {
-      await vscode.window.showTextDocument(document);
-      await run('workbench.action.files.revert');
-    }
-    await run('workbench.action.closeAllEditors');
-    await run('notifications.clearAll');
-  });
+  teardown(revertAll);
 
   test('a DAG has its diagnostic before any file is opened', async () => {
     const diagnostic = await bindingLimit();
@@ -54,16 +48,17 @@ suite('the bundled example', () => {
     await screenshot('rule-page');
   });
 
-  test('the lens gives the answer, and leads to the line that sets the limit', async () => {
+  test('the lens gives the answer', async () => {
     await open(dag);
     await lensShows(/4 of 100 tasks.*max_active_tasks.*airflow\.cfg:5/);
     await screenshot('lens');
-    const [{ command }] = await run('vscode.executeCodeLensProvider', uriOf(dag));
-    await run(command.command, ...command.arguments);
-    await eventually(() => {
-      const { document, selection } = vscode.window.activeTextEditor;
-      assert.deepEqual([document.languageId, selection.start.line + 1], ['airflow-cfg', 5]);
-    });
+  });
+
+  test('a setting says which DAGs it binds', async () => {
+    const editor = await open('airflow.cfg', 'max_active_tasks_per_dag');
+    assert.equal(editor.document.languageId, 'airflow-cfg');
+    await eventually(async () => assert.match(await hoverText(editor), /export_shards/));
+    await run('editor.action.showHover');
     await screenshot('setting-hover');
   });
 

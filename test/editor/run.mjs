@@ -1,6 +1,7 @@
 // Packages the extension and drives the packaged files in real VS Code.
 //   --code-server        use code-server even where the desktop editor can run
-//   --readme-screenshot  retake docs/images/lens-and-hover.png instead of testing
+//   --readme-screenshot  retake the pictures in docs/images instead of testing
+//   SUITE...             run only these suites
 import { execSync } from 'node:child_process';
 import fs from 'node:fs';
 import os from 'node:os';
@@ -10,7 +11,8 @@ import { downloadAndUnzipVSCode, runTests } from '@vscode/test-electron';
 import JSZip from 'jszip';
 import { installCodeServer } from './install-code-server.mjs';
 
-const { values: flags } = parseArgs({
+const { values: flags, positionals: wanted } = parseArgs({
+  allowPositionals: true,
   options: { 'code-server': { type: 'boolean' }, 'readme-screenshot': { type: 'boolean' } },
 });
 
@@ -65,11 +67,11 @@ async function runSuite(suite, source, editor, extension) {
 const example = path.join(root, 'examples/fan-out');
 const suites = flags['readme-screenshot']
   ? { readme: example }
-  : { example, 'no-airflow': path.join(here, 'no-airflow') };
+  : { example, panel: example, 'no-airflow': path.join(here, 'no-airflow') };
 
 try {
   const [editor, extension] = [await chooseEditor(), await unpackedExtension()];
-  for (const [suite, source] of Object.entries(suites)) await runSuite(suite, source, editor, extension);
+  for (const suite of wanted.length > 0 ? wanted : Object.keys(suites)) await runSuite(suite, suites[suite], editor, extension);
 } catch (error) {
   console.error(error.message);
   process.exitCode = 1;

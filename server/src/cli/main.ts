@@ -11,6 +11,7 @@ import { addExplain } from './explain';
 import { addLsp } from './lsp';
 import { addPlan } from './plan';
 import { addPull } from './pull';
+import { addReport } from './report';
 import { addRule } from './rule';
 import { addSimulate } from './simulate';
 import { exitCodes } from './terminal';
@@ -21,7 +22,7 @@ function program(): Command {
     .version(version)
     .exitOverride()
     .configureOutput({ outputError: (text, write) => write(text.replace(/^error:/, 'dagcap:')) });
-  const commands = [addExplain, addCheck, addPlan, addSimulate, addConfig, addDiff, addPull, addRule, addLsp];
+  const commands = [addExplain, addCheck, addPlan, addSimulate, addReport, addConfig, addDiff, addPull, addRule, addLsp];
   for (const add of commands) add(dagcap);
   // A command ends before optimised WebAssembly would repay its compilation. The server lives long enough.
   return dagcap.hook('preAction', (_, command) => {

@@ -74,7 +74,7 @@ function documentationAction(rule: string, diagnostics: Diagnostic[]): CodeActio
   };
 }
 
-function toWorkspaceEdit(
+export function toWorkspaceEdit(
   { documents, capabilities }: Context,
   edits: readonly TextEdit[],
   creates: readonly string[],

@@ -53,10 +53,10 @@ export function toDiagnostic(
   };
 }
 
-export function toCodeLens({ at, title, target = at }: Lens, documents: OpenDocuments): lsp.CodeLens {
+export function toCodeLens({ at, title, target = at, dag }: Lens, documents: OpenDocuments): lsp.CodeLens {
   return {
     range: toRange(at),
-    command: { title, command: commands.reveal, arguments: [toLocation(target, documents)] },
+    command: { title, command: commands.reveal, arguments: [toLocation(target, documents), dag] },
   };
 }
 

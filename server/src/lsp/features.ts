@@ -15,6 +15,7 @@ import { fileOf } from '../uris';
 import { codeActionKinds, codeActions } from './code-actions';
 import type { Context } from './context';
 import { fromPosition, rulePageUri, toCodeLens, toCompletionItem, toLocation, toRange } from './convert';
+import { answerViewRequests } from './views';
 
 export const featureCapabilities: ServerCapabilities = {
   hoverProvider: true,
@@ -79,6 +80,7 @@ export function answerRequests(context: Context, ready: Promise<void>): void {
   connection.onRequest(statusRequest, (document: TextDocumentIdentifier, token: CancellationToken) =>
     about(document, (file) => engine.ask('request', token, 'status', file)),
   );
+  answerViewRequests(context, ready);
   connection.onExecuteCommand(({ command, arguments: [argument] = [] }) => execute(context, command, argument));
 }
 

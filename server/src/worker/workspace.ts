@@ -14,13 +14,15 @@ import {
   type Report,
   type TextEdit,
   UsageError,
+  type ViewRequest,
 } from '../../../engine/src/analysis';
 import { sift } from '../baseline';
 import { overlay } from '../files';
 import { relativePath, toNativePath } from '../paths';
 import { Projects, type Scope } from '../projects';
-import type { Settings, Status } from '../protocol';
+import type { DagParams, ProjectOverview, Refusal, Settings, Status, ViewRequests } from '../protocol';
 import { uriOf } from '../uris';
+import { orRefusal, overviewOf } from '../views';
 import type { Setup, Update } from './messages';
 import { PolledFiles } from './polled-files';
 
@@ -42,6 +44,8 @@ const sliceMilliseconds = 100;
 
 /** Installed libraries, which an editor opens on the way to a definition, are nobody's project. */
 const libraryPath = /\/(site|dist)-packages\//;
+
+const turnedOff: Refusal = { refusal: 'dagcap is turned off for this folder.' };
 
 /** The editor's folders and unsaved buffers, and the engine's projects over them. */
 export class Workspace {
@@ -139,6 +143,31 @@ export class Workspace {
 
   references(file: string, position: Position): readonly Location[] {
     return this.projectOf(file)?.references(file, position) ?? [];
+  }
+
+  overviews(): readonly ProjectOverview[] {
+    return this.currentPass().scopes.map(overviewOf).filter(({ dags }) => dags.length > 0);
+  }
+
+  day({ root, duration }: ViewRequests['day']['params']): ViewRequests['day']['result'] {
+    const scope = this.currentPass().scopes.find(({ project }) => project.root === root);
+    return scope ? orRefusal(() => scope.project.day({ paths: scope.paths, duration })) : turnedOff;
+  }
+
+  dagView(params: DagParams): ViewRequests['dag']['result'] {
+    return orRefusal(() => this.aboutDag(params, (project, request) => project.view(request)));
+  }
+
+  turnsApplied(params: DagParams): Action | Refusal {
+    return orRefusal(() => this.aboutDag(params, (project, request) => project.apply(request)));
+  }
+
+  /** A file's only DAG stays the subject while its id is being typed. */
+  private aboutDag<T>({ file, ...request }: DagParams, answer: (project: Project, request: ViewRequest) => T): T | Refusal {
+    const project = this.projectOf(file);
+    if (!project) return turnedOff;
+    const [only, another] = project.overview([file]).dags;
+    return answer(project, { ...request, paths: [file], dagId: only && !another ? only.id : request.dagId });
   }
 
   private currentPass(): Pass {

@@ -1,0 +1,80 @@
+import { randomUUID } from 'node:crypto';
+import { type Disposable, languages, Range, Uri, ViewColumn, type WebviewPanel, window, workspace } from 'vscode';
+import { type FromPage, pageHtml, type Selection, type ToPage } from '../../server/src/page';
+import type { FollowUp, Location } from '../../server/src/protocol';
+import { servedDocuments } from './documents';
+import { offerToCopy } from './follow-up';
+import type { Server } from './server';
+
+export const panelType = 'dagcap.capacity';
+
+/** The capacity panel. It passes the page's questions to the server, and tells the page when to ask again. */
+export class CapacityPanel implements Disposable {
+  private panel: WebviewPanel | undefined;
+  private selection: Selection = { tab: 'dag' };
+  private readonly typing = workspace.onDidChangeTextDocument(({ document }) => {
+    if (languages.match(servedDocuments, document)) this.tell('edited');
+  });
+
+  constructor(
+    private readonly extensionUri: Uri,
+    private readonly server: Server,
+  ) {}
+
+  show(selection: Selection): void {
+    this.selection = selection;
+    if (this.panel) {
+      this.panel.reveal();
+      this.post({ kind: 'show', selection });
+      return;
+    }
+    // Values that are being tried would be lost each time another tab covers the panel.
+    const options = { retainContextWhenHidden: true, enableFindWidget: true };
+    this.adopt(window.createWebviewPanel(panelType, 'Airflow Capacity', ViewColumn.Beside, options), selection);
+  }
+
+  /** Fills a new panel, or one that the editor has brought back after a restart. */
+  adopt(panel: WebviewPanel, selection: Selection = this.selection): void {
+    [this.panel, this.selection] = [panel, selection];
+    const { webview } = panel;
+    const folder = Uri.joinPath(this.extensionUri, 'dist');
+    const urlOf = (name: string): string => webview.asWebviewUri(Uri.joinPath(folder, name)).toString();
+    const nonce = randomUUID();
+    panel.iconPath = Uri.joinPath(this.extensionUri, 'client/icon.png');
+    panel.onDidDispose(() => (this.panel = undefined));
+    panel.onDidChangeViewState(() => this.tell('analysed'));
+    webview.onDidReceiveMessage((message: FromPage) => this.receive(message));
+    webview.options = { enableScripts: true, localResourceRoots: [folder] };
+    webview.html = pageHtml(
+      { script: `'nonce-${nonce}'`, style: `'nonce-${nonce}'` },
+      `<link rel="stylesheet" nonce="${nonce}" href="${urlOf('page.css')}">`,
+      `<script nonce="${nonce}" src="${urlOf('page.js')}"></script>`,
+    );
+  }
+
+  tell(news: 'edited' | 'analysed'): void {
+    if (this.panel?.visible) this.post({ kind: news });
+  }
+
+  dispose(): void {
+    this.typing.dispose();
+  }
+
+  private post(message: ToPage): void {
+    void this.panel?.webview.postMessage(message);
+  }
+
+  private async receive(message: FromPage): Promise<void> {
+    if (message.kind === 'ready') return this.post({ kind: 'show', selection: this.selection });
+    if (message.kind === 'reveal') return showSource(message.at, this.panel?.viewColumn === ViewColumn.One ? ViewColumn.Two : ViewColumn.One);
+    const result = await this.server.ask(message.method, message.params as never);
+    this.post({ kind: 'reply', id: message.id, result });
+    const { followUp } = result as { followUp?: FollowUp };
+    if (followUp) await offerToCopy(followUp);
+  }
+}
+
+export async function showSource({ file, line, column, endLine, endColumn }: Location, viewColumn?: ViewColumn): Promise<void> {
+  const selection = new Range(line - 1, column - 1, endLine - 1, endColumn - 1);
+  await window.showTextDocument(Uri.file(file), { selection, viewColumn });
+}

@@ -1,0 +1,47 @@
+import { type CodeLens, commands, type Disposable, type Uri, window } from 'vscode';
+import type { Selection } from '../../server/src/page';
+import { commands as serverCommands } from '../../server/src/protocol';
+import { CapacityPanel, panelType, showSource } from './panel';
+import type { Server } from './server';
+import { CapacityTree, type Row } from './tree';
+
+/** The panel and the tree, with their commands. Opening either starts the server if nothing has yet. */
+export function registerViews(extensionUri: Uri, server: Server): Disposable[] {
+  const panel = new CapacityPanel(extensionUri, server);
+  const tree = new CapacityTree(server);
+  const show = (selection: Selection): void => {
+    server.start();
+    panel.show(selection);
+  };
+  return [
+    panel,
+    window.createTreeView('dagcap.dags', { treeDataProvider: tree, showCollapseAll: true }),
+    window.registerWebviewPanelSerializer(panelType, {
+      deserializeWebviewPanel(restored, selection: Selection | undefined) {
+        server.start();
+        panel.adopt(restored, selection);
+        return Promise.resolve();
+      },
+    }),
+    server.onDidChange(() => {
+      void commands.executeCommand('setContext', 'dagcap.isRunning', server.isRunning);
+      tree.refresh();
+      panel.tell('analysed');
+    }),
+    commands.registerCommand('dagcap.showCapacity', async (selection?: Partial<Selection>) =>
+      show({ tab: 'dag', dag: selection?.dag ?? (await dagAtCursor()) }),
+    ),
+    commands.registerCommand('dagcap.showWorkspace', async () => show({ tab: 'workspace', dag: await dagAtCursor() })),
+    commands.registerCommand('dagcap.goToSource', ({ at }: Row) => at && showSource(at)),
+  ];
+}
+
+/** The DAG of the last lens above the cursor, or else of the file's first. */
+async function dagAtCursor(): Promise<Selection['dag']> {
+  const editor = window.activeTextEditor;
+  if (!editor) return undefined;
+  const all = await commands.executeCommand<CodeLens[]>('vscode.executeCodeLensProvider', editor.document.uri);
+  const lenses = all.filter(({ command }) => command?.command === serverCommands.reveal);
+  const lens = lenses.findLast(({ range }) => range.start.line <= editor.selection.active.line) ?? lenses[0];
+  return lens?.command?.arguments?.[1] as Selection['dag'];
+}

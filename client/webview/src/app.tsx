@@ -1,0 +1,105 @@
+import type { JSX } from 'preact';
+import { useEffect, useState } from 'preact/hooks';
+import type { Selection } from '../../../server/src/page';
+import type { DagLine, ProjectOverview } from '../../../server/src/protocol';
+import { DagPage } from './dag-page';
+import { Notice, Reveal } from './parts';
+import type { Source } from './source';
+import { useAnswer } from './use-answer';
+import { WorkspacePage } from './workspace-page';
+
+const tabs = [
+  ['dag', 'DAG'],
+  ['workspace', 'Workspace'],
+] as const;
+
+export function App({ source }: { source: Source }): JSX.Element | null {
+  const [selection, setSelection] = useState<Selection>();
+  /** These count keystrokes and finished analyses, so that what rests on them is asked for again. */
+  const [{ edited, analysed }, setNews] = useState({ edited: 0, analysed: 0 });
+  const [duration, setDuration] = useState<number>();
+  useEffect(() => {
+    source.listen((message) => {
+      if (message.kind === 'show') setSelection(message.selection);
+      else setNews((news) => ({ ...news, [message.kind]: news[message.kind] + 1 }));
+    });
+  }, []);
+  useEffect(() => selection && source.remember(selection), [selection]);
+  const answer = useAnswer(() => source.ask('projects', {}), [analysed]);
+  if (!selection) return null;
+
+  const projects = answer && !('refusal' in answer) ? answer : [];
+  const dags = projects.flatMap((project) => project.dags);
+  const dag = selection.dag ?? refOf(dags.find(({ state }) => state === 'bound') ?? dags[0]);
+  const project = projects.find((each) => each.dags.some(({ at }) => at.file === dag?.file)) ?? projects[0];
+  const open = (line: Pick<DagLine, 'id' | 'at'> | undefined): void => setSelection({ tab: 'dag', dag: refOf(line) });
+  const shared = { source, duration, setDuration };
+  return (
+    <Reveal.Provider value={source.reveal}>
+      <header>
+        <nav aria-label="Views">
+          {tabs.map(([tab, title]) => (
+            <button type="button" aria-current={selection.tab === tab} onClick={() => setSelection({ ...selection, tab })}>
+              {title}
+            </button>
+          ))}
+        </nav>
+        {selection.tab === 'dag' && dags.length > 1 && <DagPicker dags={dags} current={dag} onPick={open} />}
+        {selection.tab === 'workspace' && projects.length > 1 && (
+          <ProjectPicker projects={projects} current={project} onPick={(picked) => setSelection({ tab: 'workspace', dag: refOf(picked?.dags[0]) })} />
+        )}
+      </header>
+      {selection.tab === 'dag' && dag ? (
+        <DagPage key={`${dag.file} ${dag.id}`} dag={dag} version={edited + analysed} {...shared} />
+      ) : selection.tab === 'workspace' && project ? (
+        <WorkspacePage key={project.root} project={project} version={analysed} onOpen={open} {...shared} />
+      ) : !answer ? (
+        <Notice title="Reading the workspace…" />
+      ) : (
+        <Empty reason={'refusal' in answer ? answer.refusal : undefined} />
+      )}
+    </Reveal.Provider>
+  );
+}
+
+function refOf(line: Pick<DagLine, 'id' | 'at'> | undefined): Selection['dag'] {
+  return line && { id: line.id, file: line.at.file };
+}
+
+function DagPicker(props: { dags: readonly DagLine[]; current: Selection['dag']; onPick: (dag?: DagLine) => void }): JSX.Element {
+  const { dags, current, onPick } = props;
+  const chosen = dags.findIndex(({ id, at }) => id === current?.id && at.file === current.file);
+  return (
+    <select aria-label="DAG" value={chosen} onChange={({ currentTarget }) => onPick(dags[Number(currentTarget.value)])}>
+      {dags.map(({ id }, index) => (
+        <option value={index}>{id}</option>
+      ))}
+    </select>
+  );
+}
+
+function ProjectPicker(props: {
+  projects: readonly ProjectOverview[];
+  current?: ProjectOverview;
+  onPick: (project?: ProjectOverview) => void;
+}): JSX.Element {
+  const { projects, current, onPick } = props;
+  return (
+    <select aria-label="Project" value={current?.root} onChange={({ currentTarget }) => onPick(projects[currentTarget.selectedIndex])}>
+      {projects.map(({ root, name }) => (
+        <option value={root}>{name}</option>
+      ))}
+    </select>
+  );
+}
+
+function Empty({ reason }: { reason?: string }): JSX.Element {
+  return (
+    <Notice title={reason ?? 'No DAGs found'}>
+      <p>Open a Python file that makes an Airflow DAG, and this page shows how many of its tasks run at once.</p>
+      <p>
+        If your DAGs are in an unusual place, name the folder under <code>dags-folders</code> in <code>dagcap.toml</code>.
+      </p>
+    </Notice>
+  );
+}

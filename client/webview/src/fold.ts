@@ -1,0 +1,99 @@
+import type { GraphTask } from '../../../server/src/protocol';
+
+/** A box of the drawing: one task, one group, or several that are alike. */
+export interface Box {
+  readonly names: readonly string[];
+  readonly isGroup: boolean;
+  /** Indexes of its tasks, parents first. */
+  readonly members: readonly number[];
+}
+
+export interface Folded {
+  readonly boxes: readonly Box[];
+  readonly edges: readonly (readonly [from: number, to: number])[];
+}
+
+/** More boxes than this cannot be taken in at a glance, so likeness is judged more and more loosely. */
+const comfortable = 24;
+
+/** Collapses the groups below `openLevels`, then each fan-out, until the graph can be read. */
+export function fold(tasks: readonly GraphTask[], openLevels: number): Folded {
+  const depths = tasks.map(() => 0);
+  for (const [index, { downstream }] of tasks.entries()) {
+    for (const child of downstream) depths[child] = Math.max(depths[child] ?? 0, (depths[index] ?? 0) + 1);
+  }
+  const all = ({ members }: Box, pick: (task: GraphTask) => unknown): string =>
+    JSON.stringify([...new Set(members.map((member) => tasks[member] && pick(tasks[member])))].sort());
+  const depth = ({ members }: Box): number => members.reduce((least, member) => Math.min(least, depths[member] ?? 0), Infinity);
+  const pools = (box: Box): string => all(box, ({ pool }) => pool);
+  const lines = (box: Box): string => all(box, ({ family }) => family) + pools(box);
+
+  let boxes = groupBoxes(tasks, openLevels);
+  boxes = merged(boxes, 3, (box) => `${depth(box)} ${lines(box)}`);
+  const neighbours = neighboursOf(tasks, boxes);
+  boxes = merged(boxes, 4, (box, index) => `${neighbours[index] ?? ''} ${pools(box)}`);
+  if (boxes.length > comfortable) boxes = merged(boxes, 2, lines);
+  if (boxes.length > comfortable) boxes = merged(boxes, 2, (box) => `${depth(box)} ${pools(box)}`);
+  if (boxes.length > 4 * comfortable) boxes = merged(boxes, 2, (_, index) => String(Math.floor((index * comfortable) / boxes.length)));
+  return { boxes, edges: edgesOf(tasks, boxes) };
+}
+
+function groupBoxes(tasks: readonly GraphTask[], openLevels: number): Box[] {
+  const boxes = new Map<string, Box & { members: number[] }>();
+  for (const [index, { id, groups }] of tasks.entries()) {
+    const group = groups[openLevels];
+    const key = group === undefined ? `task ${index}` : `group ${group}`;
+    const box = boxes.get(key) ?? { names: [group ?? id], isGroup: group !== undefined, members: [] };
+    boxes.set(key, box);
+    box.members.push(index);
+  }
+  return [...boxes.values()];
+}
+
+/** Boxes with one key become one box, when there are at least `fewest`. */
+function merged(boxes: readonly Box[], fewest: number, keyOf: (box: Box, index: number) => string): Box[] {
+  const alike = new Map<string, Box[]>();
+  for (const [index, box] of boxes.entries()) {
+    const key = `${String(box.isGroup)} ${keyOf(box, index)}`;
+    if (!alike.get(key)?.push(box)) alike.set(key, [box]);
+  }
+  const joined = (some: readonly Box[]): Box => ({
+    names: some.flatMap(({ names }) => names),
+    isGroup: some.every(({ isGroup }) => isGroup),
+    members: some.flatMap(({ members }) => members),
+  });
+  return [...alike.values()]
+    .flatMap((some) => (some.length >= fewest ? [joined(some)] : some))
+    .sort((a, b) => (a.members[0] ?? 0) - (b.members[0] ?? 0));
+}
+
+function neighboursOf(tasks: readonly GraphTask[], boxes: readonly Box[]): string[] {
+  const neighbours = boxes.map((): string[] => []);
+  for (const [from, to] of edgesOf(tasks, boxes)) {
+    neighbours[from]?.push(`>${to}`);
+    neighbours[to]?.push(`<${from}`);
+  }
+  return neighbours.map((own) => own.sort().join());
+}
+
+function edgesOf(tasks: readonly GraphTask[], boxes: readonly Box[]): [number, number][] {
+  const boxOf = new Map(boxes.flatMap(({ members }, box) => members.map((member) => [member, box] as const)));
+  return boxes.flatMap(({ members }, from) => {
+    const targets = new Set(members.flatMap((member) => tasks[member]?.downstream.map((child) => boxOf.get(child) ?? from) ?? []));
+    return [...targets].flatMap((to): [number, number][] => (to === from ? [] : [[from, to]]));
+  });
+}
+
+/** `export_*` for `export_0` to `export_99`; with little in common, the first and an ellipsis. */
+export function titleOf({ names }: Box): string {
+  const [first = '', ...others] = names;
+  if (others.length === 0) return first;
+  const shared = (pick: (name: string, at: number) => string | undefined): number => {
+    let length = 0;
+    while (length < first.length && others.every((name) => pick(name, length) === pick(first, length))) length++;
+    return length;
+  };
+  const head = first.slice(0, shared((name, at) => name[at])).replace(/(?<=[\W_])[^\W_]+$/, '');
+  const tail = first.slice(Math.max(head.length, first.length - shared((name, at) => name.at(-1 - at)))).replace(/^[^\W_]+/, '');
+  return head.length + tail.length >= 3 ? `${head}*${tail}` : `${first}, …`;
+}

@@ -1,0 +1,52 @@
+import { Graph, layout } from '@dagrejs/dagre';
+import type { Folded } from './fold';
+
+export interface Point {
+  readonly x: number;
+  readonly y: number;
+}
+
+export interface Drawing {
+  readonly width: number;
+  readonly height: number;
+  /** The centre of each box. */
+  readonly centres: readonly Point[];
+  readonly paths: readonly string[];
+}
+
+export const boxSize = { width: 196, height: 58 };
+
+/** Left to right, as Airflow draws it, unless only top to bottom suits the width. */
+export function drawingsOf(folded: Folded): (width: number) => Drawing {
+  const across = arranged(folded, 'LR');
+  let down: Drawing | undefined;
+  return (width) => {
+    if (across.width <= width * 1.15) return across;
+    down ??= arranged(folded, 'TB');
+    return down.width < across.width ? down : across;
+  };
+}
+
+function arranged({ boxes, edges }: Folded, rankdir: 'LR' | 'TB'): Drawing {
+  const graph = new Graph<object, Partial<Point>, { points?: Point[] }>();
+  graph.setGraph({ rankdir, nodesep: 14, edgesep: 8, ranksep: rankdir === 'LR' ? 40 : 28, marginx: 8, marginy: 8 });
+  for (const index of boxes.keys()) graph.setNode(String(index), { ...boxSize } as Partial<Point>);
+  for (const [from, to] of edges) graph.setEdge(String(from), String(to), {});
+  layout(graph as Parameters<typeof layout>[0]);
+  const { width = 0, height = 0 } = graph.graph() as { width?: number; height?: number };
+  return {
+    width,
+    height,
+    centres: boxes.map((_, index) => ({ x: 0, y: 0, ...graph.node(String(index)) })),
+    paths: edges.map(([from, to]) => curveThrough(graph.edge(String(from), String(to)).points ?? [])),
+  };
+}
+
+function curveThrough(points: readonly Point[]): string {
+  const steps = points.map(({ x, y }, index) => {
+    const next = points[index + 1];
+    if (index === 0 || !next) return `${index === 0 ? 'M' : 'L'}${x},${y}`;
+    return `Q${x},${y} ${(x + next.x) / 2},${(y + next.y) / 2}`;
+  });
+  return steps.join('');
+}

@@ -1,0 +1,112 @@
+import type { JSX } from 'preact';
+import { useState } from 'preact/hooks';
+import type { DagView, ViewRequests } from '../../../server/src/protocol';
+import { NumberField, numeral, plain, Section, Sentence, useFirst } from './parts';
+
+export interface Trial {
+  readonly runs: number;
+  readonly turns: Readonly<Record<string, number>>;
+}
+
+interface Props {
+  readonly view: DagView;
+  readonly trial: Trial;
+  readonly onChange: (trial: Trial) => void;
+  readonly onApply: () => Promise<ViewRequests['apply']['result']>;
+}
+
+const figureNames = [
+  ['peak', 'Tasks at once'],
+  ['length', 'Time to finish'],
+  ['binding', 'Bound by'],
+] as const;
+
+export function WhatIfSection({ view: { controls, figures, before }, trial, onChange, onApply }: Props): JSX.Element {
+  const [outcome, setOutcome] = useState<string>();
+  const [isApplying, setIsApplying] = useState(false);
+  const [shown, toggle] = useFirst(controls, 8);
+  const change = (next: Partial<Trial>): void => {
+    setOutcome(undefined);
+    onChange({ ...trial, ...next });
+  };
+  const turn = (key: string, to: number | undefined): void => {
+    const others = Object.entries(trial.turns).filter(([other]) => other !== key);
+    change({ turns: Object.fromEntries(to === undefined ? others : [...others, [key, to]]) });
+  };
+  const apply = async (): Promise<void> => {
+    setIsApplying(true);
+    const result = await onApply();
+    if (!('refusal' in result)) change({ turns: {} });
+    setOutcome('refusal' in result ? result.refusal : `${result.title}. The edit is not saved yet, and Undo takes it back.`);
+    setIsApplying(false);
+  };
+  return (
+    <Section title="What if">
+      <div class="controls">
+        {shown.map(({ key, label, value, reach }) => (
+          <Slider key={key} label={label} written={value} value={trial.turns[key] ?? value} reach={reach} onChange={(to) => turn(key, to === value ? undefined : to)} />
+        ))}
+        <Slider label="runs due together" written={trial.runs} value={trial.runs} reach={32} onChange={(runs = 1) => change({ runs })} />
+      </div>
+      {toggle}
+      <table class="comparison" aria-live="polite">
+        <thead>
+          <tr>
+            <td />
+            <th scope="col">Now</th>
+            <th scope="col">With changes</th>
+          </tr>
+        </thead>
+        <tbody>
+          {figureNames.map(([figure, name]) => (
+            <tr>
+              <th scope="row">{name}</th>
+              <td>
+                <Sentence text={(before ?? figures)[figure]} />
+              </td>
+              <td class={before && before[figure] !== figures[figure] ? 'changed' : 'quiet'}>
+                <Sentence text={before ? figures[figure] : '–'} />
+              </td>
+            </tr>
+          ))}
+        </tbody>
+      </table>
+      <div class="actions">
+        <button type="button" class="primary" disabled={!before || isApplying} onClick={() => void apply()}>
+          Apply
+        </button>
+        <button type="button" class="secondary" disabled={!before && trial.runs === 1} onClick={() => change({ runs: 1, turns: {} })}>
+          Reset
+        </button>
+        <span role="status">{outcome && <Sentence text={outcome} />}</span>
+      </div>
+    </Section>
+  );
+}
+
+function Slider(props: {
+  label: string;
+  written: number | null;
+  value: number | null;
+  reach: number;
+  onChange: (value: number | undefined) => void;
+}): JSX.Element {
+  const { label, written, value, reach, onChange } = props;
+  return (
+    <div class="control">
+      <span>
+        <Sentence text={label} />
+        {value !== written && <span class="quiet"> was {written === null ? 'not set' : numeral(written)}</span>}
+      </span>
+      <input
+        type="range"
+        aria-label={plain(label)}
+        min={1}
+        max={Math.max(reach, value ?? 0)}
+        value={value ?? reach}
+        onInput={({ currentTarget }) => onChange(currentTarget.valueAsNumber)}
+      />
+      <NumberField label={plain(label)} value={value ?? undefined} placeholder="–" onChange={onChange} />
+    </div>
+  );
+}

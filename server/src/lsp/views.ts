@@ -1,0 +1,35 @@
+// The requests behind the capacity panel and the tree of DAGs.
+import type { CancellationToken } from 'vscode-languageserver/node';
+import { withoutCodeMarks } from '../../../engine/src/analysis';
+import { viewRequestName, type ViewRequests } from '../protocol';
+import { toWorkspaceEdit } from './code-actions';
+import type { Context } from './context';
+
+type Handlers = {
+  readonly [M in keyof ViewRequests]: (params: ViewRequests[M]['params'], token: CancellationToken) => Promise<ViewRequests[M]['result']>;
+};
+
+export function answerViewRequests(context: Context, ready: Promise<void>): void {
+  const { connection, engine, documents } = context;
+  const handlers: Handlers = {
+    projects: (_, token) => engine.ask('workspace', token, 'overviews'),
+    dag: (params, token) => engine.ask('open-file', token, 'dagView', params),
+    day: (params, token) => engine.ask('workspace', token, 'day', params),
+    async apply(params, token) {
+      const revision = documents.revision;
+      const action = await engine.ask('request', token, 'turnsApplied', params);
+      if ('refusal' in action) return action;
+      const { title, edits, creates, followUp } = action;
+      const isCurrent = documents.revision === revision;
+      const edit = { label: withoutCodeMarks(title), edit: toWorkspaceEdit(context, edits, creates) };
+      const isApplied = isCurrent && (await connection.workspace.applyEdit(edit)).applied;
+      return isApplied ? { title, followUp } : { refusal: 'The text changed meanwhile, so nothing was edited. Try again.' };
+    },
+  };
+  for (const method of Object.keys(handlers) as (keyof ViewRequests)[]) {
+    connection.onRequest(viewRequestName(method), async (params: never, token: CancellationToken) => {
+      await ready;
+      return handlers[method](params, token);
+    });
+  }
+}

@@ -1,0 +1,24 @@
+// Answers for the capacity page, shared by the editor and `dagcap report`.
+import path from 'node:path/posix';
+import { UsageError } from '../../engine/src/analysis';
+import type { Scope } from './projects';
+import type { ProjectOverview, Refusal } from './protocol';
+
+export function overviewOf({ project, paths, owns }: Scope): ProjectOverview {
+  const { dags, pools } = project.overview(paths);
+  return {
+    root: project.root,
+    name: path.basename(project.root),
+    dags: dags.filter(({ at }) => owns(at.file)),
+    pools: pools.map((pool) => ({ ...pool, dags: pool.dags.filter(({ at }) => owns(at.file)) })).filter((pool) => pool.dags.length > 0),
+  };
+}
+
+export function orRefusal<T>(answer: () => T): T | Refusal {
+  try {
+    return answer();
+  } catch (error) {
+    if (error instanceof UsageError) return { refusal: error.message };
+    throw error;
+  }
+}
