@@ -6,7 +6,10 @@ import { toWorkspaceEdit } from './code-actions';
 import type { Context } from './context';
 
 type Handlers = {
-  readonly [M in keyof ViewRequests]: (params: ViewRequests[M]['params'], token: CancellationToken) => Promise<ViewRequests[M]['result']>;
+  readonly [M in keyof ViewRequests]: (
+    params: ViewRequests[M]['params'],
+    token: CancellationToken,
+  ) => Promise<ViewRequests[M]['result']>;
 };
 
 export function answerViewRequests(context: Context, ready: Promise<void>): void {
@@ -23,13 +26,19 @@ export function answerViewRequests(context: Context, ready: Promise<void>): void
       const isCurrent = documents.revision === revision;
       const edit = { label: withoutCodeMarks(title), edit: toWorkspaceEdit(context, edits, creates) };
       const isApplied = isCurrent && (await connection.workspace.applyEdit(edit)).applied;
-      return isApplied ? { title, followUp } : { refusal: 'The text changed meanwhile, so nothing was edited. Try again.' };
+      return isApplied
+        ? { title, followUp }
+        : { refusal: 'The text changed meanwhile, so nothing was edited. Try again.' };
     },
   };
-  for (const method of Object.keys(handlers) as (keyof ViewRequests)[]) {
-    connection.onRequest(viewRequestName(method), async (params: never, token: CancellationToken) => {
-      await ready;
-      return handlers[method](params, token);
-    });
-  }
+  const answer = <M extends keyof ViewRequests>(method: M): void => {
+    connection.onRequest(
+      viewRequestName(method),
+      async (params: ViewRequests[M]['params'], token: CancellationToken): Promise<unknown> => {
+        await ready;
+        return handlers[method](params, token);
+      },
+    );
+  };
+  (Object.keys(handlers) as (keyof ViewRequests)[]).forEach(answer);
 }
