@@ -148,7 +148,7 @@ const fileSystems: Record<string, (at: (file: string) => string) => void> = {
   'a link to itself': (at) => fs.symlinkSync('bad.py', at('dags/bad.py')),
   'a link to nothing': (at) => fs.symlinkSync('gone.py', at('dags/bad.py')),
   'links to the folders above': (at) => {
-    for (const [index, target] of ['.', '..', '../dags', '../..'].entries())
+    for (const [index, target] of ['.', '..', '../dags', 'up0'].entries())
       fs.symlinkSync(target, at(`dags/up${index}`));
     fs.writeFileSync(
       at('dags/bad.py'),

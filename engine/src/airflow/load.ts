@@ -141,7 +141,12 @@ function withinLimits(builder: Builder, action: () => void): boolean {
     action();
     return true;
   } catch (thrown) {
-    const gap: Gap = { affects: 'tasks', reason: whyStopped(thrown), at: py.at };
+    const gap: Gap = {
+      affects: 'tasks',
+      reason: whyStopped(thrown),
+      at: py.at,
+      isPastLimit: thrown instanceof OutOfSteps || thrown instanceof RangeError,
+    };
     builder.gaps.push(gap);
     for (const dag of builder.dags) dag.gaps.push(gap, { ...gap, affects: 'edges' });
     return false;

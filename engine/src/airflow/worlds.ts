@@ -9,9 +9,8 @@ export function mergeWorlds(worlds: readonly World[], leftOut: Gap | undefined):
   const alike = worlds.length === 1 ? [worlds] : [...groupBy(worlds, signatureOf).values()];
   const distinct = alike.flatMap(([first, ...others]) => {
     if (!first) return [];
-    const isShared = (choice: Choice): boolean =>
-      others.every(({ choices }) => choices.some((other) => keyOf(other) === keyOf(choice)));
-    const shared = first.choices.filter(isShared);
+    const theirs = others.map(({ choices }) => new Set(choices.map(keyOf)));
+    const shared = first.choices.filter((choice) => theirs.every((keys) => keys.has(keyOf(choice))));
     // Worlds that agree for different reasons still need a choice to tell them from the rest.
     return { ...first, choices: alike.length === 1 ? [] : shared.length > 0 ? shared : first.choices };
   });

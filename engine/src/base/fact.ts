@@ -38,6 +38,8 @@ export interface Gap {
   readonly needs?: Need;
   /** The model already spans every outcome, as with a loop of unknown length, so bounds need no widening. */
   readonly modelled?: boolean;
+  /** One of dagcap's own limits ended the reading of the file. */
+  readonly isPastLimit?: boolean;
 }
 
 export interface Need {

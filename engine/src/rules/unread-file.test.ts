@@ -21,3 +21,10 @@ from company.factory import build_dags
 build_dags(globals())
 #^ info: unread-file: No DAG was found
 `));
+
+test('says when a limit cuts a DAG short', () =>
+  check(`
+with DAG("etl"):
+    while True: pass
+    #           ^ info: unread-file: The DAGs of this file are checked only in part
+`));

@@ -3,9 +3,11 @@ import type { Rule } from './rule';
 export const unreadFile: Rule = {
   id: 'unread-file',
   severity: 'info',
-  summary: 'A DAG file yields no DAG because part of it could not be read.',
+  summary: 'A DAG file yields no DAG because part of it could not be read, or is cut short.',
   *checkWorld({ world: { dags, gaps, faults } }) {
     const [gap, ...others] = gaps;
+    const stop = dags.length > 0 && gaps.find(({ isPastLimit }) => isPastLimit);
+    if (stop) yield { at: stop.at, message: `The DAGs of this file are checked only in part. ${stop.reason}` };
     // An import failure is reason enough, and is reported as an error.
     if (!gap || dags.length > 0 || faults.length > 0) return;
     yield {

@@ -3,7 +3,7 @@ import ignore from 'ignore';
 import { valueOf } from '../../base/fact';
 import { readText } from '../../base/files';
 import { holds } from '../../facts/behaviour';
-import { compileRegex } from '../../python/stdlib/text/regex';
+import { compileRegex, maxPatternLength } from '../../python/stdlib/text/regex';
 import { foldersAbove } from './folders';
 import type { DagFileQuery } from './index';
 
@@ -31,7 +31,7 @@ function patternsIn(text: string): string[] {
   return text
     .split(/\r\n?|\n/)
     .map((line) => (line.includes('#') ? line.slice(0, line.indexOf('#')).trimEnd() : line))
-    .filter((pattern) => pattern !== '');
+    .filter((pattern) => pattern !== '' && pattern.length <= maxPatternLength);
 }
 
 /** Git's rules: the last pattern that matches decides. */

@@ -1,4 +1,5 @@
 import { isDeepStrictEqual } from 'node:util';
+import { groupBy } from '../../base/collections';
 import { valueOf, type Gap } from '../../base/fact';
 import { spanKey } from '../../base/span';
 import type { Dag, World } from '../../model/dag';
@@ -49,12 +50,14 @@ export function conditionsOfExistence({ source, variants }: AnalysedDag): Gap[] 
 
 /** The condition that the two worlds answer differently, if they agree on every other that both meet. */
 function soleDifference(a: World, b: World): Gap | undefined {
-  const keyOf = (gap: Gap): string => `${spanKey(gap.at)} ${gap.reason}`;
-  const differing = a.choices.filter((choice, index) => {
-    // One line can ask several questions, as in a loop, so like conditions are paired in order.
-    const isAlike = ({ gap }: { gap: Gap }): boolean => keyOf(gap) === keyOf(choice.gap);
-    const twin = b.choices.filter(isAlike)[a.choices.slice(0, index).filter(isAlike).length];
-    return twin !== undefined && twin.outcome !== choice.outcome;
-  });
+  const theirs = groupBy(b.choices, ({ gap }) => keyOf(gap));
+  // One line can ask several questions, as in a loop, so like conditions are paired in order.
+  const differing = [...groupBy(a.choices, ({ gap }) => keyOf(gap))].flatMap(([key, alike]) =>
+    alike.filter(({ outcome }, index) => theirs.get(key)?.[index]?.outcome === !outcome),
+  );
   return differing.length === 1 ? differing[0]?.gap : undefined;
+}
+
+function keyOf({ at, reason }: Gap): string {
+  return `${spanKey(at)} ${reason}`;
 }

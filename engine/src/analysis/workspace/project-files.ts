@@ -5,21 +5,25 @@ const generatedFolders = new Set(['node_modules', '__pycache__', 'site-packages'
 /** The hidden folders in which people keep a deployment; the rest belong to tools. */
 const hiddenDeploymentFolders = new Set(['.astro', '.devcontainer', '.docker', '.deploy', '.helm', '.k8s']);
 
+const maxFolderDepth = 50;
+
 /** Every file of the project. Tools' folders, virtual environments and task logs are left out. */
 export function listProjectFiles(files: Files, root: string): string[] {
   const found: string[] = [];
   const realRoot = files.realPath(root);
-  const visit = (folder: string): void => {
+  const visit = (folder: string, depth: number): void => {
+    if (depth > maxFolderDepth) return;
     const entries = files.list(folder) ?? [];
     if (folder !== root && isVirtualEnvironment(entries)) return;
     for (const entry of entries) {
       const path = join(folder, entry.name);
       if (entry.kind === 'file') found.push(path);
       // A link within the project leads to files that are listed under their own name, or round in a circle.
-      else if (!isSkipped(entry.name) && !(entry.isLink && isWithin(realRoot, files.realPath(path)))) visit(path);
+      else if (!isSkipped(entry.name) && !(entry.isLink && isWithin(realRoot, files.realPath(path))))
+        visit(path, depth + 1);
     }
   };
-  visit(root);
+  visit(root, 0);
   return found;
 }
 

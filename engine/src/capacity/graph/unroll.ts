@@ -16,7 +16,7 @@ export function unrollRuns(nodes: readonly TaskNode[], runs: number): Placement[
       const before = run === 0 ? [] : original.previous.map((id) => id + offset - nodes.length);
       const past: Clause[] = before.length > 0 ? [{ needs: 'all', of: before, state: 'done' }] : [];
       const repeats = node.repeats.map(({ id, copies }) => ({ id: `${run} ${id}`, copies }));
-      unrolled.push({ ...node, task, run, repeats, runsWhen: [...node.runsWhen, ...past] });
+      unrolled.push({ task, run, ...node, repeats, runsWhen: [...node.runsWhen, ...past] });
     }
   }
   return unrolled;

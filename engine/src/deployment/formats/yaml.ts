@@ -2,12 +2,14 @@ import { type Alias, isAlias, isMap, isScalar, isSeq, type Node, type YAMLMap } 
 import { declared } from '../../base/fact';
 import { type Span, startOfFile } from '../../base/span';
 import { parseYamlDocuments } from '../../base/yaml';
-import type { Source } from '../workspace';
+import { excessOf, type Source } from '../workspace';
 import { passedThrough } from './text';
 import { entriesOf, type Entry, type Parsed, type Tree, unlessTooDeep } from './tree';
 
 /** The first document. `offset` says where the text starts in its file, for YAML inside a string. */
 export function parseYaml(source: Source, offset = 0): Parsed {
+  const excess = excessOf(source.text);
+  if (excess) return { error: { message: `The file cannot be read: ${excess}.`, at: startOfFile(source.file) } };
   return unlessTooDeep(source.file, () => parse(source, offset));
 }
 

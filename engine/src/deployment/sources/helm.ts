@@ -14,7 +14,7 @@ const baseName = /^(values|(values[._-])?(common|base)([._-]values)?)\.ya?ml$/;
 /** Cheap enough to ask of every YAML file. */
 export function mayBeChartValues({ file, text }: Source): boolean {
   const hasKey =
-    /^(airflowVersion|defaultAirflow\w+|executor|airflow|workers|scheduler|config|env|extraEnv|images):|^\s+values:/m.test(
+    /^(airflowVersion|defaultAirflow\w+|executor|airflow|workers|scheduler|config|env|extraEnv|images):|^[ \t]+values:/m.test(
       text,
     );
   const isAirflows = /airflow|[a-z]Executor\b|worker_concurrency|max_active_|parallelism/i.test(text);

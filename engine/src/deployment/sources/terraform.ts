@@ -20,7 +20,7 @@ import { unreadable } from './unreadable';
 const mentionsAirflow =
   /resource\s+"(aws_mwaa_environment|google_composer_environment|astro_deployment|airflow_pool)"|source\s*=\s*"[^".][^"]*(mwaa|\/composer\/|-composer)/;
 
-/** How deep modules may call modules, which also ends a loop of them. */
+/** How deep modules may call modules. */
 const maxDepth = 4;
 
 /** One instance of a resource that matters to us, with its arguments worked out. */
@@ -43,7 +43,7 @@ export function readTerraform(workspace: Workspace, images: readonly Image[]): T
   const poolSources: PoolSource[] = [];
   for (const folder of modules.roots()) {
     for (const { file, values } of variableSets(workspace, modules, folder)) {
-      const instances = modules.instances(folder, values, '', 0);
+      const instances = modules.instances(folder, values, '', []);
       const pools = instances.flatMap(({ type, tree }) => (type === 'airflow_pool' ? poolOfMapping(tree) : []));
       const ownPools = pools[0] ? [poolSource(pools[0].nameAt.file, pools)] : [];
       const found = instances.flatMap((instance) =>
@@ -146,8 +146,8 @@ class Modules {
     });
   }
 
-  instances(folder: string, inputs: Layers, prefix: string, depth: number): Instance[] {
-    if (this.errorIn(folder)) return [];
+  instances(folder: string, inputs: Layers, prefix: string, callers: readonly string[]): Instance[] {
+    if (callers.includes(folder) || this.errorIn(folder)) return [];
     const blocks = this.blocksOf(folder);
     const names = namesOf(blocks, inputs);
     return blocks.flatMap((block) => {
@@ -156,12 +156,12 @@ class Modules {
       const callee = source?.startsWith('.') ? resolve(folder, source) : undefined;
       const type =
         block.type === 'resource' ? block.labels[0] : callee === undefined ? resourceOfModule(source) : undefined;
-      const isFollowed = callee !== undefined && this.relevant.has(callee) && depth < maxDepth;
+      const isFollowed = callee !== undefined && this.relevant.has(callee) && callers.length < maxDepth;
       if (!isFollowed && !mentionsAirflow.test(`resource "${type ?? ''}"`)) return [];
       return copiesOf(block, names).flatMap(({ suffix, tree }) => {
         const address = `${prefix}${block.labels.at(-1) ?? ''}${suffix}`;
         return isFollowed
-          ? this.instances(callee, [tree], `${address}.`, depth + 1)
+          ? this.instances(callee, [tree], `${address}.`, [...callers, folder])
           : [{ type: type ?? '', address, tree }];
       });
     });

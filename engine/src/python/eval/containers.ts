@@ -86,6 +86,12 @@ export class List extends Sequence implements Mutable<ListState> {
 export class Tuple extends Sequence {
   readonly typeName = 'tuple';
   private key?: string;
+  private search?: { readonly found: Unknown | undefined };
+
+  /** Remembered, since nested tuples can share their items many times over. */
+  get firstUnknown(): Unknown | undefined {
+    return (this.search ??= { found: this.items.map(({ value }) => unknownIn(value)).find((each) => each) }).found;
+  }
 
   override hashKey(): HashKey {
     return (this.key ??= compoundKey(
@@ -113,6 +119,8 @@ export abstract class Table extends PyObject implements Mutable<TableState> {
   rest?: Unknown;
   /** A key that is unknown, and so may equal any other. */
   unknownKey?: Unknown;
+  /** Set once an entry has been doubtful. Until then the size is known without a walk. */
+  mayHaveDoubts = false;
 
   /** The entry as stored. A miss proves nothing when `rest` or `unknownKey` is set; `lookUp` allows for that. */
   get(key: Value): Entry | undefined {
@@ -155,16 +163,17 @@ export abstract class Table extends PyObject implements Mutable<TableState> {
     if (this.rest) giveUp(this.rest);
   }
 
-  override *iterate(): Iterable<Result> {
+  override *iterate(py: Python): Iterable<Result> {
+    chargeForWalk(py, this);
     for (const entry of this.walk()) yield keyOf(entry);
   }
 
   override length(): number {
-    return [...this.walk()].length;
+    return this.rest || this.mayHaveDoubts ? [...this.walk()].length : this.size;
   }
 
   override isTrue(): boolean {
-    return !this.walk().next().done;
+    return this.size > 0 && !this.mayHaveDoubts ? true : !this.walk().next().done;
   }
 
   override contains(_py: Python, key: Value): boolean {
@@ -189,6 +198,7 @@ export abstract class Table extends PyObject implements Mutable<TableState> {
       if (mine === theirs) continue;
       const isDoubtful = !mine || !theirs || mine.isDoubtful === true || theirs.isDoubtful === true;
       const { value, origin } = isDoubtful ? traced(joiner.unknown()) : joiner.either(mine, theirs);
+      this.mayHaveDoubts ||= isDoubtful;
       this.entries.set(hashKey, { key: entry.key, keyAt: entry.keyAt, value, origin, isDoubtful });
     }
     this.rest ??= other.rest;
@@ -221,12 +231,17 @@ export class PySet extends Table {
   }
 }
 
+/** A walk copies the entries first, however few of them are then read. */
+export function chargeForWalk(py: Python, table: Table): void {
+  py.budget.tick(table.size >> 4);
+}
+
 export function keyOf({ key, keyAt }: Entry): Traced {
   return { value: key, origin: keyAt && { at: keyAt } };
 }
 
 function unknownIn(key: Value): Unknown | undefined {
-  if (key instanceof Tuple) return key.items.map(({ value }) => unknownIn(value)).find((found) => found);
+  if (key instanceof Tuple) return key.firstUnknown;
   return key instanceof Unknown ? key : undefined;
 }
 

@@ -15,6 +15,8 @@ import { PyObject, traced, type Traced, Unknown, type Value } from './values';
 /** A `try` of up to this many simple statements is read as "this, or else the default". */
 const maxShortTry = 3;
 
+const stepsPerException = 30;
+
 export function executeRaise(frame: Frame, node: Raise): void {
   const { py } = frame;
   if (!node.exc) return throwRaised(py.handling.at(-1) ?? py.raise('RuntimeError', 'No active exception to reraise'));
@@ -48,6 +50,7 @@ function* executeHandled(frame: Frame, node: Try): Run {
   });
   if (!(end instanceof Raised)) return end ?? (yield* executeBlock(frame, node.orelse));
 
+  py.budget.tick(stepsPerException);
   const handler = handlerFor(end.error.type) ?? throwRaised(end);
   if (handler.name !== undefined) frame.set(handler.name, { value: end.error });
   py.handling.push(end);

@@ -1,7 +1,7 @@
 import { posix } from 'node:path';
 import { startOfFile } from '../../base/span';
 import { code } from '../../base/text';
-import type { Import, ImportFrom } from '../syntax';
+import type { Import, ImportFrom, ParseError } from '../syntax';
 import { builtinsModule } from './builtins';
 import { unwrap } from './classes';
 import { list } from './containers';
@@ -9,6 +9,7 @@ import { errorClass, Raised } from './errors';
 import { Frame } from './frame';
 import { docstringOf, withinCall } from './function';
 import type { Interpreter } from './interpreter';
+import { stepsPerLookup } from './python';
 import { runToEnd } from './joining';
 import { Module } from './module';
 import { isStandardModule } from './standard-modules';
@@ -156,6 +157,7 @@ function mountedParent(py: Interpreter, name: string): Module | undefined {
 }
 
 function searchFolders(py: Interpreter): string[] {
+  py.budget.tick(py.searchPath.size);
   return py.searchPath.items.flatMap(({ value }) => {
     const path = value instanceof Unknown ? value : py.str(unwrap(value));
     return typeof path === 'string' ? [py.system.locate(path)] : [];
@@ -167,7 +169,7 @@ function loadFrom(py: Interpreter, name: string, folders: readonly string[], ent
   const module = new Module(name);
   const portions: string[] = [];
   for (const folder of folders) {
-    py.budget.tick();
+    py.budget.tick(stepsPerLookup);
     const path = posix.join(folder, entry);
     const isFolder = files.kindOf(path) === 'folder';
     const isPackage = isFolder && files.kindOf(`${path}/__init__.py`) === 'file';
@@ -219,17 +221,20 @@ function runBody(py: Interpreter, module: Module, file: string): void {
   attributes.set('__doc__', { value: docstringOf(parsed?.body ?? []) });
   const at = parsed ? parsed.errors[0]?.at : startOfFile(file);
   if (at) {
-    const problem = !parsed
-      ? 'cannot be read'
-      : parsed.errors[0]?.kind === 'syntax'
-        ? 'has a syntax error'
-        : 'is too large or too deeply nested to read';
+    const problem = problemOf(py, file, parsed?.errors[0]);
     const subject = `${code(posix.basename(file))}, which ${problem}`;
     attributes.rest = new Unknown({ subject, at, isUsersCode: true }, `file ${file}`);
     py.isOnFirmGround = false;
     py.framework.broken(`${code(posix.basename(file))} ${problem}.`, at);
   }
   if (parsed) runToEnd(py, executeBlock(new Frame(py, 'module', module), parsed.body));
+}
+
+/** It follows the file's name in a sentence. */
+function problemOf(py: Interpreter, file: string, error: ParseError | undefined): string {
+  if (error) return error.kind === 'syntax' ? 'has a syntax error' : error.message;
+  const content = py.system.files.read(file);
+  return content.kind === 'unreadable' ? `cannot be read (${content.reason})` : 'cannot be read';
 }
 
 export function findInModule(py: Interpreter, module: Module, name: string): Traced | undefined {

@@ -50,7 +50,7 @@ export {
   NativeFunction,
   Property,
 } from './native';
-export type { NativeModule, Python, System } from './python';
+export { type NativeModule, type Python, stepsPerLookup, type System } from './python';
 export {
   Bytes,
   type Cause,

@@ -9,6 +9,9 @@ import type { Module } from './module';
 import type { Mutable } from './mutable';
 import type { Operator, Result, Text, Traced, Unknown, UnknownDetails, Value } from './values';
 
+/** What it costs to look for a file. */
+export const stepsPerLookup = 50;
+
 /** What the code can see of the world. */
 export interface System {
   readonly files: Files;

@@ -25,7 +25,7 @@ const leafLengths = new Map(
 /** Throws a `ParseProblem` at the first syntax error. */
 export function parseSkeleton(parser: Parser, skeleton: Skeleton, source: string, isCancelled: IsCancelled): Concrete {
   const text = skeleton.finish();
-  const tree = parse(parser, text, isCancelled);
+  const tree = parse(parser, text, skeleton, isCancelled);
   const cursor = tree.walk();
   try {
     if (tree.rootNode.hasError) throw invalidSyntax(firstError(tree.rootNode, text, skeleton));
@@ -36,12 +36,22 @@ export function parseSkeleton(parser: Parser, skeleton: Skeleton, source: string
   }
 }
 
-function parse(parser: Parser, text: string, isCancelled: IsCancelled): Tree {
-  const tree = parser.parse(text, null, { progressCallback: isCancelled });
+/** Recovering from errors is slow, and only the first is wanted. The parser reports once in 100 operations. */
+const maxReportsInError = 200;
+
+function parse(parser: Parser, text: string, skeleton: Skeleton, isCancelled: IsCancelled): Tree {
+  const offsetsInError: number[] = [];
+  const tree = parser.parse(text, null, {
+    progressCallback: ({ hasError, currentOffset }) =>
+      (hasError && offsetsInError.push(currentOffset) > maxReportsInError) || isCancelled(),
+  });
   if (tree) return tree;
   // Otherwise the next parse would resume this one.
   parser.reset();
-  throw new Cancelled();
+  if (offsetsInError.length <= maxReportsInError) throw new Cancelled();
+  // The parser counts in bytes of UTF-16.
+  const start = skeleton.startOf((offsetsInError[0] ?? 0) / 2);
+  throw invalidSyntax({ start, end: start });
 }
 
 /** From the innermost node that holds the first error to the end of that node or of its line. */

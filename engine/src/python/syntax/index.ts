@@ -37,6 +37,7 @@ export interface ParseError {
   /** `limit`: Python may accept the file, but it is too large or too deeply nested to be read here. */
   readonly kind: 'syntax' | 'limit';
   readonly at: Span;
+  /** A sentence; for a `limit`, what follows the file's name in one. */
   readonly message: string;
 }
 
@@ -49,11 +50,7 @@ export function parsePython(
 ): ParsedModule {
   try {
     if (text.length > maxCharacters) {
-      throw new ParseProblem(
-        `The file has more than ${numeral(maxCharacters)} characters.`,
-        { start: 0, end: 0 },
-        'limit',
-      );
+      throw new ParseProblem(`has more than ${numeral(maxCharacters)} characters`, { start: 0, end: 0 }, 'limit');
     }
     const { skeleton, comments, strings } = scan(text);
     const source = new Source(file, text, strings);

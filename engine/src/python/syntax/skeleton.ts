@@ -63,7 +63,7 @@ export class Skeleton {
   add(token: string, start: number, end: number): void {
     if (this.isMuted) return;
     if (++this.tokenCount > maxTokens) {
-      throw new ParseProblem(`The file has more than ${numeral(maxTokens)} tokens.`, { start, end }, 'limit');
+      throw new ParseProblem(`has more than ${numeral(maxTokens)} tokens`, { start, end }, 'limit');
     }
     if (this.needsSpace) this.append(' ', start, this.lastEnd);
     this.needsSpace = false;

@@ -32,7 +32,7 @@ export class Source {
 
   descend(into: Range): void {
     if (++this.depth <= maxDepth) return;
-    throw new ParseProblem(`The code is nested more than ${numeral(maxDepth)} levels deep.`, into, 'limit');
+    throw new ParseProblem(`is nested more than ${numeral(maxDepth)} levels deep`, into, 'limit');
   }
 
   ascend(levels = 1): void {

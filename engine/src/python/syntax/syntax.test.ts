@@ -102,10 +102,10 @@ describe('large input', () => {
   ])('many %s are read', (_, text) => expect(written(text, 'Name').at(-1)).toBe('d'));
 
   test.each([
-    ['a = 1\n'.repeat(400_000), 'The file has more than 2,000,000 characters.'],
-    ['1,'.repeat(300_000), 'The file has more than 400,000 tokens.'],
-    [`a${'.b()'.repeat(10_000)}`, 'The code is nested more than 500 levels deep.'],
-    [`if a: pass\n${'elif a: pass\n'.repeat(1000)}`, 'The code is nested more than 500 levels deep.'],
+    ['a = 1\n'.repeat(400_000), 'has more than 2,000,000 characters'],
+    ['1,'.repeat(300_000), 'has more than 400,000 tokens'],
+    [`a${'.b()'.repeat(10_000)}`, 'is nested more than 500 levels deep'],
+    [`if a: pass\n${'elif a: pass\n'.repeat(1000)}`, 'is nested more than 500 levels deep'],
   ])('past a limit it is refused (%#)', (text, message) =>
     expect(parse(text).errors).toMatchObject([{ kind: 'limit', message }]),
   );

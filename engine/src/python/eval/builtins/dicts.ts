@@ -1,5 +1,5 @@
 import type { Call } from '../call';
-import { Dict, type Entry, keyOf, PySet, type Table, tuple } from '../containers';
+import { chargeForWalk, Dict, type Entry, keyOf, PySet, type Table, tuple } from '../containers';
 import { errorClass, raiseError } from '../errors';
 import { storeItem } from '../items';
 import type { Methods } from '../native';
@@ -16,7 +16,8 @@ class DictView extends PyObject {
     super();
   }
 
-  override *iterate(): Iterable<Result> {
+  override *iterate(py: Python): Iterable<Result> {
+    chargeForWalk(py, this.source);
     for (const entry of this.source.walk()) yield this.pick(entry);
   }
 
@@ -97,7 +98,7 @@ export const dictMethods: Methods<Dict> = {
     removeEntry(py, self, call.value(0)) ?? call.find(1) ?? raiseError(py, errorClass('KeyError'), call.value(0)),
   popitem: (self, _call, py) => {
     if (self.rest) giveUp(self.rest);
-    py.budget.tick(self.size >> 4);
+    chargeForWalk(py, self);
     const last = [...self.walk()].at(-1) ?? py.raise('KeyError', 'dictionary is empty');
     removeEntry(py, self, last.key);
     return tuple([keyOf(last), last]);

@@ -31,6 +31,7 @@ export function update(py: Python, target: Dict, source: Value): Dict {
         target.set(keyOf(entry), entry);
         if (entry.isDoubtful) target.entries.set(hashKey, entry);
       }
+      target.mayHaveDoubts ||= inner.mayHaveDoubts;
       target.rest ??= inner.rest;
     } else if (isMapping(py, source)) {
       for (const key of py.iterate(py.call(py.getAttribute(source, 'keys').value).value))

@@ -1,6 +1,6 @@
 import type { Call } from '../call';
 import { isSubset } from '../comparison';
-import { PySet } from '../containers';
+import { chargeForWalk, PySet } from '../containers';
 import { errorClass, raiseError } from '../errors';
 import type { Methods } from '../native';
 import type { Python } from '../python';
@@ -69,6 +69,7 @@ export const setMethods: Methods<PySet> = {
   remove: (self, call, py) =>
     removeEntry(py, self, call.value(0)) ? null : raiseError(py, errorClass('KeyError'), call.value(0)),
   pop: (self, _call, py) => {
+    chargeForWalk(py, self);
     const [first] = self.walk();
     return removeEntry(py, self, first?.key ?? null)?.key ?? py.raise('KeyError', 'pop from an empty set');
   },

@@ -1,10 +1,12 @@
-import { code } from '../../../base/text';
+import { code, numeral } from '../../../base/text';
 import { Bytes, known, type Origin, type Python, type Traced, unwrap, type Value } from '../../eval';
 import { chargeForText, notModelled } from '../support';
 import { OpenFile } from '../system/io';
 import { fileBehind } from '../system/workspace';
 
 const maxDepth = 200;
+/** The parsers of YAML and TOML take some 200 bytes for each character, and cannot be stopped. */
+const maxCharacters = 1_000_000;
 
 /** Text that is parsed into values. When it is a whole file, each value's origin is its place in that file. */
 export class Document {
@@ -37,6 +39,14 @@ export class Document {
   place(value: Value, start: number, end: number): Traced {
     this.py.budget.tick();
     return { value, origin: this.file === undefined ? this.origin : { at: { file: this.file, start, end } } };
+  }
+
+  /** Call before handing the text to a parser that builds a whole tree. */
+  willParseWhole(): void {
+    const { py, text, subject } = this;
+    if (text.length > maxCharacters)
+      notModelled(py, `${subject}, which has more than ${numeral(maxCharacters)} characters`);
+    py.budget.tick(text.length >> 1);
   }
 
   checkDepth(depth: number): void {

@@ -18,6 +18,7 @@ import { OpenFile } from '../system/io';
 import { Document } from './document';
 
 function parseToml(document: Document): Dict {
+  document.willParseWhole();
   const root = new Dict();
   for (const node of syntaxOf(document).body[0].body) {
     if (node.type === 'TOMLKeyValue') {

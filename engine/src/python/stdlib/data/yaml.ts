@@ -59,6 +59,7 @@ export function parseYaml(document: Document, dialect?: YamlDialect): Traced {
 
 /** PyYAML and this parser refuse slightly different texts, so a refusal is unknown rather than an error. */
 function parseStream(document: Document, dialect: YamlDialect = {}): Traced[] {
+  document.willParseWhole();
   return parseYamlDocuments(document.text, { schema: 'failsafe', uniqueKeys: false, prettyErrors: false }).map(
     ({ contents, errors }) => {
       if (errors.length > 0) notModelled(document.py, `${document.subject}, which is not valid YAML`);

@@ -162,6 +162,7 @@ function select(
   if (length < 0 || length > maxTupleLength) notModelled(py, `combinations of ${length} items`);
   function* extend(chosen: readonly number[], items: readonly Traced[]): Generator<Result> {
     if (chosen.length === length) {
+      py.budget.tick(length);
       yield tuple(items);
       return;
     }

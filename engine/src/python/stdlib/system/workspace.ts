@@ -2,7 +2,7 @@
 import { dirname, isAbsolute, join, normalize } from 'node:path/posix';
 import { type Entry, type EntryKind, isWithin } from '../../../base/files';
 import { code } from '../../../base/text';
-import { known, type Python, type Traced, unwrap, type Value } from '../../eval';
+import { known, type Python, stepsPerLookup, type Traced, unwrap, type Value } from '../../eval';
 import { chargeForText, notModelled } from '../support';
 
 /** A data file, which keeps its own line endings so that offsets point into it. */
@@ -32,6 +32,7 @@ export function normalPath(path: string): string {
 /** `undefined` when there is nothing at a path within the workspace. Outside it, that cannot be known. */
 export function kindAt(py: Python, path: string): EntryKind | undefined {
   if (path === '') return undefined;
+  py.budget.tick(stepsPerLookup);
   const located = py.system.locate(path);
   return py.system.files.kindOf(located) ?? (isVisible(py, located) ? undefined : notInWorkspace(py, 'file', path));
 }
@@ -43,10 +44,12 @@ export function listFolder(py: Python, path: string): readonly Entry[] {
 }
 
 export function readFile(py: Python, path: string, encoding = 'utf-8'): DataFile {
+  py.budget.tick(stepsPerLookup);
   const file = py.system.locate(path);
   const content = py.system.files.read(file);
   if (content.kind === 'missing') return missing(py, 'file', path);
-  if (content.kind === 'unreadable') return notModelled(py, `the file ${code(lastName(path))}, which cannot be read`);
+  if (content.kind === 'unreadable')
+    return notModelled(py, `the file ${code(lastName(path))}, which cannot be read (${content.reason})`);
   chargeForText(py, content.text.length);
   // Files are decoded as UTF-8, with which other encodings share only ASCII.
   if (!/^utf[-_]?8/i.test(encoding) && /\P{ASCII}/u.test(content.text))

@@ -21,7 +21,7 @@ import { allowOnly, chargeForText, notModelled } from '../support';
 import { type Anchor, compileRegex, type Groups, type Regex, regexFlags } from './regex';
 
 /** Steps of a regular expression engine that cost as much as one of the interpreter. */
-const engineStepsPerTick = 1000;
+const engineStepsPerTick = 50;
 
 class Pattern extends PyObject {
   readonly typeName = 'Pattern';

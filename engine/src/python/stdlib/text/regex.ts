@@ -5,7 +5,7 @@ export const regexFlags = { ignoreCase: 2, multiline: 8, dotAll: 16, unicode: 32
 
 const inlineFlags = new Map<string, number>(Object.entries({ i: 2, m: 8, s: 16, u: 32, x: 64, a: 256 }));
 
-const maxPatternLength = 2000;
+export const maxPatternLength = 2000;
 /** A tenth of a second at worst. */
 const maxBacktrackingSteps = 5e7;
 
@@ -118,7 +118,7 @@ function meansTheSame(tokens: readonly string[], flags: number, text: string): b
 /** RE2 unrolls counted repeats, to a thousand copies at most. */
 function sizeOf(tokens: readonly string[]): number {
   const copies = tokens.reduce((product, each) => product * (Number(/^\{.*?(\d+),?\}$/.exec(each)?.[1]) || 1), 1);
-  return tokens.length * Math.min(copies, 1000);
+  return (tokens.length + 1) * Math.min(copies, 1000);
 }
 
 /** Each repeat may try every length, and each option both ways. A repeated group may be exponential. */
