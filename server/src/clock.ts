@@ -15,6 +15,18 @@ export function clockText(seconds: number): string {
   return hours > 0 ? `${hours}:${twoDigits(minutes)}:${rest}` : `${minutes}:${rest}`;
 }
 
+/** `45s`, `13m`, `1h 5m`: a length, which must not be mistaken for a time of day. */
+export function spanText(seconds: number): string {
+  const whole = Math.round(seconds);
+  const parts = [
+    `${Math.floor(whole / 86_400)}d`,
+    `${Math.floor(whole / 3600) % 24}h`,
+    `${Math.floor(whole / 60) % 60}m`,
+    `${whole % 60}s`,
+  ];
+  return parts.filter((part) => !part.startsWith('0')).join(' ') || '0s';
+}
+
 /** `06:30`. Past the next midnight the hours count on. */
 export function timeOfDay(seconds: number): string {
   return `${twoDigits(Math.floor(seconds / 3600))}:${twoDigits(Math.floor(seconds / 60) % 60)}`;

@@ -10,6 +10,7 @@ export type {
   Location,
   PoolLine,
   Timeline,
+  TimelineView,
   TimelineRow,
 } from '../../engine/src/analysis';
 
@@ -64,9 +65,15 @@ export const analysedNotification = 'dagcap/analysed';
 export interface ViewRequests {
   readonly projects: { readonly params: object; readonly result: readonly ProjectOverview[] | Refusal };
   readonly dag: { readonly params: DagParams; readonly result: DagView | Refusal };
-  readonly day: { readonly params: { readonly root: string; readonly duration?: number }; readonly result: Day | Refusal };
+  readonly day: {
+    readonly params: { readonly root: string; readonly duration?: number };
+    readonly result: Day | Refusal;
+  };
   /** The server asks the client to make the edit, and then answers. */
-  readonly apply: { readonly params: DagParams; readonly result: { readonly title: string; readonly followUp?: FollowUp } | Refusal };
+  readonly apply: {
+    readonly params: DagParams;
+    readonly result: { readonly title: string; readonly followUp?: FollowUp } | Refusal;
+  };
 }
 
 export function viewRequestName(method: keyof ViewRequests): string {

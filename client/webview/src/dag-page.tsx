@@ -30,10 +30,15 @@ export function DagPage({ source, dag, version, duration, setDuration }: Props):
       <Answer view={view} />
       <div class="columns">
         <LimitsSection bars={view.bars} />
-        {isLive && <WhatIfSection view={view} trial={trial} onChange={setTrial} onApply={() => source.ask('apply', request)} />}
+        {isLive && (
+          <WhatIfSection view={view} trial={trial} onChange={setTrial} onApply={() => source.ask('apply', request)} />
+        )}
       </div>
       <GraphSection tasks={view.tasks} />
-      <TimelineSection timeline={view.timeline} aside={isLive && <DurationField value={duration} onChange={setDuration} />} />
+      <TimelineSection
+        timeline={view.timeline}
+        aside={isLive && <DurationField value={duration} onChange={setDuration} />}
+      />
     </>
   );
 }
@@ -55,13 +60,16 @@ function Answer({ view }: { view: DagView }): JSX.Element {
       </h1>
       <Sentences texts={advice} />
       {gaps.length > 0 && (
-        <ul class="sentences quiet" aria-label="Not known">
-          {gaps.map((gap) => (
-            <li>
-              <Sentence text={gap.reason} /> <Place at={gap.at}>{fileAndLine(gap.at)}</Place>
-            </li>
-          ))}
-        </ul>
+        <details open={gaps.length <= 2}>
+          <summary>{gaps.length === 1 ? 'One thing is' : `${gaps.length} things are`} not known</summary>
+          <ul class="sentences quiet">
+            {gaps.map((gap) => (
+              <li>
+                <Sentence text={gap.reason} /> <Place at={gap.at}>{fileAndLine(gap.at)}</Place>
+              </li>
+            ))}
+          </ul>
+        </details>
       )}
     </section>
   );

@@ -16,6 +16,13 @@ export interface Folded {
 /** More boxes than this cannot be taken in at a glance, so likeness is judged more and more loosely. */
 const comfortable = 24;
 
+/** Groups stay shut unless that leaves too few boxes to show the shape of the DAG. */
+export function levelsToOpen(tasks: readonly GraphTask[], levels: number): number {
+  let open = 0;
+  while (open < levels && fold(tasks, open).boxes.length < 3) open++;
+  return open;
+}
+
 /** Collapses the groups below `openLevels`, then each fan-out, until the graph can be read. */
 export function fold(tasks: readonly GraphTask[], openLevels: number): Folded {
   const depths = tasks.map(() => 0);
@@ -24,7 +31,8 @@ export function fold(tasks: readonly GraphTask[], openLevels: number): Folded {
   }
   const all = ({ members }: Box, pick: (task: GraphTask) => unknown): string =>
     JSON.stringify([...new Set(members.map((member) => tasks[member] && pick(tasks[member])))].sort());
-  const depth = ({ members }: Box): number => members.reduce((least, member) => Math.min(least, depths[member] ?? 0), Infinity);
+  const depth = ({ members }: Box): number =>
+    members.reduce((least, member) => Math.min(least, depths[member] ?? 0), Infinity);
   const pools = (box: Box): string => all(box, ({ pool }) => pool);
   const lines = (box: Box): string => all(box, ({ family }) => family) + pools(box);
 
@@ -34,7 +42,8 @@ export function fold(tasks: readonly GraphTask[], openLevels: number): Folded {
   boxes = merged(boxes, 4, (box, index) => `${neighbours[index] ?? ''} ${pools(box)}`);
   if (boxes.length > comfortable) boxes = merged(boxes, 2, lines);
   if (boxes.length > comfortable) boxes = merged(boxes, 2, (box) => `${depth(box)} ${pools(box)}`);
-  if (boxes.length > 4 * comfortable) boxes = merged(boxes, 2, (_, index) => String(Math.floor((index * comfortable) / boxes.length)));
+  if (boxes.length > 4 * comfortable)
+    boxes = merged(boxes, 2, (_, index) => String(Math.floor((index * comfortable) / boxes.length)));
   return { boxes, edges: edgesOf(tasks, boxes) };
 }
 
@@ -79,7 +88,9 @@ function neighboursOf(tasks: readonly GraphTask[], boxes: readonly Box[]): strin
 function edgesOf(tasks: readonly GraphTask[], boxes: readonly Box[]): [number, number][] {
   const boxOf = new Map(boxes.flatMap(({ members }, box) => members.map((member) => [member, box] as const)));
   return boxes.flatMap(({ members }, from) => {
-    const targets = new Set(members.flatMap((member) => tasks[member]?.downstream.map((child) => boxOf.get(child) ?? from) ?? []));
+    const targets = new Set(
+      members.flatMap((member) => tasks[member]?.downstream.map((child) => boxOf.get(child) ?? from) ?? []),
+    );
     return [...targets].flatMap((to): [number, number][] => (to === from ? [] : [[from, to]]));
   });
 }
@@ -93,7 +104,14 @@ export function titleOf({ names }: Box): string {
     while (length < first.length && others.every((name) => pick(name, length) === pick(first, length))) length++;
     return length;
   };
-  const head = first.slice(0, shared((name, at) => name[at])).replace(/(?<=[\W_])[^\W_]+$/, '');
-  const tail = first.slice(Math.max(head.length, first.length - shared((name, at) => name.at(-1 - at)))).replace(/^[^\W_]+/, '');
+  const head = first
+    .slice(
+      0,
+      shared((name, at) => name[at]),
+    )
+    .replace(/(?<=[\W_])[^\W_]+$/, '');
+  const tail = first
+    .slice(Math.max(head.length, first.length - shared((name, at) => name.at(-1 - at))))
+    .replace(/^[^\W_]+/, '');
   return head.length + tail.length >= 3 ? `${head}*${tail}` : `${first}, …`;
 }

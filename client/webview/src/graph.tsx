@@ -1,7 +1,7 @@
 import type { JSX } from 'preact';
 import { useContext, useMemo, useState } from 'preact/hooks';
 import type { GraphTask } from '../../../server/src/protocol';
-import { fold, titleOf, type Box } from './fold';
+import { fold, levelsToOpen, titleOf, type Box } from './fold';
 import { boxSize, drawingsOf, type Point } from './layout';
 import { counted, fileAndLine, numeral, Place, Reveal, Section, shortened, useFirst } from './parts';
 import { seriesOf } from './series';
@@ -11,7 +11,9 @@ import { useWidth } from './use-width';
 const minScale = 0.8;
 
 export function GraphSection({ tasks }: { tasks: readonly GraphTask[] }): JSX.Element {
-  const [openLevels, setOpenLevels] = useState(0);
+  const levels = tasks.reduce((deepest, { groups }) => Math.max(deepest, groups.length), 0);
+  const [chosenLevels, setOpenLevels] = useState<number>();
+  const openLevels = useMemo(() => chosenLevels ?? levelsToOpen(tasks, levels), [tasks, chosenLevels]);
   const [picked, setPicked] = useState<string>();
   const [frame, width] = useWidth();
   const reveal = useContext(Reveal);
@@ -21,7 +23,6 @@ export function GraphSection({ tasks }: { tasks: readonly GraphTask[] }): JSX.El
 
   const pools = [...new Set(tasks.flatMap(({ pool }) => (pool === undefined ? [] : [poolName(pool)])))];
   pools.sort((a, b) => Number(b === 'default_pool') - Number(a === 'default_pool'));
-  const levels = tasks.reduce((deepest, { groups }) => Math.max(deepest, groups.length), 0);
   const membersOf = ({ members }: Box): GraphTask[] => members.flatMap((member) => tasks[member] ?? []);
   const listed = folded.boxes.map(membersOf).find(([first]) => first?.id === picked);
   const pick = ([first]: readonly GraphTask[]): void => {
@@ -31,11 +32,21 @@ export function GraphSection({ tasks }: { tasks: readonly GraphTask[] }): JSX.El
   const drawing = width > 0 && tasks.length > 0 ? drawingFor(width) : undefined;
   const scale = drawing ? Math.max(minScale, Math.min(1, width / drawing.width)) : 1;
   return (
-    <Section title="Tasks" aside={levels > 0 && <LevelPicker levels={levels} value={openLevels} onChange={setOpenLevels} />}>
+    <Section
+      title="Tasks"
+      aside={levels > 0 && <LevelPicker levels={levels} value={openLevels} onChange={setOpenLevels} />}
+    >
       <div class="drawing" ref={frame}>
         {tasks.length === 0 && <p class="quiet">There are no tasks to draw.</p>}
         {drawing && (
-          <svg class="graph" role="group" aria-label="Task graph" width={Math.floor(drawing.width * scale)} height={drawing.height * scale} viewBox={`0 0 ${drawing.width} ${drawing.height}`}>
+          <svg
+            class="graph"
+            role="group"
+            aria-label="Task graph"
+            width={Math.floor(drawing.width * scale)}
+            height={drawing.height * scale}
+            viewBox={`0 0 ${drawing.width} ${drawing.height}`}
+          >
             <marker id="arrow" viewBox="0 0 8 8" refX="8" refY="4" markerWidth="7" markerHeight="7" orient="auto">
               <path class="arrow" d="M0 0L8 4L0 8z" />
             </marker>
@@ -71,11 +82,25 @@ function poolName(pool: string | null): string {
   return pool ?? 'unknown pool';
 }
 
-function LevelPicker({ levels, value, onChange }: { levels: number; value: number; onChange: (open: number) => void }): JSX.Element {
+function LevelPicker({
+  levels,
+  value,
+  onChange,
+}: {
+  levels: number;
+  value: number;
+  onChange: (open: number) => void;
+}): JSX.Element {
   return (
-    <select aria-label="Groups" value={Math.min(value, levels)} onChange={({ currentTarget }) => onChange(currentTarget.selectedIndex)}>
+    <select
+      aria-label="Groups"
+      value={Math.min(value, levels)}
+      onChange={({ currentTarget }) => onChange(currentTarget.selectedIndex)}
+    >
       {Array.from({ length: levels + 1 }, (_, open) => (
-        <option value={open}>{open === 0 ? 'Groups collapsed' : open === levels ? 'Groups open' : `${counted(open, 'level')} open`}</option>
+        <option value={open}>
+          {open === 0 ? 'Groups collapsed' : open === levels ? 'Groups open' : `${counted(open, 'level')} open`}
+        </option>
       ))}
     </select>
   );
@@ -114,7 +139,13 @@ function Node(props: {
       {isMany && <rect class="behind" x={4} y={4} width={width} height={height} rx={4} />}
       <rect class="face" width={width} height={height} rx={4} />
       {own.map((name, index) => (
-        <rect class={`stripe ${seriesOf(pools.indexOf(name))}`} x={5} y={6 + (index * (height - 12)) / own.length} width={4} height={(height - 12) / own.length} />
+        <rect
+          class={`stripe ${seriesOf(pools.indexOf(name))}`}
+          x={5}
+          y={6 + (index * (height - 12)) / own.length}
+          width={4}
+          height={(height - 12) / own.length}
+        />
       ))}
       <text class="name" x={16} y={19}>
         {shortened(title, 24)}
@@ -135,7 +166,8 @@ function Node(props: {
 function sizeOf({ names, isGroup }: Box, members: readonly GraphTask[]): string {
   const [only, another] = members;
   if (!another) return only?.copies === undefined ? '1 task' : `copies: ${only.copies}`;
-  const tasks = counted(members.length, 'task') + (members.some(({ copies }) => copies !== undefined) ? ', mapped' : '');
+  const tasks =
+    counted(members.length, 'task') + (members.some(({ copies }) => copies !== undefined) ? ', mapped' : '');
   return isGroup ? `${counted(names.length, 'group')}, ${tasks}` : tasks;
 }
 

@@ -3,8 +3,11 @@ import type { Bar } from '../../../server/src/protocol';
 import { Place, Section, Sentence, useFirst } from './parts';
 
 export function LimitsSection({ bars }: { bars: readonly Bar[] }): JSX.Element {
-  // Where there are many, those that bind must not be among the hidden.
-  const [shown, toggle] = useFirst(bars.length > 8 ? bars.toSorted((a, b) => Number(b.binds) - Number(a.binds)) : bars, 8);
+  const rank = ({ binds, value }: Bar): number => (binds ? 0 : value === null ? 2 : 1);
+  const [shown, toggle] = useFirst(
+    bars.toSorted((a, b) => rank(a) - rank(b)),
+    8,
+  );
   return (
     <Section title="Limits">
       <ul class="limits">
@@ -15,24 +18,29 @@ export function LimitsSection({ bars }: { bars: readonly Bar[] }): JSX.Element {
                 <Sentence text={bar.label} /> {bar.binds && <span class="badge strong">binds</span>}
               </span>
               <span class="figures">
-                {bar.demand} wanted, <strong>{bar.size}</strong> allowed
+                {bar.demand} wanted, <Allowed size={bar.size} />
               </span>
             </div>
             <Meter size={bar.value} asked={bar.asked.max ?? Math.max(bar.asked.min, bar.value ?? 0)} />
-            <div class="row quiet">
-              <span>
-                {bar.unit} in {bar.scope}
-              </span>
-              <Place at={bar.at}>
-                <Sentence text={bar.origin} />
-              </Place>
-            </div>
+            {(bar.value !== null || bar.at) && (
+              <div class="row quiet">
+                <span>{bar.unit === 'runs' ? 'runs of this DAG' : `${bar.unit} in ${bar.scope}`}</span>
+                <Place at={bar.at}>
+                  <Sentence text={bar.origin} />
+                </Place>
+              </div>
+            )}
           </li>
         ))}
       </ul>
       {toggle}
     </Section>
   );
+}
+
+export function Allowed({ size }: { size: string }): JSX.Element {
+  const figure = <strong>{size}</strong>;
+  return /^\d/.test(size) ? <>{figure} allowed</> : <>size {figure}</>;
 }
 
 /** The part of the demand that fits is solid, the part that waits is striped, and a post marks the size. */

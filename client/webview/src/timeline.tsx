@@ -1,8 +1,10 @@
 import type { ComponentChildren, JSX } from 'preact';
 import { useContext } from 'preact/hooks';
-import { clockText } from '../../../server/src/clock';
-import type { DagView, Timeline, TimelineRow } from '../../../server/src/protocol';
-import { counted, NumberField, numeral, plain, Reveal, Section, Sentence, Sentences, shortened, useFirst } from './parts';
+import { spanText } from '../../../server/src/clock';
+import type { DagView, TimelineRow, TimelineView } from '../../../server/src/protocol';
+import { ticksOf, tickText } from './axis';
+import { LoadChart } from './load-chart';
+import { counted, NumberField, plain, Reveal, Section, Sentence, Sentences, shortened, useFirst } from './parts';
 import { waitFill, WaitLegend } from './series';
 import { useWidth } from './use-width';
 
@@ -10,19 +12,31 @@ const rowHeight = 16;
 const axisHeight = 20;
 const characterWidth = 6.2;
 
-export function TimelineSection({ timeline, aside }: { timeline: DagView['timeline']; aside: ComponentChildren }): JSX.Element {
+export function TimelineSection({
+  timeline,
+  aside,
+}: {
+  timeline: DagView['timeline'];
+  aside: ComponentChildren;
+}): JSX.Element {
   return (
     <Section title="Timeline" aside={aside}>
       <p>
         <Sentence text={typeof timeline === 'string' ? timeline : timeline.headline} />
       </p>
-      {typeof timeline !== 'string' && timeline.rows.length > 0 && <Chart timeline={timeline} rowsLeftOut={timeline.rowsLeftOut} />}
+      {typeof timeline !== 'string' && timeline.rows.length > 0 && <Chart timeline={timeline} />}
       {typeof timeline !== 'string' && <Sentences texts={timeline.assumptions} quiet />}
     </Section>
   );
 }
 
-export function DurationField({ value, onChange }: { value: number | undefined; onChange: (seconds: number | undefined) => void }): JSX.Element {
+export function DurationField({
+  value,
+  onChange,
+}: {
+  value: number | undefined;
+  onChange: (seconds: number | undefined) => void;
+}): JSX.Element {
   const label = 'Seconds per task';
   return (
     <label class="field" title="For tasks whose duration is not known">
@@ -32,69 +46,96 @@ export function DurationField({ value, onChange }: { value: number | undefined; 
   );
 }
 
-function Chart({ timeline, rowsLeftOut }: { timeline: Timeline; rowsLeftOut: number }): JSX.Element {
-  const { unit, causes } = timeline;
+function Chart({ timeline }: { timeline: TimelineView }): JSX.Element {
+  const { unit, causes, load, rowsLeftOut } = timeline;
   const [frame, width] = useWidth();
-  const [rows, toggle] = useFirst(timeline.rows, 30);
+  const [rows, toggle] = useFirst(timeline.rows, load ? 10 : Infinity);
   const reveal = useContext(Reveal);
   const hasRuns = timeline.rows.some(({ run }) => run > 0);
   const labelOf = ({ label, run }: TimelineRow): string => (hasRuns ? `run ${run + 1}: ${label}` : label);
-  const letters = Math.min(Math.floor((width * 0.4) / characterWidth), Math.max(...rows.map((row) => labelOf(row).length)));
+  const letters = Math.min(
+    Math.floor((width * 0.4) / characterWidth),
+    Math.max(16, ...rows.map((row) => labelOf(row).length)),
+  );
   const left = letters * characterWidth + 10;
   const length = Math.max(...rows.map(({ end }) => end));
   const x = (time: number): number => left + ((width - left - 20) * time) / length;
-  const lengthText = (time: number): string => (unit === 'waves' ? counted(time, 'wave') : clockText(time));
+  const lengthText = (time: number): string => (unit === 'waves' ? counted(time, 'wave') : spanText(time));
   const height = axisHeight + rows.length * rowHeight;
 
   const drawRow = (row: TimelineRow, index: number): JSX.Element => {
     const { start, end, waits, at } = row;
     let from = waits.reduce((time, wait) => time - wait.length, start);
-    const spans = waits.map((wait) => ({ from, to: (from += wait.length), cause: causes.findIndex(({ limit }) => limit === wait.limit) }));
-    const waited = spans.map((span) => `waits ${lengthText(span.to - span.from)} on ${plain(causes[span.cause]?.label ?? '')}`);
+    const spans = waits.map((wait) => ({
+      from,
+      to: (from += wait.length),
+      cause: causes.findIndex(({ limit }) => limit === wait.limit),
+    }));
+    const waited = spans.map(
+      (span) => `waits ${lengthText(span.to - span.from)} on ${plain(causes[span.cause]?.label ?? '')}`,
+    );
     const description = `${labelOf(row)}: ${[...waited, `runs ${lengthText(end - start)}`].join(', ')}`;
     return (
-      <g class="bar" role="listitem" aria-label={description} transform={`translate(0,${axisHeight + index * rowHeight})`} onClick={() => at && reveal?.(at)}>
+      <g
+        class="bar"
+        role="listitem"
+        aria-label={description}
+        transform={`translate(0,${axisHeight + index * rowHeight})`}
+        onClick={() => at && reveal?.(at)}
+      >
         <title>{description}</title>
         <rect class="lane" width={width} height={rowHeight} />
         <text x={0} y={12}>
           {shortened(labelOf(row), letters)}
         </text>
         {spans.map((span) => (
-          <rect x={x(span.from)} y={3} width={x(span.to) - x(span.from)} height={rowHeight - 6} fill={waitFill(span.cause)} />
+          <rect
+            x={x(span.from)}
+            y={3}
+            width={x(span.to) - x(span.from)}
+            height={rowHeight - 6}
+            fill={waitFill(span.cause)}
+          />
         ))}
-        <rect class="running" x={x(start)} y={2} width={Math.max(2, x(end) - x(start) - 1)} height={rowHeight - 4} rx={1.5} />
+        <rect
+          class="running"
+          x={x(start)}
+          y={2}
+          width={Math.max(2, x(end) - x(start) - 1)}
+          height={rowHeight - 4}
+          rx={1.5}
+        />
       </g>
     );
   };
   return (
     <>
       <WaitLegend causes={causes.map(({ label, instances }) => `${label} (${counted(instances, 'task')})`)} />
+      {load && <LoadChart load={load} ceilings={[]} unit={unit} />}
       <div ref={frame}>
         {width > 0 && (
           <svg class="chart" role="list" aria-label="When tasks wait and run" width={width} height={height}>
-            {ticksOf(length, (width - left) / 70, unit).map((time) => (
+            {ticksOf(length, width - left, unit).map((time) => (
               <g class="tick" aria-hidden="true" transform={`translate(${x(time)},0)`}>
-                <text y={11}>{unit === 'waves' ? numeral(time) : clockText(time)}</text>
+                <text y={11}>{tickText[unit](time)}</text>
                 <line y1={axisHeight - 4} y2={height} />
               </g>
             ))}
+            {load && (
+              <text class="title" y={11}>
+                {rows.length < timeline.rows.length ? 'The first tasks' : 'Each task'}
+              </text>
+            )}
             {rows.map(drawRow)}
           </svg>
         )}
       </div>
       <p class="quiet">
-        {toggle} {rowsLeftOut > 0 && <Sentence text={`${counted(rowsLeftOut, 'later row')} are left out; \`dagcap simulate\` has them all.`} />}
+        {toggle}{' '}
+        {rowsLeftOut > 0 && (
+          <Sentence text={`${counted(rowsLeftOut, 'later row')} are left out; \`dagcap simulate\` has them all.`} />
+        )}
       </p>
     </>
   );
-}
-
-const roundSeconds = [1, 5, 15, 30, 60, 120, 300, 600, 900, 1800, 3600, 7200, 21_600, 43_200, 86_400];
-
-function ticksOf(length: number, most: number, unit: Timeline['unit']): number[] {
-  const least = length / Math.max(1, most);
-  const decimal = (one: number): number =>
-    [1, 2, 5, 10].map((digit) => one * digit * 10 ** Math.max(0, Math.floor(Math.log10(least / one)))).find((step) => step >= least) ?? length;
-  const step = unit === 'waves' ? decimal(1) : (roundSeconds.find((each) => each >= least) ?? decimal(86_400));
-  return Array.from({ length: Math.floor(length / step) + 1 }, (_, index) => index * step);
 }

@@ -1,9 +1,10 @@
 import type { JSX } from 'preact';
-import { clockText, timeOfDay } from '../../../server/src/clock';
+import { spanText, timeOfDay } from '../../../server/src/clock';
 import type { DagLine, Day, PoolLine, ProjectOverview } from '../../../server/src/protocol';
-import { DayChart } from './day-chart';
-import { Meter } from './limits';
+import { Allowed, Meter } from './limits';
+import { LoadChart } from './load-chart';
 import { counted, Link, Notice, numeral, Place, Section, Sentence, Sentences, useFirst } from './parts';
+import { WaitLegend } from './series';
 import type { Source } from './source';
 import { DurationField } from './timeline';
 import { useAnswer } from './use-answer';
@@ -38,10 +39,18 @@ export function WorkspacePage({ source, project, version, duration, setDuration,
               <Sentence text={day.headline} />
             </h1>
           </section>
-          <Section title={`Load on ${day.date}, UTC`} aside={source.reveal && <DurationField value={duration} onChange={setDuration} />}>
-            {day.dags > 0 && <DayChart load={day.load} ceilings={day.ceilings} />}
+          {day.dags > 0 ? (
+            <Section
+              title={`Load on ${day.date}, UTC`}
+              aside={source.reveal && <DurationField value={duration} onChange={setDuration} />}
+            >
+              <WaitLegend causes={day.load.waiting.map(({ label }) => label)} />
+              <LoadChart load={day.load} ceilings={day.ceilings} unit="day" />
+              <Sentences texts={day.assumptions} quiet />
+            </Section>
+          ) : (
             <Sentences texts={day.assumptions} quiet />
-          </Section>
+          )}
           {day.rushes.length > 0 && <Rushes rushes={day.rushes} />}
           {day.contention.length > 0 && <Waits contention={day.contention} onOpen={onOpen} />}
         </>
@@ -50,7 +59,11 @@ export function WorkspacePage({ source, project, version, duration, setDuration,
         <Section title="Pools">
           <ul class="limits">
             {project.pools.map((pool) => (
-              <Pool pool={pool} namesEnvironment={project.pools.some(({ environment }) => environment !== pool.environment)} onOpen={onOpen} />
+              <Pool
+                pool={pool}
+                namesEnvironment={project.pools.some(({ environment }) => environment !== pool.environment)}
+                onOpen={onOpen}
+              />
             ))}
           </ul>
         </Section>
@@ -104,7 +117,7 @@ function Waits({ contention, onOpen }: Pick<Day, 'contention'> & { onOpen: Open 
               <Link onClick={() => onOpen({ id: dag, at })}>{dag}</Link>
             </td>
             <td>
-              {clockText(longest)} on <Sentence text={label} />
+              {spanText(longest)} on <Sentence text={label} />
               <div class="quiet">from {timeOfDay(from)} UTC</div>
             </td>
             <td class="wraps">
@@ -118,7 +131,15 @@ function Waits({ contention, onOpen }: Pick<Day, 'contention'> & { onOpen: Open 
   );
 }
 
-function Pool({ pool, namesEnvironment, onOpen }: { pool: PoolLine; namesEnvironment: boolean; onOpen: Open }): JSX.Element {
+function Pool({
+  pool,
+  namesEnvironment,
+  onOpen,
+}: {
+  pool: PoolLine;
+  namesEnvironment: boolean;
+  onOpen: Open;
+}): JSX.Element {
   const [shown, toggle] = useFirst(pool.dags, 4);
   const asked = pool.dags.reduce((total, dag) => total + dag.asked, 0);
   return (
@@ -128,7 +149,7 @@ function Pool({ pool, namesEnvironment, onOpen }: { pool: PoolLine; namesEnviron
           <code>{pool.name}</code> {namesEnvironment && <span class="quiet">{pool.environment}</span>}
         </span>
         <span class="figures">
-          {counted(pool.dags.length, 'DAG')} can want {numeral(asked)}, <strong>{pool.size}</strong> allowed
+          {counted(pool.dags.length, 'DAG')} can want {numeral(asked)}, <Allowed size={pool.size} />
         </span>
       </div>
       <Meter size={pool.value} asked={asked} />
@@ -154,13 +175,17 @@ function Pool({ pool, namesEnvironment, onOpen }: { pool: PoolLine; namesEnviron
 const urgency: readonly DagLine['state'][] = ['broken', 'bound', 'open', 'free'];
 
 function Dags({ dags, onOpen }: { dags: readonly DagLine[]; onOpen: Open }): JSX.Element {
-  const [shown, toggle] = useFirst(dags.toSorted((a, b) => urgency.indexOf(a.state) - urgency.indexOf(b.state)), 10);
+  const [shown, toggle] = useFirst(
+    dags.toSorted((a, b) => urgency.indexOf(a.state) - urgency.indexOf(b.state)),
+    10,
+  );
   return (
     <Section title="DAGs">
       {shown.map((dag) => (
         <div class="row spaced">
           <span>
-            <Link onClick={() => onOpen(dag)}>{dag.id}</Link> {dag.state === 'bound' && <span class="badge">limited</span>}
+            <Link onClick={() => onOpen(dag)}>{dag.id}</Link>{' '}
+            {dag.state === 'bound' && <span class="badge">limited</span>}
           </span>
           <span class="figures">{dag.brief}</span>
         </div>

@@ -3,7 +3,7 @@ from airflow.sdk import dag, task
 TABLES = ["customers", "invoices", "orders", "payments", "products", "refunds"]
 
 
-@dag(schedule=None)
+@dag(schedule="@hourly")
 def load_tables():
     @task(pool="warehouse")
     def load(table):

@@ -6,7 +6,7 @@ import {
   type Timeline,
   withoutCodeMarks,
 } from '../../../engine/src/analysis';
-import { clockText, timeOfDay } from '../clock';
+import { clockText, spanText, timeOfDay } from '../clock';
 import { environmentText } from './explain-text';
 import { bulleted, colours, paragraphs, table, wrapped } from './terminal';
 
@@ -63,7 +63,7 @@ export function dayText({
       printable(dag),
       withoutCodeMarks(label),
       timeOfDay(from),
-      clockText(longest),
+      spanText(longest),
       names(behind),
     ]);
   const limits = ceilings.map(({ label, size }) => `${withoutCodeMarks(label)} is ${size}`).join(', ');
@@ -105,7 +105,7 @@ function sparkline(running: readonly number[], ceilings: Day['ceilings']): strin
 }
 
 function lengthText(length: number, unit: Timeline['unit']): string {
-  return unit === 'waves' ? count(length, 'wave') : clockText(length);
+  return unit === 'waves' ? count(length, 'wave') : spanText(length);
 }
 
 function names(ids: readonly string[]): string {

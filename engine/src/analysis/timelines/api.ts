@@ -87,21 +87,19 @@ export interface Day {
   readonly seconds: number | null;
   /** `parallelism`, and any smaller limit that every task uses. */
   readonly ceilings: readonly { readonly label: string; readonly size: number }[];
-  /** The day in equal steps, each at its busiest moment. */
-  readonly load: {
-    readonly step: number;
-    readonly running: readonly number[];
-    readonly waiting: readonly {
-      readonly limit: LimitName;
-      readonly label: string;
-      readonly tasks: readonly number[];
-    }[];
-  };
+  readonly load: Load;
   /** The moments at which the most DAGs are due together. */
   readonly rushes: readonly { readonly at: number; readonly dags: readonly string[] }[];
   /** Each DAG that waits on a limit which it shares with others, the longest wait first. */
   readonly contention: readonly Contention[];
   readonly assumptions: readonly string[];
+}
+
+/** A stretch of time in equal steps, each at its busiest moment. The limit with the most waiting comes first. */
+export interface Load {
+  readonly step: number;
+  readonly running: readonly number[];
+  readonly waiting: readonly { readonly limit: LimitName; readonly label: string; readonly tasks: readonly number[] }[];
 }
 
 export interface Contention extends Cause {

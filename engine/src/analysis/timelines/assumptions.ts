@@ -60,11 +60,11 @@ export function assumptionsOf(stage: Stage, isAsked: boolean): string[] {
     ),
     ...say(
       tasksWith((task) => task.waits !== undefined && !(letsGo(task) && stage.unit === 'seconds')),
-      (tasks) => `What ${tasks} wait for is taken to arrive within their duration.`,
+      (tasks) => `What a task waits for is taken to arrive within its duration: ${tasks}.`,
     ),
     ...say(
       tasksWith((task) => letsGo(task) && stage.unit === 'seconds'),
-      (tasks) => `The duration of ${tasks} is spent deferred or rescheduled, with a slot needed only to begin.`,
+      (tasks) => `A task that defers or reschedules needs a slot only to begin: ${tasks}.`,
     ),
   ];
 }

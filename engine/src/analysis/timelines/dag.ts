@@ -14,7 +14,7 @@ import { plainVoice } from '../wording/voice';
 import type { Workspace } from '../workspace/workspace';
 import type { Scenario, Simulation, SimulationRequest } from './api';
 import { drain, type Backlog, type Drain } from './drain';
-import { dueTogether, maxInstances, second, Stage } from './stage';
+import { maxInstances, second, Stage } from './stage';
 import { lengthText, taskTimings, timelineOf } from './timeline';
 
 export function simulateDag(workspace: Workspace, request: SimulationRequest): Simulation {
@@ -31,7 +31,7 @@ export function simulateDag(workspace: Workspace, request: SimulationRequest): S
   const backlog = scenario.kind === 'runs' ? undefined : backlogOf(stage, answer.shown, scenario, now);
   const drained = backlog && drain(stage, backlog);
   const runs = scenario.kind === 'runs' ? scenario.runs : (backlog?.runs ?? 0);
-  const history = drained?.history ?? stage.play([dueTogether(runs, now)], now);
+  const history = drained?.history ?? stage.playTogether(runs, now);
   const timeline = timelineOf(sources, stage, history, now, duration !== undefined);
   const hasDrained = backlog && drained && history.stuck.length === 0;
   return {

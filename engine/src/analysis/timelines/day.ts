@@ -61,8 +61,8 @@ export function simulateDay(workspace: Workspace, { paths, duration }: DayReques
     date: new Date(midnight).toISOString().slice(0, 'YYYY-MM-DD'.length),
     headline: busiest
       ? `${count(dags.length, 'DAG')} ${dags.length === 1 ? 'runs' : 'run'} up to ${count(busiest.level, 'task')} at once, first at ` +
-        `${new Date(busiest.from).toISOString().slice(11, 16)} UTC. ${contentionSentence(contention)}`
-      : 'No task runs on this day.',
+        `${new Date(busiest.from).toISOString().slice(11, 16)} UTC. ${contentionSentence(contention, stage)}`
+      : 'No scheduled run falls on this day.',
     dags: dags.length,
     runs: history.runs.length,
     peak: busiest?.level ?? 0,
@@ -119,12 +119,13 @@ function runsOfDay(dag: Dag, environment: Environment, midnight: number): Demand
   };
 }
 
-function contentionSentence(contention: Day['contention']): string {
+function contentionSentence(contention: Day['contention'], { timed, fallback = 0 }: Stage): string {
   const [worst] = contention;
-  if (!worst) return 'No DAG waits for another.';
+  const given = timed === 0 ? ` if each task takes ${describeSeconds(fallback)}` : '';
+  if (!worst) return `No DAG waits for another${given}.`;
   const dags = new Set(contention.map(({ dag }) => dag)).size;
   const limits = someOf([...new Set(contention.map(({ label }) => label))], 'limit');
-  return `${count(dags, 'DAG')} ${dags === 1 ? 'waits' : 'wait'} for others on ${limits}, up to ${describeSeconds(worst.longest)}.`;
+  return `${count(dags, 'DAG')} ${dags === 1 ? 'waits' : 'wait'} for others on ${limits}, up to ${describeSeconds(worst.longest)}${given}.`;
 }
 
 function ceilingsOf({ fleet, environment }: Stage): Day['ceilings'] {

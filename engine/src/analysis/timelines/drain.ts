@@ -1,8 +1,7 @@
 import { valueOf } from '../../base/fact';
-import { instancesOf } from '../../limits';
 import { runsDue, type Successor } from '../../schedule';
 import type { History } from '../../simulation';
-import { dueTogether, endOf, type Stage } from './stage';
+import { endOf, type Stage } from './stage';
 
 /** A pile of runs to work off. */
 export interface Backlog {
@@ -34,7 +33,7 @@ const year = 365 * 86_400_000;
 export function drain(stage: Stage, backlog: Backlog): Drain {
   const { runs, now, successor, activeRuns } = backlog;
   const member = stage.fleet.members[0];
-  const size = Math.max(1, member?.nodes.reduce((total, node) => total + instancesOf(node), 0) ?? 0);
+  const size = stage.runSize;
   const batch = Math.max(1, Math.min(activeRuns ?? member?.activeRuns.size ?? 1, maxBatch));
   const period = successor ? periodOf(stage, now) : Infinity;
   const exactly = (pace?: number): Drain => {
@@ -42,14 +41,14 @@ export function drain(stage: Stage, backlog: Backlog): Drain {
       const next = successor?.(last, Math.max(time, (last?.runAt ?? 0) + 1));
       return next && next.runAt <= time ? next : undefined;
     };
-    const history = stage.play([successor ? whileBehind : dueTogether(runs, now)], now, activeRuns);
+    const history = successor ? stage.play([whileBehind], now, activeRuns) : stage.playTogether(runs, now, activeRuns);
     const end = endOf(history, now);
     return { history, isExact: true, length: end === undefined ? end : end - now, pace, period };
   };
   if (!successor && runs * size <= maxExactInstances) return exactly();
 
   // Runs end in batches, and the first and the last batch have the machine to themselves.
-  const history = stage.play([dueTogether(6 * batch, now)], now, activeRuns);
+  const history = stage.playTogether(6 * batch, now, activeRuns);
   const ends = history.runs.flatMap(({ end }) => end ?? []).sort((a, b) => a - b);
   const [early, late] = [ends[2 * batch - 1], ends[5 * batch - 1]];
   if (early === undefined || late === undefined || history.stuck.length > 0) return { history, isExact: false, period };

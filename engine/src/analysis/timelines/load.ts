@@ -1,15 +1,17 @@
 import { groupBy } from '../../base/collections';
 import type { Environment } from '../../model/environment';
 import { levelsOf, waitIntervals, type Level, type Stint } from '../../simulation';
-import { nameOf } from '../wording/limits';
-import type { Day } from './api';
+import type { Load } from './api';
 import { second } from './stage';
+import { causesOf } from './timeline';
 
-const stepLength = 300 * second;
+/** Five minutes each, over a day. */
+const maxSteps = 288;
 
 /** How many tasks run and wait through a stretch of time. A step shows its busiest moment, so no spike is lost. */
-export function loadOf(stints: readonly Stint[], environment: Environment, start: number, length: number): Day['load'] {
-  const steps = Array.from({ length: length / stepLength }, (_, step) => start + step * stepLength);
+export function loadOf(stints: readonly Stint[], environment: Environment, start: number, length: number): Load {
+  const stepLength = Math.max(1, Math.ceil(length / maxSteps / second)) * second;
+  const steps = Array.from({ length: Math.ceil(length / stepLength) }, (_, step) => start + step * stepLength);
   const busiestOf = (levels: readonly Level[]): Level[] => {
     const within = groupBy(levels, ({ from }) => Math.floor((from - start) / stepLength));
     const opening = levelsAt(levels, steps);
@@ -21,13 +23,16 @@ export function loadOf(stints: readonly Stint[], environment: Environment, start
     );
   };
   const waits = stints.flatMap(waitIntervals);
+  const byLimit = groupBy(waits, ({ limit }) => limit);
   const moments = busiestOf(levelsOf(waits)).map(({ from }) => from);
   return {
     step: stepLength / second,
     running: busiestOf(levelsOf(stints.filter(({ holdsSlot }) => holdsSlot))).map(({ level }) => level),
-    waiting: [...groupBy(waits, ({ limit }) => limit)]
-      .sort(([, a], [, b]) => b.length - a.length)
-      .map(([limit, own]) => ({ limit, label: nameOf(limit, environment), tasks: levelsAt(levelsOf(own), moments) })),
+    waiting: causesOf(stints, environment).map(({ limit, label }) => ({
+      limit,
+      label,
+      tasks: levelsAt(levelsOf(byLimit.get(limit) ?? []), moments),
+    })),
   };
 }
 

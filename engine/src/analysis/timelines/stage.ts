@@ -1,7 +1,8 @@
 import { Budget, OutOfSteps, type IsCancelled } from '../../base/budget';
+import { sum } from '../../base/collections';
 import { valueOf } from '../../base/fact';
 import { numeral } from '../../base/text';
-import { buildFleet, letsGo, type Fleet } from '../../limits';
+import { buildFleet, instancesOf, letsGo, type Fleet } from '../../limits';
 import type { Dag } from '../../model/dag';
 import type { Environment } from '../../model/environment';
 import type { Task } from '../../model/task';
@@ -61,6 +62,21 @@ export class Stage {
     return this.fleet.members[member]?.tasks ?? [];
   }
 
+  /** The task instances in one run of the first DAG. */
+  get runSize(): number {
+    return Math.max(1, sum(this.fleet.members[0]?.nodes.map(instancesOf) ?? []));
+  }
+
+  /** Plays `runs` runs of a lone DAG that are all due at `start`. */
+  playTogether(runs: number, start: number, activeRuns?: number): History {
+    if (runs * this.runSize > this.direction.maxInstances) throw this.refusal();
+    const nextRun: Demand['nextRun'] = (last) => {
+      const logicalDate = (last?.logicalDate ?? 0) + 1;
+      return logicalDate <= runs ? { runAt: start, logicalDate } : undefined;
+    };
+    return this.play([nextRun], start, activeRuns);
+  }
+
   /** `activeRuns` replaces the DAGs' own limit, as a backfill's does. */
   play(nextRuns: readonly Demand['nextRun'][], start: number, activeRuns?: number): History {
     const demands = nextRuns.map((nextRun, member): Demand => {
@@ -81,18 +97,15 @@ export class Stage {
     try {
       return simulate({ ...this.fleet, members }, demands, start, new Budget(2 * most * stepsPerInstance, isCancelled));
     } catch (error) {
-      if (!(error instanceof OutOfSteps)) throw error;
-      throw new UsageError(`This is too much to simulate: the limit is about ${numeral(most)} task instances.`);
+      throw error instanceof OutOfSteps ? this.refusal() : error;
     }
   }
-}
 
-/** `runs` runs that are all due at `time`. */
-export function dueTogether(runs: number, time = 0): Demand['nextRun'] {
-  return (last) => {
-    const logicalDate = (last?.logicalDate ?? 0) + 1;
-    return logicalDate <= runs ? { runAt: time, logicalDate } : undefined;
-  };
+  private refusal(): UsageError {
+    return new UsageError(
+      `This is too much to simulate: the limit is about ${numeral(this.direction.maxInstances)} task instances.`,
+    );
+  }
 }
 
 /** When the last run ends; absent when one never does. */

@@ -1,6 +1,6 @@
 import type { LimitName } from '../../model/capacity';
 import type { DagExplanation, DagRequest, EnvironmentSummary, GapReport, LimitReport, Location } from '../api';
-import type { Timeline } from '../timelines/api';
+import type { Load, Timeline } from '../timelines/api';
 
 export interface ViewRequest extends DagRequest {
   /** Seconds, for tasks whose duration is not known. */
@@ -26,8 +26,15 @@ export interface DagView {
   readonly controls: readonly ControlView[];
   /** Parents come before their children. */
   readonly tasks: readonly GraphTask[];
-  /** A sentence when there is none to show. `rowsLeftOut` counts the rows after the last one given. */
-  readonly timeline: (Timeline & { readonly rowsLeftOut: number }) | string;
+  /** A sentence when there is none to show. */
+  readonly timeline: TimelineView | string;
+}
+
+export interface TimelineView extends Timeline {
+  /** The rows after the last one given. */
+  readonly rowsLeftOut: number;
+  /** The whole run at a glance, when there are too many rows for that. */
+  readonly load?: Load;
 }
 
 /** For display. */

@@ -8,7 +8,8 @@ import { versionsOf } from '../answers/readings';
 import { UsageError } from '../api';
 import { gapReport, limitReport } from '../explain';
 import { theDag } from '../lookup';
-import { dueTogether, maxInstances, Stage } from '../timelines/stage';
+import { loadOf } from '../timelines/load';
+import { maxInstances, Stage } from '../timelines/stage';
 import { lengthText, timelineOf } from '../timelines/timeline';
 import { altered } from '../what-if/altered';
 import { controlsOf, turnsOf, type Control } from '../what-if/controls';
@@ -24,10 +25,11 @@ import type { ControlView, DagView, Figures, ViewRequest } from './api';
 import { graphOf } from './graph';
 
 const maxRows = 200;
+const rowsAtAGlance = 30;
 
 export function dagView(workspace: Workspace, request: ViewRequest): DagView {
   const { sources, environments } = workspace;
-  const voice = plainVoice(sources);
+  const voice = plainVoice(sources, 'name');
   const analysed = theDag(workspace, request);
   const written = answerFor(analysed, (deployed) => deployed.capacity(request.runs));
   const controls = controlsOf(written);
@@ -70,14 +72,15 @@ function timelineFor(
       maxInstances: maxInstances.view,
       ...sources.host,
     });
-    const { rows, ...timeline } = timelineOf(
-      sources,
-      stage,
-      stage.play([dueTogether(runs)], 0),
-      0,
-      duration !== undefined,
-    );
-    return { ...timeline, rows: rows.slice(0, maxRows), rowsLeftOut: Math.max(0, rows.length - maxRows) };
+    const history = stage.playTogether(runs, 0);
+    const { rows, ...timeline } = timelineOf(sources, stage, history, 0, duration !== undefined);
+    const end = history.stints.reduce((last, stint) => Math.max(last, stint.end), 0);
+    return {
+      ...timeline,
+      rows: rows.slice(0, maxRows),
+      rowsLeftOut: Math.max(0, rows.length - maxRows),
+      load: rows.length > rowsAtAGlance ? loadOf(history.stints, shown.environment, 0, end) : undefined,
+    };
   } catch (error) {
     if (error instanceof UsageError) return error.message;
     throw error;

@@ -1,7 +1,8 @@
+import { isExact } from '../../base/bounds';
 import { valueOf, type Gap } from '../../base/fact';
 import { code, count, numeral, series } from '../../base/text';
 import { poolOfLimit, type Limit, type Relief } from '../../model/capacity';
-import { defaultPool, type Environment } from '../../model/environment';
+import { defaultPool } from '../../model/environment';
 import type { Answer } from '../answers/answer';
 import { amount, atOnce, capitalised } from './amounts';
 import { cause } from './headline';
@@ -18,7 +19,7 @@ export function advice(answer: Answer, voice: Voice): string[] {
     return [...faults.slice(0, maxOfAKind).map(({ message, at }) => withPlace(message, voice(at))), once];
   }
   return [
-    ...capacity.reliefs.slice(0, maxOfAKind).map((relief) => reliefSentence(relief, shown.environment)),
+    ...capacity.reliefs.slice(0, maxOfAKind).map((relief) => reliefSentence(relief, answer)),
     ...waitSentence(answer),
     ...slowStages(answer).slice(0, maxOfAKind),
     ...capacity.caveats.map(({ message, at }) => (at ? withPlace(message, voice(at)) : message)),
@@ -40,7 +41,7 @@ function withPlace(sentence: string, place: string): string {
   return `${sentence.replace(/\.$/, '')} (${place}).`;
 }
 
-function reliefSentence({ raise, gives, thenBinds }: Relief, environment: Environment): string {
+function reliefSentence({ raise, gives, thenBinds }: Relief, { shown: { environment }, capacity }: Answer): string {
   const changes = raise.map(({ limit, to }) => {
     if (limit === 'executor') return 'change the executor';
     const name = nameOf(limit, environment);
@@ -51,7 +52,10 @@ function reliefSentence({ raise, gives, thenBinds }: Relief, environment: Enviro
   const then =
     next.length === 0 ? 'all that the graph allows' : `then ${series(next)} ${next.length === 1 ? 'binds' : 'bind'}`;
   const tie = raise.length > 1 ? ` ${raise.length === 2 ? 'Either' : 'Any one'} alone changes nothing.` : '';
-  return `${capitalised(series(changes))} to let ${amount(gives)} run at once${next.length === 0 ? ',' : ';'} ${then}.${tie}`;
+  const mayBind = ({ size, unit, demand }: Limit): boolean =>
+    size.kind === 'unknown' && unit !== 'runs' && demand.hi > capacity.peak.hi;
+  const doubt = isExact(gives) && capacity.limits.some(mayBind) ? ', unless a limit of unknown size is lower' : '';
+  return `${capitalised(series(changes))} to let ${amount(gives)} run at once${next.length === 0 ? ',' : ';'} ${then}${doubt}.${tie}`;
 }
 
 function waitSentence({ capacity, binding }: Answer): string[] {

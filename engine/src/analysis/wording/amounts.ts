@@ -30,11 +30,14 @@ export function capitalised(sentence: string): string {
 }
 
 const maxListed = 3;
+/** Names any longer than this, all told, bury the sentence around them. */
+const maxListLength = 80;
 
 /** "a and b", "a, b, c and 4 other DAGs". */
 export function someOf(names: readonly string[], noun: string): string {
-  const others = names.length - maxListed;
-  return series(others > 1 ? [...names.slice(0, maxListed), count(others, `other ${noun}`)] : names);
+  const listed = names.slice(0, maxListed).join('').length > maxListLength ? 1 : maxListed;
+  const others = names.length - listed;
+  return series(others > 1 ? [...names.slice(0, listed), count(others, `other ${noun}`)] : names);
 }
 
 /** "25 minutes", "3 days 4 hours": the two largest units are all that an estimate is good for. */

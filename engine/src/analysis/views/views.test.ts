@@ -1,0 +1,174 @@
+import { describe, expect, test } from 'vitest';
+import { applyTextEdits } from '..';
+import { root } from '../../testing/memory-files';
+import { projectOf } from '../../testing/project';
+
+const dag = (dagArguments = '', taskArguments = '') => `#- dags/d.py
+from airflow import DAG
+from airflow.models import BaseOperator
+with DAG("d", schedule=None${dagArguments}):
+    for i in range(100):
+        BaseOperator(task_id=f"t{i}"${taskArguments})
+#- requirements.txt
+apache-airflow==3.1.8
+`;
+const cfg = '#- airflow.cfg\n[core]\nexecutor = LocalExecutor\nparallelism = 32\nmax_active_tasks_per_dag = 4\n';
+const compose = (environment, worker = '') => `#- compose.yaml
+x-common: &common
+  image: apache/airflow:3.1.8
+  environment:
+    AIRFLOW__CORE__EXECUTOR: CeleryExecutor
+${environment}
+services:
+  scheduler: { <<: *common, command: scheduler }
+  worker:
+    <<: *common
+    command: celery worker${worker}
+`;
+const request = { dagId: 'd', runs: 1 };
+
+/** Turns by the label of their control, without code marks. */
+function turned(project, wishes) {
+  const { controls } = project.view(request);
+  const keyOf = (label) => controls.find((control) => control.label.replaceAll('`', '').startsWith(label)).key;
+  return { ...request, turns: Object.fromEntries(Object.entries(wishes).map(([label, to]) => [keyOf(label), to])) };
+}
+
+/** Applies the turns, checks that the files then give what was promised, and returns the lines that are new. */
+function applied(fixture, wishes) {
+  const project = projectOf(fixture);
+  const trial = turned(project, wishes);
+  const promised = project.view(trial).figures;
+  const action = project.apply(trial);
+  expect(action.refusal).toBeUndefined();
+  const added = [...new Set(action.edits.map(({ at }) => at.file))].flatMap((file) => {
+    const before = project.texts.get(file) ?? '';
+    const after = applyTextEdits(
+      before,
+      action.edits.filter(({ at }) => at.file === file),
+    );
+    const path = file.slice(root.length + 1);
+    project.edit(path, after);
+    return after.split('\n').flatMap((line) => (before.split('\n').includes(line) ? [] : `${path}: ${line.trim()}`));
+  });
+  expect(project.view(request).figures).toEqual(promised);
+  return added;
+}
+
+describe('the view of a DAG', () => {
+  test('marks the limit that binds and the tasks of the peak', () => {
+    const { bars, tasks, figures, before } = projectOf(dag() + cfg).view(request);
+    expect(bars.filter(({ binds }) => binds)).toMatchObject([
+      { name: 'max_active_tasks', value: 4, asked: { min: 100, max: 100 } },
+    ]);
+    expect(tasks.filter(({ atPeak }) => atPeak > 0)).toHaveLength(4);
+    expect([figures, before]).toEqual([{ peak: '4', length: '25 waves', binding: '`max_active_tasks`' }, undefined]);
+  });
+
+  test('gives the figures before and after a turn, and forgets the turn', () => {
+    const project = projectOf(dag() + cfg);
+    const { figures, before } = project.view(turned(project, { max_active_tasks_per_dag: 50 }));
+    expect([before.peak, figures.peak, figures.binding]).toEqual(['4', '32', '`parallelism`']);
+    expect(project.view(request).figures.peak).toBe('4');
+  });
+
+  test('adds the load when there are too many rows to take in', () => {
+    const { timeline } = projectOf(dag(', max_active_tasks=2')).view(request);
+    expect(timeline.load.running).toEqual(Array(50).fill(2));
+    expect(timeline.load.waiting[0].tasks.slice(0, 2)).toEqual([98, 96]);
+  });
+});
+
+describe('Apply edits the line that really sets the value', () => {
+  test('in airflow.cfg', () => {
+    expect(applied(dag() + cfg, { max_active_tasks_per_dag: 50, parallelism: 40 })).toEqual([
+      'airflow.cfg: parallelism = 40',
+      'airflow.cfg: max_active_tasks_per_dag = 50',
+    ]);
+  });
+
+  test('in the env file that overrides airflow.cfg', () => {
+    const fixture = `${dag()}${cfg}#- .env\nAIRFLOW__CORE__MAX_ACTIVE_TASKS_PER_DAG=2\n`;
+    expect(applied(fixture, { max_active_tasks_per_dag: 9 })).toEqual([
+      '.env: AIRFLOW__CORE__MAX_ACTIVE_TASKS_PER_DAG=9',
+    ]);
+  });
+
+  test('in a constant of the DAG file', () => {
+    const fixture = dag(', max_active_tasks=WIDTH').replace('with DAG', 'WIDTH = 3\nwith DAG');
+    expect(applied(fixture + cfg, { max_active_tasks: 7 })).toEqual(['dags/d.py: WIDTH = 7']);
+  });
+
+  test('on the DAG, when only a default set it', () => {
+    expect(applied(dag(), { max_active_tasks: 20 })).toEqual([
+      'dags/d.py: with DAG("d", schedule=None, max_active_tasks=20):',
+    ]);
+  });
+
+  test('in a pool export', () => {
+    const fixture = `${dag('', ', pool="db"')}#- pools.json\n{ "db": { "slots": 2, "description": "" } }\n`;
+    expect(applied(fixture, { 'pool db': 5 })).toEqual(['pools.json: { "db": { "slots": 5, "description": "" } }']);
+  });
+
+  test("in a worker's flag and its replicas", () => {
+    const fixture = dag() + compose('', ' --concurrency 3\n    deploy:\n      replicas: 2');
+    expect(applied(fixture, { workers: 3, 'concurrency of each': 4 }).toSorted()).toEqual([
+      'compose.yaml: command: celery worker --concurrency 4',
+      'compose.yaml: replicas: 3',
+    ]);
+  });
+
+  test('in Compose, where the setting was missing', () => {
+    const fixture = dag(', max_active_tasks=99') + compose('', ' --concurrency 64');
+    expect(applied(fixture, { parallelism: 48 })).toEqual([
+      expect.stringMatching(/^compose.yaml: AIRFLOW__CORE__PARALLELISM: .?48/),
+    ]);
+  });
+
+  test('and nothing while the code has a syntax error', () => {
+    const project = projectOf(dag() + cfg, { keepsLastAnswer: true });
+    const trial = turned(project, { parallelism: 40 });
+    project.edit('dags/d.py', project.texts.get(`${root}/dags/d.py`).replace('(100)', '(100'));
+    expect(project.view(trial).isStale).toBe(true);
+    expect(project.apply(trial).refusal).toContain('syntax error');
+  });
+});
+
+test('the overview lists each pool with the DAGs that share it, the hungriest first', () => {
+  const other =
+    '#- dags/a.py\nfrom airflow import DAG\nfrom airflow.models import BaseOperator\nBaseOperator(task_id="x", pool="db", dag=(dag := DAG("a")))\n';
+  const { dags, pools } = projectOf(`${dag('', ', pool="db"')}${other}#- dagcap.toml\n[pools]\ndb = 3\n`).overview();
+  expect(dags.map(({ id, brief, state }) => [id, brief, state])).toEqual([
+    ['a', '1 of 1 at once', 'free'],
+    ['d', '3 of 100 at once', 'bound'],
+  ]);
+  expect(pools).toMatchObject([
+    {
+      name: 'db',
+      value: 3,
+      dags: [
+        { id: 'd', asked: 100 },
+        { id: 'a', asked: 1 },
+      ],
+    },
+  ]);
+});
+
+describe('what-if values for arguments', () => {
+  const peaks = (overrides, fixture = dag()) =>
+    projectOf(fixture, { overrides })
+      .explain({ runs: 1 })
+      .dags.map(({ peak }) => peak.max);
+
+  test.each([
+    ['max_active_tasks=7', 7],
+    ['max_active_tasks:d=30', 30],
+    ['pool_slots=64', 2],
+  ])('%s gives %i', (override, peak) => expect(peaks([override])).toEqual([peak]));
+
+  test.each([
+    ['max_active_tasks=0', /at least 1/],
+    ['max_active_tasks:other=3', /other/],
+    ['pool_slots:d.missing=3', /missing/],
+  ])('%s is refused', (override, message) => expect(() => peaks([override])).toThrow(message));
+});

@@ -1,0 +1,47 @@
+import { expect, test } from 'vitest';
+import { folderWith, project, wideDag } from '../testing/folder';
+import { dagcap, dagcapJson } from '../testing/run';
+
+test('plan gives its changes as JSON, and as text with the flags that try them', () => {
+  const { root } = folderWith(project);
+  const args = ['plan', '--dag', 'wide', '--target', '40'];
+  expect(dagcapJson(root, args)).toMatchObject({
+    reachable: true,
+    changes: expect.arrayContaining([
+      expect.objectContaining({ limit: 'max_active_tasks', from: 4, to: 40, file: 'airflow.cfg', line: 3 }),
+      expect.objectContaining({ limit: 'parallelism', from: 32, to: 40 }),
+    ]),
+  });
+  const flags = [...dagcap(root, args).stdout.matchAll(/--set (\S+)/g)].flatMap(([, value]) => ['--set', value]);
+  expect(dagcapJson(root, ['explain', ...flags]).dags[0].peak).toEqual({ min: 40, max: 40 });
+});
+
+test('simulate gives the seconds to finish, or waves', () => {
+  const { root } = folderWith(project);
+  expect(dagcapJson(root, ['simulate', '--dag', 'wide', '--duration', '60']).seconds).toBe(1500);
+  expect(dagcap(root, ['simulate', '--dag', 'wide']).stdout).toContain('100 tasks take 25 waves');
+});
+
+test('simulate without a DAG plays the day', () => {
+  const daily = (id) => wideDag(id, { tasks: 3 }).replace('None', '"0 6 * * *", start_date=datetime(2026, 1, 1)');
+  const { root } = folderWith({
+    ...project,
+    'dags/daily.py': `from datetime import datetime\n${daily('a')}${daily('b')}`,
+  });
+  const { stdout } = dagcap(root, ['simulate', '--now', '2026-06-15T12:00:00Z', '--set', 'core.parallelism=3']);
+  expect(stdout).toMatch(/06:00 +2 +a, b/);
+  expect(stdout).toMatch(/b +parallelism +06:00 +1m +a/);
+});
+
+test.each([
+  [['plan', '--dag', 'wid', '--target', '4'], /wid.*wide/],
+  [['plan', '--dag', 'wide', '--target', '0'], /--target/],
+  [['simulate', '--dag', 'wide', '--duration', 'soon'], /--duration/],
+  [['simulate', '--dag', 'wide', '--catch-up'], /no time schedule/],
+  [['simulate', '--dag', 'wide', '--backfill', '2026-02-01'], /--backfill/],
+])('%j gets one clear message', (args, message) => {
+  const { status, stdout, stderr } = dagcap(folderWith(project).root, args);
+  expect([status, stdout]).toEqual([2, '']);
+  expect(stderr).toMatch(message);
+  expect(stderr).not.toMatch(/^\s+at /m);
+});
