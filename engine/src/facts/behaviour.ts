@@ -8,6 +8,7 @@ const behaviours = {
   // The scheduler, `_executable_task_instances_to_queued`.
   maxActiveTasksIsPerRun: { since: '3.0.0' },
   fullRunHidesLaterRuns: { since: '3.0.0', until: '3.2.0' },
+  blockedTasksHideTheirRun: { since: '3.2.0' },
   perTaskLimitsCountDeferred: { since: '3.2.2' },
   poolsCanIncludeDeferred: { since: '2.7.0' },
   // The scheduler, `_schedule_dag_run`.

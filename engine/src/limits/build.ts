@@ -5,7 +5,7 @@ import type { Dag } from '../model/dag';
 import type { Environment } from '../model/environment';
 import type { Task } from '../model/task';
 import { withBugs, withDoubts } from './as-enforced';
-import { bugCaveats, failureHandlers, hiddenRuns, ignoredPast } from './caveats';
+import { bugCaveats, failureHandlers, hiddenRuns, hiddenTasks, ignoredPast } from './caveats';
 import { dependsOnPast, maxActiveRuns, maxActiveTasks, perTaskLimits } from './code-limits';
 import { unreadBranches } from './decisions';
 import { executorLimits } from './executors';
@@ -45,6 +45,7 @@ export function buildProblem(written: Dag, stated: Environment, runs: number): P
     caveats: [
       ...bugCaveats(bugs, environment, runs),
       ...hiddenRuns(dag, environment, most.workload),
+      ...hiddenTasks(graph, environment, most.workload),
       ...ignoredPast(dag, environment, least.workload),
       ...failureHandlers(graph),
     ],

@@ -1,13 +1,16 @@
-import { uniqueBy } from '../base/collections';
+import { groupBy, sum, uniqueBy } from '../base/collections';
 import { placeOf, valueOf } from '../base/fact';
 import { code, count } from '../base/text';
 import { holds } from '../facts/behaviour';
+import { poolOfLimit } from '../model/capacity';
 import type { Dag } from '../model/dag';
 import type { Environment } from '../model/environment';
 import type { KnownBug } from './known-bugs';
-import type { Placed } from './order';
-import type { ConditionalCaveat, Workload } from './problem';
+import { withAncestors, withDescendants, type Placed } from './order';
+import { prioritiesOf } from './priority';
+import { instancesOf, type Cap, type ConditionalCaveat, type NodeId, type TaskNode, type Workload } from './problem';
 import { runKindOf } from './runs';
+import { batchOf, isPool } from './sight';
 import { needsFailure } from './trigger-rules';
 
 export function bugCaveats(bugs: readonly KnownBug[], { version }: Environment, runs: number): ConditionalCaveat[] {
@@ -23,12 +26,57 @@ export function hiddenRuns(dag: Dag, environment: Environment, workload: Workloa
   const { version, settings } = environment;
   if (!holds('fullRunHidesLaterRuns', version) || Math.min(workload.runs, workload.activeRuns.size) < 2) return [];
   const size = valueOf(dag.maxActiveTasks ?? settings.maxActiveTasksPerDag);
-  const batch = valueOf(settings.maxTisPerQuery) || valueOf(settings.parallelism);
+  const batch = batchOf(environment);
   if (size === undefined || batch === undefined) return [];
   const message =
     `Airflow ${version} rarely reaches this peak: while a full run has ${count(batch, 'task')} or more waiting, ` +
     'the scheduler does not look at later runs.';
   return [{ message, when: { binds: 'max_active_tasks', fromDemand: size + batch } }];
+}
+
+/** The scheduler reads only the first `max_active_tasks` waiting tasks of a run, even when none of them fits. */
+export function hiddenTasks(
+  graph: readonly Placed[],
+  environment: Environment,
+  workload: Workload,
+): ConditionalCaveat[] {
+  const { version } = environment;
+  const { nodes, caps, runs, activeRuns } = workload;
+  const window = caps.find(({ limit }) => limit === 'max_active_tasks')?.size ?? Infinity;
+  const isRepeated = window * Math.min(runs, activeRuns.size) >= (batchOf(environment) ?? 0);
+  if (!holds('blockedTasksHideTheirRun', version) || isRepeated) return [];
+
+  const blocked = caps.flatMap((cap) => blockedBy(cap, graph, nodes, window).map((node) => ({ node, cap })));
+  if (blocked.length === 0) return [];
+  const priorities = prioritiesOf(graph);
+  const rank = (node: NodeId): number => priorities[node] ?? 0;
+  const { node, cap } = blocked.reduce((best, next) => (rank(next.node) > rank(best.node) ? next : best));
+  const related = new Set([...withDescendants(graph, [node]), ...withAncestors(graph, [node])]);
+  const hidden = graph.find(
+    ({ task }, other) => task.takesSlot && rank(other) < rank(node) && !related.has(other) && !cap.costs.has(other),
+  );
+  const task = graph[node]?.task;
+  if (!hidden || !task) return [];
+  const pool = poolOfLimit(cap.limit);
+  const message =
+    `Airflow ${version} may stay below this peak: it looks only at the first ${count(window, 'waiting task')} of a run, ` +
+    `so those like ${code(task.id)} that wait for ${pool ? `pool ${code(pool)}` : code(cap.limit)} ` +
+    `can keep ${code(hidden.task.id)} from starting.`;
+  return [{ message, at: task.site.nameAt }];
+}
+
+/** One task of each set that becomes ready together, and of which `enough` are then left waiting in plain view. */
+function blockedBy(cap: Cap, graph: readonly Placed[], nodes: readonly TaskNode[], enough: number): NodeId[] {
+  if (!isPool(cap) && !cap.limit.startsWith('max_active_tis')) return [];
+  const alike = groupBy(cap.costs, ([node, cost]) => `${cost} ${String(graph[node]?.parents)}`);
+  return [...alike.values()].flatMap((members) => {
+    const [[node, cost]] = members;
+    const instances = sum(members.map(([member]) => (nodes[member] ? instancesOf(nodes[member]) : 0)));
+    // The tasks of a pool with no slot left are not read at all.
+    const isInView = !isPool(cap) || cap.size % cost > 0;
+    const started = Math.floor(cap.size / cost);
+    return isInView && started < enough && instances - started >= enough ? [node] : [];
+  });
 }
 
 export function ignoredPast(dag: Dag, environment: Environment, workload: Workload): ConditionalCaveat[] {

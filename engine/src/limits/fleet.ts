@@ -9,6 +9,7 @@ import { buildProblem } from './build';
 import { inOrder } from './order';
 import { prioritiesOf } from './priority';
 import type { Cap, NodeId, Workload } from './problem';
+import { blindSpotOf, isPool, type BlindSpot } from './sight';
 
 /** DAGs that run side by side in one environment, with nothing unknown. Their nodes are numbered one after another. */
 export interface Fleet {
@@ -16,6 +17,7 @@ export interface Fleet {
   readonly caps: readonly Cap[];
   /** Node `n + size` stands for task `n` while it is deferred or waits to be rescheduled. */
   readonly size: number;
+  readonly blindSpot?: BlindSpot;
 }
 
 export interface Member extends Pick<Workload, 'nodes' | 'activeRuns' | 'pastLimit'> {
@@ -35,18 +37,25 @@ export function buildFleet(dags: readonly Dag[], environment: Environment): Flee
   const own: Cap[] = [];
   let size = 0;
   for (const dag of dags.map(settled)) {
-    const { nodes, caps, activeRuns, pastLimit } = buildProblem(dag, environment, 1).most;
+    const { least, most } = buildProblem(dag, environment, 1);
+    const { caps, activeRuns, pastLimit } = most;
     const graph = inOrder(dag.tasks) ?? [];
     const tasks = graph.map(({ task }) => task);
+    // `most` spares a task that might start before it is skipped. Here the clock decides that.
+    const nodes = most.nodes.map((node, id) => {
+      const skips = tasks[id]?.skips;
+      const isKnownBranch = skips?.kind === 'branch' && skips.choices?.length;
+      return isKnownBranch ? { ...node, decisions: least.nodes[id]?.decisions ?? [] } : node;
+    });
     members.push({ first: size, nodes, activeRuns, pastLimit, tasks, priorities: prioritiesOf(graph) });
     for (const cap of caps) if (cap.per !== 'all') own.push(shifted(cap, size));
     size += nodes.length;
   }
   const tasks = members.flatMap((member) => member.tasks);
   const shared = dags[0] ? sharedCaps(dags[0], tasks, environment) : [];
-  const isPool = ({ limit }: Cap): boolean => poolOfLimit(limit) !== undefined;
-  const caps = [...shared.filter(isPool), ...own, ...shared.filter((cap) => !isPool(cap))];
-  return { members, size, caps: caps.map((cap) => withDeferred(cap, tasks, environment)) };
+  const checked = [...shared.filter(isPool), ...own, ...shared.filter((cap) => !isPool(cap))];
+  const caps = checked.map((cap) => withDeferred(cap, tasks, environment));
+  return { members, size, caps, blindSpot: blindSpotOf(caps, environment) };
 }
 
 /** Whether the task gives its slot back while it waits for something outside. */

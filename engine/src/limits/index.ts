@@ -7,4 +7,5 @@ export { buildFleet, letsGo, type Fleet, type Member } from './fleet';
 export { knownBugsOf, type KnownBug } from './known-bugs';
 export { inOrder } from './order';
 export * from './problem';
+export type { Backlog, BlindSpot } from './sight';
 export { fits, Usage, type Instance } from './usage';

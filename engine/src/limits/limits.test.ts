@@ -29,6 +29,23 @@ describe('max_active_tasks', () => {
     expect(caveatsOf(sketch('3.1.8', 8), 3)).toEqual([]);
     expect(caveatsOf(sketch('3.2.2', 20), 3)).toEqual([]);
   });
+
+  test('is how far 3.2 looks into a run, so tasks that another limit blocks hide the rest', () => {
+    const sketch = (blocked, changes = {}): Sketch => ({
+      version: '3.2.2',
+      tasks: [{ id: 'each', mapped: 9, ...blocked }, { id: 'next', after: ['each'] }, { id: 'other' }],
+      maxActiveTasks: 4,
+      pools: { even: 2, odd: 3 },
+      ...changes,
+    });
+    const hidden = [expect.stringContaining('keep `other` from starting')];
+    expect(caveatsOf(sketch({ perDag: 1 }))).toEqual(hidden);
+    expect(caveatsOf(sketch({ pool: 'odd', slots: 2 }))).toEqual(hidden);
+    expect(caveatsOf(sketch({ pool: 'even', slots: 2 }))).toEqual([]);
+    expect(caveatsOf(sketch({ perDag: 1, mapped: 4 }))).toEqual([]);
+    expect(caveatsOf(sketch({ perDag: 1, mapped: 99 }, { maxActiveTasks: 16 }))).toEqual([]);
+    expect(caveatsOf(sketch({ perDag: 1 }, { version: '3.1.8' }))).toEqual([]);
+  });
 });
 
 describe('limits on one task', () => {

@@ -43,3 +43,10 @@ export function withDescendants(graph: readonly Placed[], from: Iterable<NodeId>
   for (const node of reached) for (const child of graph[node]?.children ?? []) reached.add(child);
   return reached;
 }
+
+/** The tasks in `from` and everything upstream of them. */
+export function withAncestors(graph: readonly Placed[], from: Iterable<NodeId>): Set<NodeId> {
+  const reached = new Set(from);
+  for (const node of reached) for (const parent of graph[node]?.parents ?? []) reached.add(parent);
+  return reached;
+}

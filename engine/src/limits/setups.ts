@@ -1,6 +1,6 @@
 import { memoised } from '../base/collections';
 import { valueOf } from '../base/fact';
-import { withDescendants, type Placed } from './order';
+import { withAncestors, withDescendants, type Placed } from './order';
 import type { NodeId } from './problem';
 
 /**
@@ -13,7 +13,7 @@ export function setupsByTask(graph: readonly Placed[]): Map<NodeId, NodeId[]> {
   for (const [setup, { task, children }] of graph.entries()) {
     if (task.role !== 'setup') continue;
     const teardowns = children.filter(isTeardown);
-    const scope = teardowns.length > 0 ? ancestorsOf(graph, teardowns) : undefined;
+    const scope = teardowns.length > 0 ? withAncestors(graph, teardowns) : undefined;
     const work = [...withDescendants(graph, children)].filter(
       (node) => !isTeardown(node) && (scope?.has(node) ?? true) && !inheritsWait(graph, node, setup),
     );
@@ -27,10 +27,4 @@ function inheritsWait(graph: readonly Placed[], node: NodeId, setup: NodeId): bo
   const isStrict = (id: NodeId): boolean => valueOf(graph[id]?.task.triggerRule) === 'all_success';
   const parents = graph[node]?.parents ?? [];
   return parents.includes(setup) || (isStrict(node) && parents.every(isStrict));
-}
-
-function ancestorsOf(graph: readonly Placed[], from: readonly NodeId[]): Set<NodeId> {
-  const reached = new Set(from);
-  for (const node of reached) for (const parent of graph[node]?.parents ?? []) reached.add(parent);
-  return reached;
 }

@@ -19,9 +19,12 @@ export class Usage {
 
   /** The first cap that has no room for the instance, in the order in which the scheduler checks them. */
   blockerOf({ node, run }: Instance): Cap | undefined {
-    const isFull = ([cap, cost]: [Cap, number]): boolean =>
-      (this.held.get(cap)?.get(scopeOf(cap, run)) ?? 0) + cost > cap.size;
+    const isFull = ([cap, cost]: [Cap, number]): boolean => this.heldOf(cap, run) + cost > cap.size;
     return this.capsByNode.get(node)?.find(isFull)?.[0];
+  }
+
+  heldOf(cap: Cap, run = 0): number {
+    return this.held.get(cap)?.get(scopeOf(cap, run)) ?? 0;
   }
 
   /** The caps that a task uses, with what it takes of each. */

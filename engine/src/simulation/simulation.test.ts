@@ -206,3 +206,40 @@ describe('on seeded random DAGs', () => {
     expect(checked).toBeGreaterThan(25);
   });
 });
+
+describe("the scheduler's blind spots", () => {
+  const firstWave = ({ stints }) => stints.filter(({ start }) => start === 0);
+
+  test.each([
+    ['3.1.8', 20, [4, 0, 0]],
+    ['3.1.8', 19, [4, 4, 0]],
+    ['3.1.8', 8, [4, 4, 4]],
+    ['3.2.0', 20, [4, 4, 4]],
+  ])('on %s, three runs of %i tasks at 4 each begin with %j', (version, tasks, expected) => {
+    const history = play({ version, tasks: many(tasks, 't'), maxActiveTasks: 4 }, { runs: 3 });
+    expect([0, 1, 2].map((run) => firstWave(history).filter((stint) => stint.run === run).length)).toEqual(expected);
+    expect(history.hasOverlooked).toBe(expected.includes(0));
+    expect(history.stints).toHaveLength(3 * tasks);
+  });
+
+  test.each([
+    ['3.1.8', 4, 0],
+    ['3.2.0', 4, 5],
+    ['3.2.0', 16, 0],
+  ])('on %s with max_active_tasks %i, a task behind blocked ones starts at %i', (version, maxActiveTasks, start) => {
+    const tasks = [{ id: 'each', mapped: 9, perDag: 1 }, { id: 'other' }];
+    const { starts, waitsOf } = play({ version, tasks, maxActiveTasks }, weighted({ each: 5 }));
+    expect(starts).toContain(`other@${start}`);
+    expect(waitsOf('other')).toEqual(start > 0 ? [{ limit: 'max_active_tasks', length: start }] : []);
+  });
+});
+
+test('a branch skips a task that could have started early, but had not', () => {
+  const tasks = [
+    { id: 'slow' },
+    { id: 'choose', skips: { kind: 'branch', choices: [['taken']] } },
+    { id: 'taken', after: ['choose'] },
+    { id: 'either', after: ['choose', 'slow'], rule: 'one_success' },
+  ];
+  expect(play({ tasks }, { lengthOf: (id) => (id === 'slow' ? 5 : 1) }).starts).not.toContain('either');
+});

@@ -43,6 +43,8 @@ export interface History {
   readonly runs: readonly RunRecord[];
   /** Tasks that never start. Those that do not fit even alone come first; the rest wait behind them. */
   readonly stuck: readonly { readonly member: number; readonly node: NodeId; readonly limit: LimitName }[];
+  /** Whether a task that fitted had to wait, because the scheduler did not look that far. */
+  readonly hasOverlooked: boolean;
 }
 
 /** One DAG while it is simulated. */
@@ -106,7 +108,7 @@ class Simulator {
       caps.filter(({ waitsAs }) => waitsAs !== 'queued'),
       caps.filter(({ waitsAs }) => waitsAs === 'queued'),
     ];
-    this.scheduler = new Turnstile(early, schedulerOrder, budget);
+    this.scheduler = new Turnstile(early, schedulerOrder, budget, fleet.blindSpot);
     this.executor = new Turnstile(late, (a, b) => a.turn - b.turn, budget);
     this.tracks = fleet.members.flatMap((member, index) => {
       const demand = demands[index];
@@ -129,7 +131,7 @@ class Simulator {
     const stuck = [...this.executor.leftOver(), ...this.scheduler.leftOver()]
       .sort((a, b) => Number(b.isTooBig) - Number(a.isTooBig))
       .map(({ entrant, limit }) => ({ member: entrant.track.index, node: entrant.cell.node, limit }));
-    return { stints: this.stints, runs: this.runs, stuck };
+    return { stints: this.stints, runs: this.runs, stuck, hasOverlooked: this.scheduler.hasOverlooked };
   }
 
   private beginRuns(track: Track): void {

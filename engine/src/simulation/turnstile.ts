@@ -1,7 +1,7 @@
 import Heap from 'tinyqueue';
 import type { Budget } from '../base/budget';
 import { memoised } from '../base/collections';
-import { Usage, type Cap, type Instance, type NodeId } from '../limits';
+import { Usage, type Backlog, type BlindSpot, type Cap, type Instance, type NodeId } from '../limits';
 import type { LimitName } from '../model/capacity';
 
 export interface Wait {
@@ -32,6 +32,8 @@ interface Line<T> {
 /** Lets entrants through in order while the caps have room, passing over those that do not fit. */
 export class Turnstile<T extends Entrant> {
   readonly usage: Usage;
+  /** Whether an entrant that fitted has ever been left waiting in the blind spot. */
+  hasOverlooked = false;
   private readonly lines = new Map<string, Line<T>>();
   private readonly charges = new Map<NodeId, { readonly key: string; readonly isPerRun: boolean }>();
   private readonly capNumbers: ReadonlyMap<Cap, number>;
@@ -40,6 +42,7 @@ export class Turnstile<T extends Entrant> {
     caps: readonly Cap[],
     private readonly order: (a: T, b: T) => number,
     private readonly budget: Budget,
+    private readonly blindSpot?: BlindSpot,
   ) {
     this.usage = new Usage(caps);
     this.capNumbers = new Map(caps.map((cap, number) => [cap, number]));
@@ -57,18 +60,15 @@ export class Turnstile<T extends Entrant> {
 
   /** Those that get through now. They hold their room until the caller gives it back through `usage`. */
   admit(now: number): T[] {
-    this.budget.tick(1 + this.lines.size);
     const admitted: T[] = [];
-    const open = [...this.lines.values()].filter((line) => this.isOpen(line, now));
-    const turns = new Heap(open, (a, b) => this.order(headOf(a), headOf(b)));
-    for (let line = turns.pop(); line; line = turns.pop()) {
-      if (!this.isOpen(line, now)) continue;
-      accrue(line, now);
-      admitted.push(this.letThrough(line));
-      if (line.waiting.length > 0) turns.push(line);
-      else this.lines.delete(line.key);
+    for (;;) {
+      const before = admitted.length;
+      const hasHidden = this.sweep(now, admitted);
+      // What got through may have brought a hidden line into view.
+      if (hasHidden && admitted.length > before) continue;
+      this.hasOverlooked ||= hasHidden;
+      return admitted;
     }
-    return admitted;
   }
 
   /** The first of each line that is left, with what stops it. `isTooBig`: it would not fit even alone. */
@@ -81,13 +81,40 @@ export class Turnstile<T extends Entrant> {
     }
   }
 
-  private isOpen(line: Line<T>, now: number): boolean {
-    const blocker = this.usage.blockerOf(headOf(line));
-    if (blocker && blocker !== line.blocker) {
+  /** Gives each line its turns. True when one that fits was hidden. */
+  private sweep(now: number, admitted: T[]): boolean {
+    this.budget.tick(1 + this.lines.size);
+    const passedOver: Line<T>[] = [];
+    const isOpen = (line: Line<T>, blocker = this.usage.blockerOf(headOf(line))): boolean => {
+      if (blocker) passedOver.push(block(line, blocker, now));
+      return blocker === undefined;
+    };
+    const open = [...this.lines.values()].filter((line) => isOpen(line));
+    const turns = new Heap(open, (a, b) => this.order(headOf(a), headOf(b)));
+    let hasHidden = false;
+    for (let line = turns.pop(); line; line = turns.pop()) {
+      if (!isOpen(line)) continue;
+      if (!isOpen(line, this.hiderOf(headOf(line), passedOver))) {
+        hasHidden = true;
+        continue;
+      }
       accrue(line, now);
-      line.blocker = blocker;
+      admitted.push(this.letThrough(line));
+      if (line.waiting.length > 0) turns.push(line);
+      else this.lines.delete(line.key);
     }
-    return blocker === undefined;
+    return hasHidden;
+  }
+
+  private hiderOf(entrant: T, passedOver: readonly Line<T>[]): Cap | undefined {
+    if (!this.blindSpot || passedOver.length === 0) return undefined;
+    const isAhead = (place: Place<T>): boolean => this.order(place.entrant, entrant) < 0;
+    const backlogs = passedOver.map((line): Backlog => ({
+      first: headOf(line),
+      length: line.waiting.length,
+      ahead: (enough) => countFromTop(line.waiting, isAhead, enough),
+    }));
+    return this.blindSpot(entrant, backlogs, this.usage);
   }
 
   private letThrough(line: Line<T>): T {
@@ -109,6 +136,25 @@ export class Turnstile<T extends Entrant> {
     });
     return isPerRun ? `${run} ${key}` : key;
   }
+}
+
+function block<T>(line: Line<T>, blocker: Cap, now: number): Line<T> {
+  if (blocker !== line.blocker) accrue(line, now);
+  line.blocker = blocker;
+  return line;
+}
+
+/** How many of the heap's first items pass the test, up to `enough`. The children of `at` are `2 at + 1` and the next. */
+function countFromTop<T>({ data }: Heap<T>, passes: (item: T) => boolean, enough: number): number {
+  let count = 0;
+  for (const open = [0]; open.length > 0 && count < enough;) {
+    const at = open.pop() ?? 0;
+    const item = data[at];
+    if (item === undefined || !passes(item)) continue;
+    count++;
+    open.push(2 * at + 1, 2 * at + 2);
+  }
+  return count;
 }
 
 function accrue<T>(line: Line<T>, now: number): void {

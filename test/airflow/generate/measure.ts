@@ -12,6 +12,12 @@ interface Observation {
   readonly waits?: string[];
 }
 
+const env = {
+  AIRFLOW__CORE__EXECUTOR: 'LocalExecutor',
+  AIRFLOW__LOGGING__LOGGING_LEVEL: 'ERROR',
+  AIRFLOW__DATABASE__SQL_ALCHEMY_POOL_PRE_PING: 'False',
+};
+
 export type Result = Claim & { readonly seen: Partial<Record<TrialName, Observation>> };
 
 /** Puts dagcap's claim about each workspace to the release's scheduler. */
@@ -39,7 +45,6 @@ export async function askScheduler<T>(
   try {
     const folderOf = ({ name }: Workspace) => join(scratch.path, name);
     for (const workspace of workspaces) writeFiles(folderOf(workspace), workspace.files);
-    const env = { AIRFLOW__CORE__EXECUTOR: 'LocalExecutor', AIRFLOW__LOGGING__LOGGING_LEVEL: 'ERROR' };
     return await runHarness<T[]>(release, 'scheduler', trialsOf(folderOf), { database, env });
   } finally {
     await database.drop();

@@ -33,11 +33,10 @@ export function claimOf(workspace: Workspace, version: Version, folder: string, 
   const { runs } = workspace;
   const { dag, environment } = read(workspace, version);
   const capacity = capacityOf(buildProblem(dag, environment, runs));
-  const isScheduled = valueOf(dag.schedule)?.kind !== 'none';
-  const common = { folder, file: dag.file.slice(root.length + 1), dag: dag.id, runs, isScheduled, raises: {} };
+  const common = openingOf(dag, runs, folder);
   const trials = {
-    witness: { ...common, ...steeringFor(dag, capacity), target: capacity.peak.lo },
-    random: { ...common, seed, outcomes: outcomesOf(dag, runs) },
+    witness: { ...common, kind: 'steer', ...steeringFor(dag, capacity), target: capacity.peak.lo },
+    random: { ...common, kind: 'wander', seed, outcomes: outcomesOf(dag, runs) },
   };
 
   const statesOf = (limit: LimitName) => capacity.limits.filter(({ name }) => name === limit).map((it) => it.waitsAs);
@@ -48,12 +47,18 @@ export function claimOf(workspace: Workspace, version: Version, folder: string, 
   const raises = new Map(relief.raise.map(({ limit, to = 0 }) => [limit, to]));
   const [raisedDag, raisedEnvironment] = raised(dag, environment, raises);
   const relieved = capacityOf(buildProblem(raisedDag, raisedEnvironment, runs));
-  const strain = { ...common, ...steeringFor(raisedDag, relieved) };
+  const strain = { ...common, kind: 'steer', ...steeringFor(raisedDag, relieved) };
   const lifted = { ...strain, raises: Object.fromEntries(raises), target: relieved.peak.lo };
   return { workspace, capacity, relieved, trials: { ...trials, strain, relief: lifted } };
 }
 
-function read(workspace: Workspace, version: Version): { dag: Dag; environment: Environment } {
+/** What every trial tells the harness: the DAG to store, and the runs to start. */
+export function openingOf(dag: Dag, runs: number, folder: string) {
+  const isScheduled = valueOf(dag.schedule)?.kind !== 'none';
+  return { folder, file: dag.file.slice(root.length + 1), dag: dag.id, runs, isScheduled, raises: {} };
+}
+
+export function read(workspace: Workspace, version: Version): { dag: Dag; environment: Environment } {
   const texts = new Map([...workspace.files].map(([path, text]) => [`${root}/${path}`, text]));
   const files = memoryFiles(texts);
   const paths = [...texts.keys()];

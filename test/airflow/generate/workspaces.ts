@@ -24,16 +24,16 @@ const mixes: [Feature[], number][] = [
   [['caps', 'setups', 'rules', 'skips'], 1],
 ];
 
-/** The same seed and index give the same graph on every release. */
-export function generatedWorkspace(release: Version, seed: number, index: number): Workspace {
+/** The same seed and index give the same graph on every release. In a crowded one, most tasks have to wait. */
+export function generatedWorkspace(release: Version, seed: number, index: number, isCrowded = false): Workspace {
   const dice = new Dice(seed * 100_003 + index);
   const [features, mostRuns] = mixes[index % mixes.length];
   const runs = dice.between(Math.min(2, mostRuns), mostRuns);
   const sketch = randomSketch(dice, runs === 1 ? dice.between(4, 7) : dice.between(3, 4), features);
+  if (isCrowded) crowd(sketch, dice);
   // Airflow does not map a task inside a mapped group, nor a setup.
   for (const task of sketch.tasks) if (task.within || task.isEmpty) task.mapped = undefined;
 
-  const dag = `generated_${index}`;
   const isConfigured = dice.chance(0.3);
   const limits = { max_active_tasks: sketch.maxActiveTasks, max_active_runs: sketch.maxActiveRuns };
   const timing =
@@ -41,17 +41,56 @@ export function generatedWorkspace(release: Version, seed: number, index: number
       ? `schedule="@daily", end_date=datetime(2025, 1, ${runs}), catchup=True`
       : `schedule=None, catchup=${dice.chance(0.15) ? 'True' : 'False'}`;
   const settings = {
-    executor: 'LocalExecutor',
     parallelism: sketch.parallelism,
     max_active_tasks_per_dag: isConfigured ? limits.max_active_tasks : undefined,
     max_active_runs_per_dag: isConfigured ? limits.max_active_runs : undefined,
   };
-  const header = [`"${dag}"`, 'start_date=datetime(2025, 1, 1)', timing, ...(isConfigured ? [] : pairs(limits))];
-  const source = [importsOf(release), `with DAG(${header.join(', ')}):`, ...indented(bodyOf(sketch, dice)), ''];
+  const weighing = isCrowded ? dice.among([undefined, undefined, 'upstream', 'absolute']) : undefined;
+  const defaults = weighing && `{"weight_rule": "${weighing}"}`;
+  const header = pairs({ ...(isConfigured ? {} : limits), default_args: defaults }).join(', ');
+  const body = bodyOf(sketch, dice);
+  return writtenWorkspace(release, {
+    dag: `generated_${index}`,
+    runs,
+    timing,
+    header,
+    body,
+    settings,
+    pools: sketch.pools,
+  });
+}
+
+function crowd(sketch: Sketch, dice: Dice): void {
+  for (const task of sketch.tasks) {
+    if (!task.skips && !task.role && dice.chance(0.4)) task.mapped = dice.between(3, 6);
+    if (task.mapped && dice.chance(0.3)) task.perDag = dice.between(1, 2);
+  }
+  if (dice.chance(0.7)) sketch.maxActiveTasks = dice.between(2, 3);
+  if (!sketch.maxActiveTasks || dice.chance(0.4)) sketch.parallelism = dice.between(3, 5);
+  // A task that can never start ends the run early.
+  for (const pool of ['a', 'b', 'default_pool']) sketch.pools![pool] = Math.max(2, sketch.pools![pool]);
+}
+
+interface Written {
+  readonly dag?: string;
+  readonly runs?: number;
+  readonly timing?: string;
+  /** Further arguments of the DAG. */
+  readonly header?: string;
+  readonly body: string[];
+  /** Keys of `[core]`. */
+  readonly settings?: object;
+  readonly pools?: Sketch['pools'];
+}
+
+export function writtenWorkspace(release: Version, written: Written): Workspace {
+  const { dag = 'written', runs = 1, timing = 'schedule=None', header = '', body, settings, pools } = written;
+  const opening = `with DAG("${dag}", start_date=datetime(2025, 1, 1), ${timing}, ${header}):`;
+  const source = [importsOf(release), opening, ...indented(body), ''];
   const files = new Map([
     ['requirements.txt', `apache-airflow==${release}\n`],
-    ['airflow.cfg', ['[core]', ...pairs(settings), ''].join('\n')],
-    ['pools.json', poolsOf(sketch)],
+    ['airflow.cfg', ['[core]', ...pairs({ executor: 'LocalExecutor', ...settings }), ''].join('\n')],
+    ['pools.json', poolsOf(pools)],
     [`dags/${dag}.py`, source.join('\n')],
   ]);
   return { name: dag, files, dag, runs };
@@ -71,7 +110,7 @@ function importsOf(release: Version): string {
   ].join('\n');
 }
 
-function poolsOf({ pools = {} }: Sketch): string {
+function poolsOf(pools: Sketch['pools'] = {}): string {
   const entries = Object.entries(pools).map(([name, size]) => [name, { slots: Math.min(size, 128), description: '' }]);
   return JSON.stringify(Object.fromEntries(entries));
 }

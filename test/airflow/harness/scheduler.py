@@ -1,13 +1,15 @@
 """Puts workspaces through the real scheduler, and reports how many tasks ran at once."""
 
+import gc
 import logging
 import random
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
+from unittest.mock import patch
 
 from exchange import serve
-from scheduler_bench import Bench
+from scheduler_bench import Bench, ties_settled_by
 from scheduler_setup import configure, prepare_database, store_dag
 
 MAX_RANDOM_LOOPS = 6
@@ -56,22 +58,43 @@ def wander(bench: Bench, trial: Any) -> dict[str, object]:
     dice = random.Random(trial["seed"])
     for _ in range(MAX_RANDOM_LOOPS):
         bench.loop()
+        if bench.is_over():
+            break
         for name in dice.sample(sorted(bench.running), (len(bench.running) + 1) // 2):
             bench.finish(name, dice.choice(trial["outcomes"].get(name, [[]])))
     return {"peak": bench.peak}
 
 
-def measure(trial: Any) -> dict[str, object]:
+def waves(bench: Bench, trial: Any) -> list[list[str]]:
+    """Waits until nothing more starts, finishes all that runs together, and so on to the end."""
+    found: list[list[str]] = []
+    with ties_settled_by(trial["tieOrder"]):
+        while True:
+            if trial["catchesUpFirst"]:
+                with patch.object(bench.scheduler, "_critical_section_enqueue_task_instances", return_value=0):
+                    bench.settle()
+            bench.settle()
+            if not bench.running:
+                return found
+            found.append(sorted(bench.running))
+            for name in found[-1]:
+                bench.finish(name, trial["skips"].get(name, []))
+
+
+def measure(trial: Any) -> object:
     folder = Path(trial["folder"])
     configure(folder, trial["raises"])
     store_dag(folder, trial["file"], trial["dag"], trial["raises"])
     bench = Bench(trial["dag"], trial["runs"], trial["isScheduled"])
-    return wander(bench, trial) if "seed" in trial else steer(bench, trial)
+    return {"steer": steer, "wander": wander, "waves": waves}[trial["kind"]](bench, trial)
 
 
 def answer(trials: list[Any]) -> list[object]:
     logging.disable(logging.WARNING)
     prepare_database()
+    # Airflow's modules are most of the heap, and need not be searched for garbage again and again.
+    gc.freeze()
+    gc.set_threshold(50_000)
     return [measure(trial) for trial in trials]
 
 

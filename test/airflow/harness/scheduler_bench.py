@@ -2,6 +2,9 @@
 
 import inspect
 import multiprocessing
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
 from datetime import datetime, timedelta, timezone
 from types import SimpleNamespace
 from typing import Any, NamedTuple
@@ -17,9 +20,24 @@ from airflow.jobs.scheduler_job_runner import SchedulerJobRunner
 from airflow.utils import types
 from airflow.utils.session import create_session
 from scheduler_setup import IS_AIRFLOW_2, sql
+from sqlalchemy import event
 
 DATE_COLUMN = "execution_date" if IS_AIRFLOW_2 else "logical_date"
 IS_INSTANCE = "run_id = :run_id and task_id = :task_id and map_index = :map_index"
+QUEUE_ORDER = re.compile(r"ORDER BY -\w+\.priority_weight\w*, [\w.]+, \w+\.map_index\w*")
+
+
+@contextmanager
+def ties_settled_by(task_ids: list[str]) -> Iterator[None]:
+    """Adds the place in `task_ids` as the last key of the scheduler's order, which leaves ties to the database."""
+    last_key = f", array_position(array{task_ids}, task_instance.task_id::text)" if task_ids else ""
+
+    def rewrite(_connection: Any, _cursor: Any, statement: str, parameters: Any, *_: Any) -> tuple[str, Any]:
+        return QUEUE_ORDER.sub(lambda order: order[0] + last_key, statement), parameters
+
+    event.listen(settings.engine, "before_cursor_execute", rewrite, retval=True)
+    yield
+    event.remove(settings.engine, "before_cursor_execute", rewrite)
 
 
 class Row(NamedTuple):
@@ -65,6 +83,7 @@ class Bench:
 
         self.running: dict[str, Any] = {}
         self.keys: dict[str, dict[str, object]] = {}
+        self.runs = runs
         self.peak = 0
         for run in range(0 if is_scheduled else runs):
             date = datetime(2025, 2, 1, tzinfo=timezone.utc) + timedelta(days=run)
@@ -89,6 +108,17 @@ class Bench:
             self.set_state(name, "running")
         self.peak = max(self.peak, len(self.running))
         return self.rows(), sql("select state from dag_run order by id"), sql("select next_dagrun from dag")
+
+    def settle(self) -> None:
+        before = None
+        while (now := self.loop()) != before:
+            before = now
+
+    def is_over(self) -> bool:
+        """Whether every run has been made, and has started all that it will."""
+        rows = self.rows()
+        has_all_runs = any(row.id.startswith(f"{self.runs - 1}/") for row in rows)
+        return has_all_runs and all(row.state in ("running", "success", "skipped") for row in rows)
 
     def rows(self) -> list[Row]:
         found = sql(

@@ -8,11 +8,10 @@ import sys
 from pathlib import Path
 from typing import Any
 
-from airflow import __version__
+from airflow import __version__, settings
 from airflow.cli.commands import pool_command
 from airflow.configuration import conf
 from airflow.utils.db import add_default_pool_if_not_exists
-from airflow.utils.session import create_session
 from sqlalchemy import text
 
 try:
@@ -24,10 +23,14 @@ IS_AIRFLOW_2 = __version__.startswith("2.")
 BASE_ENVIRONMENT = dict(os.environ)
 
 
+@functools.cache
+def connection() -> Any:
+    return settings.engine.connect().execution_options(isolation_level="AUTOCOMMIT")
+
+
 def sql(statement: str, **parameters: object) -> list[Any]:
-    with create_session() as session:
-        result = session.execute(text(statement), parameters)
-        return list(result) if result.returns_rows else []
+    result = connection().execute(text(statement), parameters)
+    return list(result) if result.returns_rows else []
 
 
 def configure(folder: Path, raises: dict[str, int]) -> None:

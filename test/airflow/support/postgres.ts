@@ -25,6 +25,7 @@ export interface Database {
 
 const user = 'airflow';
 const nobody = 65534;
+const forSpeed = ['fsync=off', 'synchronous_commit=off', 'full_page_writes=off', 'jit=off', 'join_collapse_limit=1'];
 
 /** Starts a throw-away server on loopback, with nothing written durably. */
 export async function startPostgres(): Promise<Postgres> {
@@ -82,6 +83,6 @@ async function initialiseAndStart(programs: string, folder: string, port: string
   writeFileSync(join(folder, 'password'), password);
   const access = [`--username=${user}`, '--auth=password', '--pwfile=password'];
   await run(join(programs, 'initdb'), [...access, '--encoding=UTF8', '--locale=C', '--no-sync', 'data'], options);
-  const settings = [`listen_addresses=${loopback}`, `port=${port}`, 'unix_socket_directories=', 'fsync=off'];
+  const settings = [`listen_addresses=${loopback}`, `port=${port}`, 'unix_socket_directories=', ...forSpeed];
   return startServer(join(programs, 'postgres'), ['-D', 'data', ...settings.flatMap((it) => ['-c', it])], options);
 }

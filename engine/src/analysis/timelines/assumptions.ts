@@ -3,11 +3,12 @@ import { valueOf } from '../../base/fact';
 import { code, count } from '../../base/text';
 import { letsGo } from '../../limits';
 import type { Task } from '../../model/task';
+import type { History } from '../../simulation';
 import { describeSeconds, someOf } from '../wording/amounts';
 import type { Stage } from './stage';
 
 /** What a simulation had to settle or leave out, each in a sentence. `isAsked`: the user gave the duration. */
-export function assumptionsOf(stage: Stage, isAsked: boolean): string[] {
+export function assumptionsOf(stage: Stage, { hasOverlooked }: History, isAsked: boolean): string[] {
   const { dags, environment } = stage;
   const isAlone = dags.length === 1;
   const tasksWith = (has: (task: Task) => boolean): string | undefined => {
@@ -66,6 +67,12 @@ export function assumptionsOf(stage: Stage, isAsked: boolean): string[] {
       tasksWith((task) => letsGo(task) && stage.unit === 'seconds'),
       (tasks) => `A task that defers or reschedules needs a slot only to begin: ${tasks}.`,
     ),
+    ...(hasOverlooked
+      ? [
+          `Some tasks wait although they fit, as the scheduler of Airflow ${environment.version} does not look past ` +
+            `those that wait ahead of them. That is counted against ${code('max_active_tasks')}.`,
+        ]
+      : []),
   ];
 }
 

@@ -73,7 +73,7 @@ export function simulateDay(workspace: Workspace, { paths, duration }: DayReques
     contention,
     assumptions: [
       ...(end === undefined ? [stuckSentence(stage, history)] : []),
-      ...assumptionsOf(stage, duration !== undefined),
+      ...assumptionsOf(stage, history, duration !== undefined),
       ...(dags.length > 0
         ? ['Every scheduled DAG is taken to be unpaused and up to date, with nothing running at midnight.']
         : []),

@@ -34,7 +34,7 @@ export function timelineOf(
     peak,
     rows: rowsOf(sources, stage, stints, start),
     causes: causesOf(stints, stage.environment),
-    assumptions: assumptionsOf(stage, isAsked),
+    assumptions: assumptionsOf(stage, history, isAsked),
   };
 }
 

@@ -1,0 +1,40 @@
+import { afterAll, beforeAll, expect, test } from 'vitest';
+import { textOf } from './generate/measure';
+import { compareWaves, type Aid, type Comparison, type Waves } from './generate/waves';
+import { generatedWorkspace } from './generate/workspaces';
+import { releases, seed, sized, startPostgres, type Postgres } from './support';
+
+const count = sized({ slice: 30, all: 100 });
+
+let postgres: Postgres;
+beforeAll(async () => void (postgres = await startPostgres()));
+afterAll(() => postgres.stop());
+
+const shown = (waves: Waves) => waves.map((wave) => wave.join(' ')).join(' | ');
+const differs = ({ simulated, real }: Comparison) => shown(simulated) !== shown(real);
+const reportOf = ({ workspace, simulated, real }: Comparison) =>
+  `${workspace.name}, ${workspace.runs} runs\nsimulated ${shown(simulated)}\nreal      ${shown(real)}\n${textOf(workspace)}`;
+
+test.each(releases)('the simulated waves are those of Airflow %s, but for ties and its own delay', async (release) => {
+  const again = async (comparisons: Comparison[], aids: Aid[]) => {
+    const workspaces = comparisons.map(({ workspace }) => workspace);
+    return (await compareWaves(postgres, release, workspaces, aids)).filter(differs);
+  };
+  const workspaces = Array.from({ length: count }, (_, index) => generatedWorkspace(release, seed, index, true));
+  const all = await compareWaves(postgres, release, workspaces);
+  const unaided = all.filter(differs);
+  const withoutTies = await again(unaided, ['ties']);
+  const rest = await again(withoutTies, ['ties', 'delay']);
+
+  const asLong = all.filter(({ simulated, real }) => simulated.length === real.length).length;
+  const figures = {
+    same: count - unaided.length,
+    ties: unaided.length - withoutTies.length,
+    delay: withoutTies.length - rest.length,
+    rest: rest.length,
+    asLong,
+  };
+  console.log(`${release}: ${count} workspaces, ${JSON.stringify(figures)}`);
+  expect(rest.map(reportOf).join('\n\n')).toBe('');
+  expect(asLong / count).toBeGreaterThanOrEqual(0.8);
+});
