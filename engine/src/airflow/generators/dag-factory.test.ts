@@ -1,0 +1,118 @@
+import { describe, expect, test } from 'vitest';
+import { checkerOf } from '../../rules/testing/check';
+import { load, shape } from '../testing/load';
+
+const loader = 'from dagfactory import load_yaml_dags\nload_yaml_dags(globals_dict=globals())\n';
+const steps = '#- dags/steps.py\ndef make(): return [1, 2]\ndef use(item): pass\n';
+const empty = 'operator: airflow.providers.standard.operators.empty.EmptyOperator';
+const bash = 'operator: airflow.providers.standard.operators.bash.BashOperator, bash_command: "true"';
+const withYaml = (yaml: string) => `${loader}${steps}#- dags/etl.yml${yaml}\n`;
+
+describe('tasks', () => {
+  test.each([
+    [
+      'are a mapping, in any order',
+      `
+etl:
+  tasks:
+    b: { ${bash}, dependencies: [a] }
+    a: { ${empty} }`,
+      'a>b b',
+    ],
+    [
+      'or a list',
+      `
+etl:
+  tasks:
+    - { task_id: a, ${empty} }
+    - { task_id: b, ${bash}, dependencies: [a] }`,
+      'a>b b',
+    ],
+    [
+      'lie in groups, which nest and are wired',
+      `
+etl:
+  task_groups:
+    outer: { dependencies: [a] }
+    inner: { parent_group_name: outer }
+  tasks:
+    a: { ${empty} }
+    b: { ${empty}, task_group_name: inner }
+    c: { ${empty}, dependencies: [outer] }`,
+      'a>outer.inner.b outer.inner.b>c c',
+    ],
+    [
+      'pass results to decorated functions',
+      `
+etl:
+  tasks:
+    a: { decorator: airflow.sdk.task, python_callable: steps.make }
+    b: { decorator: airflow.sdk.task, python_callable: steps.use, item: +a }`,
+      'a>b b',
+    ],
+  ])('%s', (_name, yaml, expected) => expect(shape(withYaml(yaml))).toBe(expected));
+
+  test('are mapped by `expand`', () => {
+    const { task } = load(
+      withYaml(`
+etl:
+  tasks:
+    a: { decorator: airflow.sdk.task, python_callable: steps.use, expand: { item: [1, 2, 3] } }`),
+    );
+    expect(task('a').repeats).toMatchObject([{ kind: 'mapping', copies: { lo: 3, hi: 3 } }]);
+  });
+});
+
+test("a DAG's own keys win over its file's `default`, and that over `defaults.yml`", () => {
+  const { dag, task } = load(
+    withYaml(`
+default:
+  max_active_runs: 2
+  max_active_tasks: 3
+  default_args: { pool: shared }
+etl:
+  max_active_tasks: 4
+  tasks:
+    a: { ${bash} }
+#- dags/defaults.yml
+default_args: { pool: weakest, pool_slots: 2 }`),
+  );
+  expect(dag).toMatchObject({ id: 'etl', maxActiveRuns: { value: 2 }, maxActiveTasks: { value: 4 } });
+  expect(task('a')).toMatchObject({ pool: { value: 'shared' }, poolSlots: { value: 2 } });
+});
+
+test('the class of releases before 1.0 reads one file', () =>
+  expect(
+    shape(
+      `import dagfactory
+dagfactory.DagFactory(os.path.join(os.path.dirname(__file__), "etl.yml")).generate_dags(globals())
+#- dags/etl.yml
+etl:
+  default_args: { start_date: 2025-01-01 }
+  schedule_interval: "@daily"
+  tasks:
+    a: { operator: airflow.operators.empty.EmptyOperator }
+    b: { operator: airflow.operators.empty.EmptyOperator, dependencies: [a] }
+`,
+      '2.10.5',
+    ),
+  ).toBe('a>b b'));
+
+test('YAML that is about something else gives no DAG and no gap', () =>
+  expect(load(withYaml('\nversion: 2\nmodels: [orders]'))).toMatchObject({ dags: [], gaps: [], faults: [] }));
+
+test('a finding is on the YAML line', () =>
+  checkerOf('misplaced-argument')(
+    withYaml(`
+etl:
+  default_args:
+    max_active_runs: 1
+#   ^ warning: misplaced-argument
+  tasks:
+    a: { ${bash} }`),
+  ));
+
+test('so is a dependency that names nothing', () => {
+  const { faults, textAt } = load(withYaml(`\netl:\n  tasks:\n    a: { ${empty}, dependencies: [ghost] }`));
+  expect(faults.map(({ at }) => textAt(at))).toEqual(['ghost']);
+});
