@@ -1,7 +1,18 @@
 const assert = require('node:assert/strict');
 const { setup, suite, teardown, test } = require('mocha');
 const vscode = require('vscode');
-const { eventually, hasBrowser, inBrowser, lensTitles, open, replace, revertAll, run, screenshot, uriOf } = require('./editor.cjs');
+const {
+  eventually,
+  hasBrowser,
+  inBrowser,
+  lensTitles,
+  open,
+  replace,
+  revertAll,
+  run,
+  screenshot,
+  uriOf,
+} = require('./editor.cjs');
 
 const dag = 'dags/export_shards.py';
 const panelShows = (pattern) => eventually(async () => assert.match(await inBrowser('panelText'), pattern));
@@ -79,6 +90,7 @@ const cursorIsAt = (file, line) =>
   test('the walkthrough opens', async () => {
     await run('workbench.action.closeAllEditors');
     await run('workbench.action.openWalkthrough', 'dagcap.dagcap#start');
+    await screenshot('walkthrough0');
     await inBrowser('clickText', 'Try a change');
     await screenshot('walkthrough');
   });

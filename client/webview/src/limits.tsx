@@ -3,11 +3,8 @@ import type { Bar } from '../../../server/src/protocol';
 import { Place, Section, Sentence, useFirst } from './parts';
 
 export function LimitsSection({ bars }: { bars: readonly Bar[] }): JSX.Element {
-  const rank = ({ binds, value }: Bar): number => (binds ? 0 : value === null ? 2 : 1);
-  const [shown, toggle] = useFirst(
-    bars.toSorted((a, b) => rank(a) - rank(b)),
-    8,
-  );
+  const [first, toggle] = useFirst(bars, 8);
+  const shown = bars.filter((bar) => bar.binds || first.includes(bar));
   return (
     <Section title="Limits">
       <ul class="limits">

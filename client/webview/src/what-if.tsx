@@ -37,16 +37,31 @@ export function WhatIfSection({ view: { controls, figures, before }, trial, onCh
     setIsApplying(true);
     const result = await onApply();
     if (!('refusal' in result)) change({ turns: {} });
-    setOutcome('refusal' in result ? result.refusal : `${result.title}. The edit is not saved yet, and Undo takes it back.`);
+    setOutcome(
+      'refusal' in result ? result.refusal : `${result.title}. The edit is not saved yet, and Undo takes it back.`,
+    );
     setIsApplying(false);
   };
   return (
     <Section title="What if">
       <div class="controls">
         {shown.map(({ key, label, value, reach }) => (
-          <Slider key={key} label={label} written={value} value={trial.turns[key] ?? value} reach={reach} onChange={(to) => turn(key, to === value ? undefined : to)} />
+          <Slider
+            key={key}
+            label={label}
+            written={value}
+            value={trial.turns[key] ?? value}
+            reach={reach}
+            onChange={(to) => turn(key, to === value ? undefined : to)}
+          />
         ))}
-        <Slider label="runs due together" written={trial.runs} value={trial.runs} reach={32} onChange={(runs = 1) => change({ runs })} />
+        <Slider
+          label="runs due together"
+          written={trial.runs}
+          value={trial.runs}
+          reach={32}
+          onChange={(runs = 1) => change({ runs })}
+        />
       </div>
       {toggle}
       <table class="comparison" aria-live="polite">
@@ -75,7 +90,12 @@ export function WhatIfSection({ view: { controls, figures, before }, trial, onCh
         <button type="button" class="primary" disabled={!before || isApplying} onClick={() => void apply()}>
           Apply
         </button>
-        <button type="button" class="secondary" disabled={!before && trial.runs === 1} onClick={() => change({ runs: 1, turns: {} })}>
+        <button
+          type="button"
+          class="secondary"
+          disabled={!before && trial.runs === 1}
+          onClick={() => change({ runs: 1, turns: {} })}
+        >
           Reset
         </button>
         <span role="status">{outcome && <Sentence text={outcome} />}</span>
@@ -96,7 +116,6 @@ function Slider(props: {
     <div class="control">
       <span>
         <Sentence text={label} />
-        {value !== written && <span class="quiet"> was {written === null ? 'not set' : numeral(written)}</span>}
       </span>
       <input
         type="range"
@@ -107,6 +126,7 @@ function Slider(props: {
         onInput={({ currentTarget }) => onChange(currentTarget.valueAsNumber)}
       />
       <NumberField label={plain(label)} value={value ?? undefined} placeholder="–" onChange={onChange} />
+      <span class="quiet was">{value !== written && `was ${written === null ? '–' : numeral(written)}`}</span>
     </div>
   );
 }

@@ -39,7 +39,7 @@ export const bindingLimit: Rule = {
     });
     yield {
       ...placeOfDag(dag),
-      message: `Only ${numeral(peak.hi)} of ${count(width.lo, 'task')} that could run together ${peak.hi === 1 ? 'does' : 'do'}: ${series(causes)}.`,
+      message: `Only ${count(peak.hi, 'task')} ${peak.hi === 1 ? 'runs' : 'run'} at once, of ${numeral(width.lo)} that could: ${series(causes)}.`,
       related: binding.flatMap(({ limit }) =>
         relatedTo(limit.size, `The size of ${nameOfLimit(limit.name, environment)} is set here.`),
       ),

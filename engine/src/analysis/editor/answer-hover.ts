@@ -41,10 +41,7 @@ export function answerHover({ dag, runs, taskIds, explanation }: Question, voice
     [verdict(answer, voice), ...advice(answer, voice)].join(' ').trim(),
     limitsTable(answer, taskIds, voice),
     mayOverlap ? manyRunsSentence(ask(maxActiveRuns), voice) : undefined,
-    bullets(
-      answer.gaps.map((gap) => gapSentence(gap, voice)),
-      maxGaps,
-    ),
+    bullets([...new Set(answer.gaps.map((gap) => gapSentence(gap, voice)))], maxGaps),
   );
 }
 

@@ -1,6 +1,7 @@
 import { uniqueBy } from '../../base/collections';
 import { valueOf } from '../../base/fact';
 import { series } from '../../base/text';
+import type { Limit } from '../../model/capacity';
 import { turned } from '../../model/dial';
 import { answerFor, type Answer } from '../answers/answer';
 import { placeOfDag } from '../answers/places';
@@ -39,6 +40,10 @@ export function dagView(workspace: Workspace, request: ViewRequest): DagView {
   const answer = answerFor(tried, (deployed) => deployed.capacity(request.runs));
   const timeline = timelineFor(sources, answer, request);
   const { dag } = written.shown;
+  // As the files stand, so that rows keep their places while a slider moves.
+  const rank = ({ name }: Limit): number => (written.binding.includes(name) ? 0 : 1);
+  const bindingFirst = <T>(items: readonly T[], limitOf: (item: T) => Limit): T[] =>
+    items.toSorted((a, b) => rank(limitOf(a)) - rank(limitOf(b)));
   return {
     id: dag.id,
     at: sources.locate(placeOfDag(dag)),
@@ -49,12 +54,12 @@ export function dagView(workspace: Workspace, request: ViewRequest): DagView {
     gaps: uniqueBy(answer.gaps, ({ reason }) => reason).map((gap) => gapReport(gap, sources)),
     figures: figuresOf(answer, timeline),
     before: turns.length > 0 ? figuresOf(written, timelineFor(sources, written, request)) : undefined,
-    bars: answer.capacity.limits.map((limit) => ({
+    bars: bindingFirst(answer.capacity.limits, (limit) => limit).map((limit) => ({
       ...limitReport(limit, answer, sources),
       asked: { min: limit.demand.lo, max: limit.demand.hi === Infinity ? null : limit.demand.hi },
       unit: limit.unit,
     })),
-    controls: controls.map(controlView),
+    controls: bindingFirst(controls, ({ limit }) => limit).map(controlView),
     tasks: graphOf(sources, answer),
     timeline,
   };
