@@ -51,6 +51,10 @@ async function hoverText({ document, selection }) {
   return hovers.flatMap(({ contents }) => contents.map(({ value }) => value)).join('\n');
 }
 
+function tabLabels() {
+  return vscode.window.tabGroups.all.flatMap((group) => group.tabs.map(({ label }) => label));
+}
+
 function diagnosticsOf(file, rule) {
   return vscode.languages.getDiagnostics(uriOf(file)).filter(({ code }) => code?.value === rule);
 }
@@ -82,4 +86,18 @@ async function revertAll() {
   await run('notifications.clearAll');
 }
 
-module.exports = { diagnosticsOf, eventually, hasBrowser, hoverText, inBrowser, lensTitles, open, replace, revertAll, run, screenshot, uriOf };
+module.exports = {
+  diagnosticsOf,
+  eventually,
+  hasBrowser,
+  hoverText,
+  inBrowser,
+  lensTitles,
+  open,
+  replace,
+  revertAll,
+  run,
+  screenshot,
+  tabLabels,
+  uriOf,
+};

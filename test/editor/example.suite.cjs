@@ -12,6 +12,7 @@ const {
   revertAll,
   run,
   screenshot,
+  tabLabels,
   uriOf,
 } = require('./editor.cjs');
 
@@ -43,8 +44,7 @@ suite('the bundled example', () => {
     const { target } = (await bindingLimit()).code;
     await open(dag);
     await run(target.path, ...JSON.parse(target.query));
-    const tabs = () => vscode.window.tabGroups.all.flatMap((group) => group.tabs.map(({ label }) => label));
-    await eventually(() => assert.match(tabs().join(), /Preview binding-limit/));
+    await eventually(() => assert.match(tabLabels().join(), /Preview binding-limit/));
     await screenshot('rule-page');
   });
 

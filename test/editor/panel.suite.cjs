@@ -1,4 +1,5 @@
 const assert = require('node:assert/strict');
+const { setTimeout: sleep } = require('node:timers/promises');
 const { setup, suite, teardown, test } = require('mocha');
 const vscode = require('vscode');
 const {
@@ -11,6 +12,7 @@ const {
   revertAll,
   run,
   screenshot,
+  tabLabels,
   uriOf,
 } = require('./editor.cjs');
 
@@ -29,7 +31,12 @@ const cursorIsAt = (file, line) =>
     await inBrowser('resize', 1400, 1000);
     await open(dag);
     await lensShows(/4 of 100 tasks/);
-    await inBrowser('clickText', 'Up to 4 of 100 tasks at once');
+    // The editor drops a click on a lens that it is just replacing.
+    await eventually(async () => {
+      await inBrowser('clickText', 'Up to 4 of 100 tasks at once');
+      await sleep(1000);
+      assert.ok(tabLabels().includes('Airflow Capacity'));
+    });
     await panelShows(/Up to 4 of 100 tasks at once.*25 waves/);
   });
   teardown(revertAll);

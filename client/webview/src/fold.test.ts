@@ -44,7 +44,7 @@ test('groups open only as far as it takes to show a shape', () => {
     ),
   );
   expect(titles(tasks)).toEqual(['table_*']);
-  expect(titles(tasks, levelsToOpen(tasks, 1))).toEqual(['table_*.extract', 'table_*.clean', 'table_*.load']);
+  expect(titles(tasks, levelsToOpen(tasks, 1))).toEqual(steps);
   expect(levelsToOpen([...tasks, task('a', 7), task('b', 8)], 1)).toBe(0);
 });
 

@@ -2,6 +2,7 @@ import type { GraphTask } from '../../../server/src/protocol';
 
 /** A box of the drawing: one task, one group, or several that are alike. */
 export interface Box {
+  /** Of its tasks or groups, without the prefix that an open group gives them. */
   readonly names: readonly string[];
   readonly isGroup: boolean;
   /** Indexes of its tasks, parents first. */
@@ -52,7 +53,12 @@ function groupBoxes(tasks: readonly GraphTask[], openLevels: number): Box[] {
   for (const [index, { id, groups }] of tasks.entries()) {
     const group = groups[openLevels];
     const key = group === undefined ? `task ${index}` : `group ${group}`;
-    const box = boxes.get(key) ?? { names: [group ?? id], isGroup: group !== undefined, members: [] };
+    const [name, prefix] = [group ?? id, `${groups.slice(0, openLevels).at(-1) ?? ''}.`];
+    const box = boxes.get(key) ?? {
+      names: [name.startsWith(prefix) ? name.slice(prefix.length) : name],
+      isGroup: group !== undefined,
+      members: [],
+    };
     boxes.set(key, box);
     box.members.push(index);
   }
@@ -97,7 +103,7 @@ function edgesOf(tasks: readonly GraphTask[], boxes: readonly Box[]): [number, n
 
 /** `export_*` for `export_0` to `export_99`; with little in common, the first and an ellipsis. */
 export function titleOf({ names }: Box): string {
-  const [first = '', ...others] = names;
+  const [first = '', ...others] = new Set(names);
   if (others.length === 0) return first;
   const shared = (pick: (name: string, at: number) => string | undefined): number => {
     let length = 0;

@@ -119,7 +119,7 @@ function Node(props: {
   const atPeak = members.reduce((total, task) => total + task.atPeak, 0);
   const [title, size, pool] = [titleOf(box), sizeOf(box, members), own.join(', ') || 'takes no slot'];
   const peak = atPeak > 0 ? `${numeral(atPeak)} at peak` : '';
-  const description = [title, size, pool, peak].filter(Boolean).join(', ');
+  const description = [members.length === 1 ? members[0]?.id : title, size, pool, peak].filter(Boolean).join(', ');
   const isMany = members.length > 1 || members.some(({ copies }) => copies !== undefined);
   return (
     <g

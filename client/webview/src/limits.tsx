@@ -15,7 +15,7 @@ export function LimitsSection({ bars }: { bars: readonly Bar[] }): JSX.Element {
                 <Sentence text={bar.label} /> {bar.binds && <span class="badge strong">binds</span>}
               </span>
               <span class="figures">
-                {bar.demand} wanted, <Allowed size={bar.size} />
+                {bar.demand === 'unknown' ? 'demand unknown' : `${bar.demand} wanted`}, <Allowed size={bar.size} />
               </span>
             </div>
             <Meter size={bar.value} asked={bar.asked.max ?? Math.max(bar.asked.min, bar.value ?? 0)} />

@@ -31,7 +31,15 @@ export function Sentences({ texts, quiet }: { texts: readonly string[]; quiet?: 
   );
 }
 
-export function Link({ onClick, title, children }: { onClick: () => void; title?: string; children: ComponentChildren }): JSX.Element {
+export function Link({
+  onClick,
+  title,
+  children,
+}: {
+  onClick: () => void;
+  title?: string;
+  children: ComponentChildren;
+}): JSX.Element {
   return (
     <button type="button" class="link" title={title} onClick={onClick}>
       {children}
@@ -49,7 +57,15 @@ export function fileAndLine({ file, line }: Location): string {
   return `${file.slice(file.lastIndexOf('/') + 1)}:${line}`;
 }
 
-export function Section({ title, aside, children }: { title: string; aside?: ComponentChildren; children: ComponentChildren }): JSX.Element {
+export function Section({
+  title,
+  aside,
+  children,
+}: {
+  title: string;
+  aside?: ComponentChildren;
+  children: ComponentChildren;
+}): JSX.Element {
   return (
     <section aria-label={title}>
       <div class="heading">
@@ -76,7 +92,9 @@ export function Notice({ title, children }: { title: string; children?: Componen
 export function useFirst<T>(items: readonly T[], first: number): [readonly T[], JSX.Element | null] {
   const [showsAll, setShowsAll] = useState(false);
   if (items.length <= first + 1) return [items, null];
-  const toggle = <Link onClick={() => setShowsAll(!showsAll)}>{showsAll ? 'Show fewer' : `Show all ${numeral(items.length)}`}</Link>;
+  const toggle = (
+    <Link onClick={() => setShowsAll(!showsAll)}>{showsAll ? 'Show fewer' : `Show all ${numeral(items.length)}`}</Link>
+  );
   return [showsAll ? items : items.slice(0, first), toggle];
 }
 
@@ -116,6 +134,6 @@ export function NumberField(props: {
 
 /** Names that are alike differ at either end, so the middle goes. */
 export function shortened(text: string, length: number): string {
-  const half = Math.floor((length - 1) / 2);
-  return text.length > length ? `${text.slice(0, length - 1 - half)}…${text.slice(-half)}` : text;
+  const tail = Math.floor((2 * length) / 3);
+  return text.length > length ? `${text.slice(0, length - 1 - tail)}…${text.slice(-tail)}` : text;
 }

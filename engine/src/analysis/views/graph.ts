@@ -1,4 +1,4 @@
-import { exactly, times } from '../../base/bounds';
+import { exactly, isExact, times } from '../../base/bounds';
 import { memoised } from '../../base/collections';
 import { valueOf } from '../../base/fact';
 import { spanKey } from '../../base/span';
@@ -10,11 +10,13 @@ import type { Sources } from '../workspace/sources';
 import type { GraphTask } from './api';
 
 /** Empty when the tasks form a cycle. */
-export function graphOf(sources: Sources, { shown: { dag }, capacity }: Answer): GraphTask[] {
+export function graphOf(sources: Sources, { shown: { dag }, capacity, peak }: Answer): GraphTask[] {
   const parents = new Map(dag.groups.map(({ id, parent }) => [id, parent]));
   const groupsOf = (id: string | undefined): string[] => (id === undefined ? [] : [...groupsOf(parents.get(id)), id]);
   const atPeak = new Map<string, number>();
-  for (const { task, copies, runs = 1 } of capacity.witness) atPeak.set(task, (atPeak.get(task) ?? 0) + copies * runs);
+  // While the peak is a range, the witness shows only its lower end.
+  for (const { task, copies, runs = 1 } of isExact(peak) ? capacity.witness : [])
+    atPeak.set(task, (atPeak.get(task) ?? 0) + copies * runs);
   const families = new Map<string, number>();
   return (inOrder(dag.tasks) ?? []).map(({ task, children }) => {
     const { site, repeats } = task;
