@@ -1,9 +1,11 @@
 import fs from 'node:fs';
-import { folderWith, project } from '../../server/src/testing/folder';
+import { faultyDag, folderWith, project } from '../../server/src/testing/folder';
 import { badCode } from './bad-code';
 import { badFiles, fileSystems } from './bad-files';
 
 const inputs = { ...badCode, ...badFiles };
+
+export const goodFile = 'dags/good.py';
 
 export const inputNames = [...Object.keys(inputs), ...Object.keys(fileSystems)];
 
@@ -16,9 +18,9 @@ export function filesOf(name: string): Record<string, string | Uint8Array> {
   );
 }
 
-/** A folder with the bad input beside a good DAG, `wide`. Anyone may enter it. */
+/** A folder with the bad input beside a DAG that has one ordinary mistake. Anyone may enter it. */
 export function layOut(name: string) {
-  const folder = folderWith({ ...project, ...filesOf(name) });
+  const folder = folderWith({ ...project, [goodFile]: faultyDag('good'), ...filesOf(name) });
   fs.chmodSync(folder.root, 0o755);
   fileSystems[name]?.(folder.at);
   return folder;

@@ -50,7 +50,10 @@ export interface Need {
   readonly suggestion?: string;
 }
 
-export function declared<T>(value: T, at: Span, via: readonly Span[] = [], shadows: readonly Span[] = []): Declared<T> {
+/** Shared, since most lists of places are empty and a large project has millions. */
+export const nowhere: readonly Span[] = [];
+
+export function declared<T>(value: T, at: Span, via = nowhere, shadows = nowhere): Declared<T> {
   return { kind: 'declared', value, at, via, shadows };
 }
 

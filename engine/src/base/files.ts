@@ -31,5 +31,15 @@ export function readText(files: Files, path: string): string | undefined {
 
 /** Whether `path` is `folder` or lies below it. */
 export function isWithin(folder: string, path: string): boolean {
-  return path === folder || path.startsWith(folder.endsWith('/') ? folder : `${folder}/`);
+  return path === folder || (path.startsWith(folder) && (path[folder.length] === '/' || folder.endsWith('/')));
+}
+
+/** `isWithin` for any of `paths`. A hook or a branch switch may name thousands, so a file's ancestors are looked up. */
+export function isAtOrBelow(paths: readonly string[]): (file: string) => boolean {
+  const wanted = new Set(paths);
+  return (file) => {
+    for (let end = file.length; end > 0; end = file.lastIndexOf('/', end - 1))
+      if (wanted.has(file.slice(0, end))) return true;
+    return wanted.has('/');
+  };
 }

@@ -30,10 +30,11 @@ export function checkProject(input: ProjectInput): Finding[] {
 }
 
 function draftsFor(rule: Rule, input: WorldInput): Draft[] {
-  const ofDags = input.dags.flatMap((deployed) =>
-    [...(rule.checkDag?.(deployed, input) ?? [])].map((draft) => ({ ...draft, dags: [deployed.dag.id] })),
-  );
-  return [...ofDags, ...(rule.checkWorld?.(input) ?? [])];
+  const drafts: Draft[] = [];
+  for (const deployed of input.dags)
+    for (const draft of rule.checkDag?.(deployed, input) ?? []) drafts.push({ ...draft, dags: [deployed.dag.id] });
+  for (const draft of rule.checkWorld?.(input) ?? []) drafts.push(draft);
+  return drafts;
 }
 
 function findingsOf(rule: Rule, drafts: Iterable<Draft>): Finding[] {

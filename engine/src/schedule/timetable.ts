@@ -54,7 +54,16 @@ export type Pace =
 
 type Known<T> = Declared<T> | Assumed<T>;
 
+/** Several rules ask about one DAG in turn. */
+let latest: { readonly dag: Dag; readonly environment: Environment; readonly timetable: Timetable } | undefined;
+
 export function timetableOf(dag: Dag, environment: Environment): Timetable {
+  if (latest?.dag !== dag || latest.environment !== environment)
+    latest = { dag, environment, timetable: readTimetable(dag, environment) };
+  return latest.timetable;
+}
+
+function readTimetable(dag: Dag, environment: Environment): Timetable {
   const written = dag.schedule ?? defaultSchedule(environment);
   if (written.kind === 'unknown') return written;
   const schedule = written.value.kind === 'assets-or-time' ? { ...written, value: written.value.time } : written;

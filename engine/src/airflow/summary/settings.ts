@@ -1,4 +1,4 @@
-import { assumed, declared, type Fact, type Gap, unknown } from '../../base/fact';
+import { assumed, declared, type Fact, type Gap, nowhere, unknown } from '../../base/fact';
 import type { Span } from '../../base/span';
 import { code } from '../../base/text';
 import { holds } from '../../facts/behaviour';
@@ -46,6 +46,8 @@ export const delta: Kind<Delta> = {
 
 /** Reads the settings of one DAG or task as facts, and records a gap on the DAG for each that is unknown. */
 export class SettingsReader {
+  private readonly isComplete: boolean;
+
   constructor(
     private readonly builder: Builder,
     private readonly dag: DagNode,
@@ -55,7 +57,9 @@ export class SettingsReader {
     private readonly fallback: Span,
     /** Airflow checks the types of a plain operator's arguments, but not those of a mapped one. */
     private readonly checksTypes = true,
-  ) {}
+  ) {
+    this.isComplete = layers.every(({ rest }) => !rest);
+  }
 
   /** Whether the setting is written, as something other than `None`. */
   has(name: string): boolean {
@@ -97,14 +101,16 @@ export class SettingsReader {
 
   /** The unknown `**` or dictionary that may set the name, unless something stronger certainly does. */
   private doubtAbout(name: string, held: Keyed | undefined): Unknown | undefined {
+    if (this.isComplete) return undefined;
     const isAssigned = held && !this.layers.some(({ known }) => known.get(name) === held);
     if (isAssigned) return undefined;
     const strongest = this.layers.findLast(({ known, rest }) => known.has(name) || rest);
     return strongest?.known.has(name) ? undefined : strongest?.rest;
   }
 
-  private shadowsOf(name: string, winner: Span): Span[] {
-    const places = this.layers.flatMap(({ known }) => known.get(name)?.origin?.at ?? []);
-    return [...new Set(places)].filter((at) => at !== winner).reverse();
+  private shadowsOf(name: string, winner: Span): readonly Span[] {
+    const places = new Set(this.layers.map(({ known }) => known.get(name)?.origin?.at ?? winner));
+    places.delete(winner);
+    return places.size > 0 ? [...places].reverse() : nowhere;
   }
 }

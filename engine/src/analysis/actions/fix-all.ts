@@ -1,11 +1,11 @@
 import { groupBy } from '../../base/collections';
+import { isAtOrBelow } from '../../base/files';
 import type { Edit } from '../../base/span';
 import { proposalsFor, type Codebase } from '../../fixes';
 import type { Finding } from '../../model/finding';
 import type { TextEdit } from '../api';
 import { placeKey } from '../findings/agreement';
 import type { Checker } from '../findings/checker';
-import { isAtOrBelow } from '../workspace/dag-files';
 import type { Workspace } from '../workspace/workspace';
 import { choose } from './choose';
 import { codebaseOf } from './codebase';

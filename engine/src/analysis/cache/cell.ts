@@ -1,6 +1,8 @@
 /** The sources of the cell that is being computed. The engine is synchronous, so one slot is enough. */
 let collecting: Set<Cell<unknown>> | undefined;
 
+const none: readonly Cell<unknown>[] = [];
+
 /**
  * A cached value that knows which other cells it read. It is computed on demand, and again only when
  * one of those has really changed: a result that is `same` as before stops the change from spreading.
@@ -8,12 +10,14 @@ let collecting: Set<Cell<unknown>> | undefined;
 export class Cell<T> {
   private state: 'fresh' | 'suspect' | 'stale' = 'stale';
   private result?: { readonly value: T };
-  private sources = new Set<Cell<unknown>>();
-  private readonly dependents = new Set<Cell<unknown>>();
+  // Arrays, which take a third of the room of sets: a project has some twenty cells for each file.
+  private sources = none;
+  private dependents: Cell<unknown>[] | undefined;
 
   constructor(
-    private readonly compute: () => T,
+    private readonly compute: (key: string) => T,
     private readonly same: (before: unknown, after: unknown) => boolean = Object.is,
+    private readonly key = '',
   ) {}
 
   get(): T {
@@ -27,6 +31,10 @@ export class Cell<T> {
     return this.result?.value;
   }
 
+  get isFresh(): boolean {
+    return this.state === 'fresh';
+  }
+
   /** For a cell that reads the outside world: that may have changed. */
   invalidate(): void {
     this.state = 'stale';
@@ -34,7 +42,7 @@ export class Cell<T> {
   }
 
   private warnDependents(): void {
-    for (const dependent of this.dependents) {
+    for (const dependent of this.dependents ?? none) {
       if (dependent.state !== 'fresh') continue;
       dependent.state = 'suspect';
       dependent.warnDependents();
@@ -43,7 +51,7 @@ export class Cell<T> {
 
   private refresh(): { readonly value: T } {
     // In the order they were read, since a later source may matter only for an earlier one's old value.
-    for (const source of this.state === 'suspect' ? this.sources : []) {
+    for (const source of this.state === 'suspect' ? this.sources : none) {
       source.refresh();
       if (this.state === 'stale') break;
     }
@@ -58,7 +66,7 @@ export class Cell<T> {
     const sources = (collecting = new Set());
     let value: T;
     try {
-      value = this.compute();
+      value = this.compute(this.key);
     } catch (error) {
       // A caller that survives the error must still hear when its cause is edited.
       for (const source of sources) outer?.add(source);
@@ -67,13 +75,24 @@ export class Cell<T> {
       collecting = outer;
     }
 
-    for (const source of this.sources) source.dependents.delete(this);
-    for (const source of sources) source.dependents.add(this);
-    this.sources = sources;
+    this.follow(sources);
     this.state = 'fresh';
     if (this.result && this.same(this.result.value, value)) return this.result;
-    for (const dependent of this.dependents) dependent.state = 'stale';
+    for (const dependent of this.dependents ?? none) dependent.state = 'stale';
     return (this.result = { value });
+  }
+
+  /** Touches only the sources that came or went, since one of them may have thousands of dependents. */
+  private follow(sources: Set<Cell<unknown>>): void {
+    const before = this.sources;
+    this.sources = sources.size > 0 ? [...sources] : none;
+    for (const source of before) {
+      if (!sources.delete(source)) source.dependents?.splice(source.dependents.indexOf(this), 1);
+    }
+    for (const source of sources) {
+      if (source.dependents) source.dependents.push(this);
+      else source.dependents = [this];
+    }
   }
 }
 
@@ -99,12 +118,16 @@ export class Cells<T> {
 
   get(key: string): T {
     let cell = this.cells.get(key);
-    if (!cell) this.cells.set(key, (cell = new Cell(() => this.compute(key), this.same)));
+    if (!cell) this.cells.set(key, (cell = new Cell(this.compute, this.same, key)));
     return cell.get();
   }
 
   peek(key: string): T | undefined {
     return this.cells.get(key)?.peek();
+  }
+
+  isFresh(key: string): boolean {
+    return this.cells.get(key)?.isFresh ?? false;
   }
 
   keys(): Iterable<string> {

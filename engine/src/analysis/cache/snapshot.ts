@@ -1,6 +1,6 @@
-import { dirname } from 'node:path/posix';
+import { basename, dirname } from 'node:path/posix';
 import { isDeepStrictEqual } from 'node:util';
-import { isWithin, type Entry, type EntryKind, type FileContent, type Files } from '../../base/files';
+import { isAtOrBelow, type Entry, type EntryKind, type FileContent, type Files } from '../../base/files';
 import { Cells } from './cell';
 
 /** Remembers every answer of `Files`, failed lookups included, so that whatever asked is redone when it changes. */
@@ -39,15 +39,29 @@ export class Snapshot implements Files {
     const tables = [this.contents, this.listings, this.kinds, this.realPaths];
     const touched = new Set<string>();
     for (const path of paths.flatMap((real) => [real, ...(this.aliases.get(real) ?? [])])) {
+      if (this.isSameFile(path)) this.contents.invalidate(path);
       // A new file can bring its folders into being, and changes their listings.
-      for (let above = path; !touched.has(above); above = dirname(above)) touched.add(above);
+      else for (let above = path; !touched.has(above); above = dirname(above)) touched.add(above);
     }
     // A watcher reports a moved or deleted folder once, not file by file.
     const folders = paths.filter((path) => !this.isAndWasFile(path));
+    const isBelow = isAtOrBelow(folders);
     for (const table of folders.length > 0 ? tables : []) {
-      for (const known of table.keys()) if (folders.some((folder) => isWithin(folder, known))) touched.add(known);
+      for (const known of table.keys()) if (isBelow(known)) touched.add(known);
     }
     for (const table of tables) for (const path of touched) table.invalidate(path);
+  }
+
+  /** Whether at most the text has changed, as on a keystroke, which then disturbs no listing. */
+  private isSameFile(path: string): boolean {
+    const [folder, name] = [dirname(path), basename(path)];
+    return (
+      this.listings.isFresh(folder) &&
+      this.listings.peek(folder)?.some((entry) => entry.name === name && entry.kind === 'file' && !entry.isLink) ===
+        true &&
+      this.files.kindOf(path) === 'file' &&
+      this.files.realPath(path) === this.realPaths.peek(path)
+    );
   }
 
   private isAndWasFile(path: string): boolean {

@@ -1,11 +1,10 @@
-import { readText } from '../../base/files';
+import { isAtOrBelow, readText } from '../../base/files';
 import { contains, type Span } from '../../base/span';
 import { code } from '../../base/text';
 import { deploymentsFor, rulesOf } from '../../deployment';
 import type { Finding, Severity } from '../../model/finding';
 import { ruleCatalogue } from '../../rules';
 import { Cells } from '../cache/cell';
-import { isAtOrBelow } from '../workspace/dag-files';
 import type { Workspace } from '../workspace/workspace';
 import { Findings, noSuchRule } from './findings';
 import { mayHoldSuppression, readSuppressions, type Suppression } from './suppressions';
@@ -127,9 +126,9 @@ export class Checker {
 
   private readSuppressions(file: string): readonly Suppression[] {
     const { sources } = this.workspace;
-    const module = file.endsWith('.py') ? sources.module(file) : undefined;
-    const text = module?.text ?? readText(sources.snapshot, file) ?? '';
+    const text = (file.endsWith('.py') ? sources.code(file) : readText(sources.snapshot, file)) ?? '';
     if (!mayHoldSuppression(text)) return [];
+    const module = file.endsWith('.py') ? sources.module(file) : undefined;
     const isComment = (offset: number): boolean =>
       !module || module.errors.length > 0 || module.comments.some(({ start, end }) => start <= offset && offset < end);
     return readSuppressions(file, text, isComment);

@@ -1,6 +1,6 @@
 import { isDeepStrictEqual } from 'node:util';
 import { locateDagFile, type DagLocation } from '../../airflow';
-import { isWithin } from '../../base/files';
+import { isAtOrBelow, isWithin } from '../../base/files';
 import { withArguments } from '../../deployment';
 import type { Environment } from '../../model/environment';
 import { deploy } from '../answers/deploy';
@@ -117,14 +117,4 @@ export class DagFiles {
       return { world: { ...world, dags }, environment, dags: dags.map((dag) => deploy(dag, environment, isCancelled)) };
     });
   }
-}
-
-/** A hook may name thousands of files, so each is looked up by its own ancestors. */
-export function isAtOrBelow(paths: readonly string[]): (file: string) => boolean {
-  const wanted = new Set(paths);
-  return (file) => {
-    for (let end = file.length; end > 0; end = file.lastIndexOf('/', end - 1))
-      if (wanted.has(file.slice(0, end))) return true;
-    return wanted.has('/');
-  };
 }

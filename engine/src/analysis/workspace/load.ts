@@ -1,10 +1,12 @@
 import { loadDagFile, type DagLocation } from '../../airflow';
 import { Cancelled } from '../../base/budget';
+import { memoised } from '../../base/collections';
 import type { Files } from '../../base/files';
 import { startOfFile } from '../../base/span';
 import { code } from '../../base/text';
 import type { DagFile } from '../../model/dag';
 import type { Environment } from '../../model/environment';
+import type { ParsedModule } from '../../python/syntax';
 import type { Choices } from './choices';
 import { confined } from './confined';
 import type { Sources } from './sources';
@@ -24,11 +26,13 @@ interface Entry {
 export function load({ file, location, environment }: Entry, sources: Sources, choices: Choices): Loaded {
   const { root, isCancelled } = sources.host;
   const files = filesFor(environment, sources, choices);
+  // Held here, so that every world sees the same nodes.
+  const trees = new Map<string, ParsedModule | undefined>();
   const modules = new Set([file]);
   const parse: Sources['module'] = (path) => {
     if (files.kindOf(path) !== 'file') return undefined;
     modules.add(path);
-    return sources.module(path);
+    return memoised(trees, path, () => (path === file ? sources.entryModule(path) : sources.module(path)));
   };
   try {
     const loaded = loadDagFile({

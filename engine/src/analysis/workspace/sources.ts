@@ -3,13 +3,19 @@ import { isDeepStrictEqual } from 'node:util';
 import { readText, type Files } from '../../base/files';
 import { Lines, type Position } from '../../base/lines';
 import type { Span } from '../../base/span';
-import { parsePython, type ParsedModule } from '../../python/syntax';
+import type { ParsedModule } from '../../python/syntax';
 import type { Host, Location } from '../api';
 import { Cell, Cells } from '../cache/cell';
 import { Snapshot } from '../cache/snapshot';
 import { confined } from './confined';
 import { listProjectFiles } from './project-files';
 import { shiftOffset } from './shift-offset';
+import { SyntaxTrees } from './syntax-trees';
+
+interface Code {
+  readonly text: string;
+  readonly isWhole: boolean;
+}
 
 /**
  * The project's texts and syntax trees, and the way between spans and what the user sees.
@@ -21,16 +27,17 @@ export class Sources {
   /** The project's folder alone. */
   readonly files: Files;
   private readonly allPaths: Cell<readonly string[]>;
-  private readonly trees = new Cells((file) => this.parse(file));
-  private readonly wholeTrees: Cells<ParsedModule | undefined> = new Cells((file) => this.lastWholeTree(file));
+  private readonly trees: SyntaxTrees;
+  private readonly codes: Cells<Code | undefined> = new Cells((file) => this.lastWholeCode(file));
   private readonly lineTables = new Cells((file) => new Lines(readText(this.snapshot, file) ?? ''));
 
   constructor(
     readonly host: Host,
     private readonly keepsLastAnswer: () => boolean,
     /** Lends its trees for the files that are the same here. */
-    private readonly parent?: Sources,
+    parent?: Sources,
   ) {
+    this.trees = new SyntaxTrees(host, parent?.trees);
     this.snapshot = new Snapshot(host.files);
     this.files = confined(this.snapshot, [host.root]);
     this.allPaths = new Cell(() => listProjectFiles(this.files, host.root), isDeepStrictEqual);
@@ -41,12 +48,26 @@ export class Sources {
   }
 
   module(file: string): ParsedModule | undefined {
-    return this.wholeTrees.get(file);
+    const text = this.code(file);
+    return text === undefined ? undefined : this.trees.of(file, text);
+  }
+
+  /** The same for a file that is being loaded as a DAG file, whose tree is kept only if others have wanted it. */
+  entryModule(file: string): ParsedModule | undefined {
+    const isShared = this.trees.isKept(file);
+    const module = this.module(file);
+    if (!isShared) this.trees.release(file);
+    return module;
+  }
+
+  /** The text that `module` is the tree of. */
+  code(file: string): string | undefined {
+    return this.codes.get(file)?.text;
   }
 
   /** Whether the answer for this file rests on an earlier text. */
   isStale(file: string): boolean {
-    return this.wholeTrees.peek(file) !== undefined && this.module(file) !== this.trees.get(file);
+    return this.codes.peek(file) !== undefined && this.code(file) !== readText(this.snapshot, file);
   }
 
   lines(file: string): Lines {
@@ -78,20 +99,14 @@ export class Sources {
   }
 
   private analysedText(file: string): string {
-    return (this.isStale(file) ? this.module(file)?.text : undefined) ?? this.lines(file).text;
+    return (this.isStale(file) ? this.code(file) : undefined) ?? this.lines(file).text;
   }
 
-  private parse(file: string): ParsedModule | undefined {
-    const text = readText(this.snapshot, file);
+  private lastWholeCode(file: string): Code | undefined {
+    const [text, last] = [readText(this.snapshot, file), this.codes.peek(file)];
     if (text === undefined) return undefined;
-    const lent = this.parent?.trees.peek(file);
-    return lent?.text === text ? lent : parsePython(this.host.grammars.python, file, text, this.host.isCancelled);
-  }
-
-  private lastWholeTree(file: string): ParsedModule | undefined {
-    const tree = this.trees.get(file);
-    if (!tree || tree.errors.length === 0 || !this.keepsLastAnswer()) return tree;
-    const last = this.wholeTrees.peek(file);
-    return last?.errors.length === 0 ? last : tree;
+    const isWhole = this.trees.of(file, text).errors.length === 0;
+    const standsIn = !isWhole && this.keepsLastAnswer() && last?.isWhole;
+    return standsIn || last?.text === text ? last : { text, isWhole };
   }
 }

@@ -98,7 +98,10 @@ function meaningRefusal(name: UsedName, text: string, version: Version): Refusal
         ? undefined
         : { reason: 'it is not two whole numbers such as `16,4`' };
     case 'core.default_timezone':
-      return text === 'system' || IANAZone.isValidZone(text) ? undefined : { reason: 'it is not a time zone' };
+      // `Intl` takes 20 ms to start, so it is not asked about the default.
+      return ['system', 'utc', 'UTC'].includes(text) || IANAZone.isValidZone(text)
+        ? undefined
+        : { reason: 'it is not a time zone' };
     case 'core.dag_ignore_file_syntax':
       return oneOf(text, ['regexp', 'glob']);
     case 'core.default_task_weight_rule':

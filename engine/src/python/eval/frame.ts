@@ -93,7 +93,7 @@ export function passedOn(held: Traced, at: Span): Traced {
   const { value, origin } = held;
   if (!origin) return { value, origin: { at } };
   if (origin.at === at || origin.via?.at(-1) === at) return held;
-  const via = [...(origin.via?.slice(0, maxVia - 1) ?? []), at];
+  const via = origin.via ? origin.via.slice(0, maxVia - 1).concat([at]) : [at];
   return { value, origin: { at: origin.at, via, assumed: origin.assumed } };
 }
 
