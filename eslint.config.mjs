@@ -73,9 +73,22 @@ export default defineConfig(
     },
   },
   Object.entries(layers).map(layerRule),
+  {
+    files: ['engine/src/{capacity,simulation}/**'],
+    ignores: tests,
+    rules: {
+      'no-restricted-syntax': [
+        'error',
+        {
+          selector: 'Literal[value=/^(parallelism|max_active_|pool:|depends_on_past)/]',
+          message: 'Only limits/ knows one limit from another.',
+        },
+      ],
+    },
+  },
   forbid(['server/src/**'], { regex: '/engine/src/(?!analysis$)', message: 'Use the facade, engine/src/analysis.' }),
   forbid(['client/**'], {
-    regex: '/engine/|/server/src/(?!(protocol|page|clock)$)',
+    regex: '/engine/(?!src/base/(text|collections)$)|/server/src/(?!(protocol|page|clock)$)',
     message: 'The client knows only the protocol, and what it shares with a report.',
   }),
 );

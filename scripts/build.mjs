@@ -1,6 +1,6 @@
 // Bundles the command line, the language server, its worker, the extension and the capacity page
 // into dist/, or into the folder given.
-import { existsSync, mkdirSync, readdirSync, readFileSync } from 'node:fs';
+import { mkdirSync, readdirSync, readFileSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import path from 'node:path';
 import { build } from 'esbuild';
@@ -65,6 +65,4 @@ for (const file of grammars) write(path.basename(file), read(file));
 const inputs = bundles.flatMap(({ metafile }) => Object.keys(metafile.inputs));
 write('THIRD-PARTY-NOTICES.txt', licenceNotices(root, [...inputs, ...grammars]));
 
-const rulePages = path.join(root, 'docs/rules');
-for (const page of existsSync(rulePages) ? readdirSync(rulePages) : [])
-  write(`rules/${page}`, read(`docs/rules/${page}`));
+for (const name of readdirSync(path.join(root, 'docs/rules'))) write(`rules/${name}`, read(`docs/rules/${name}`));

@@ -1,6 +1,7 @@
 const patterns = [
-  '**/*.{py,cfg,env,yaml,yml,json,toml,tf,tfvars,sh,txt,Dockerfile}',
-  '**/{.env*,.airflowignore,Dockerfile*,Makefile}',
+  '**/*.{py,cfg,env,envrc,yaml,yml,json,toml,tf,tfvars,sh,bash,mk,txt,in,ini,lock,Dockerfile,dockerfile}',
+  '**/{.env*,*.env.*,env.*,airflow.cfg.*,.airflowignore,.dockerignore,Dockerfile*,Containerfile*,Pipfile}',
+  '**/{Makefile,makefile,GNUmakefile,Justfile,justfile,entrypoint,docker-entrypoint}',
 ];
 
 /** By name rather than by language, since most of these formats have a language only through another extension. */

@@ -10,6 +10,7 @@ import {
   workspace,
 } from 'vscode';
 import { servedDocuments } from './documents';
+import { plain } from './plain';
 import type { Server } from './server';
 
 /** The language status item: which deployment and which Airflow the open file's answers are for. */
@@ -29,9 +30,8 @@ export class EnvironmentItem implements Disposable {
     const { active, problem } = status;
     const item = (this.item ??= languages.createLanguageStatusItem('dagcap.environment', servedDocuments));
     item.name = 'dagcap Environment';
-    item.text = `${active.name}, Airflow ${active.airflow}`;
-    // As in a notification, `[text](target)` would become a link here.
-    item.detail = (problem ?? 'dagcap').replaceAll('](', '] (');
+    item.text = plain(`${active.name}, Airflow ${active.airflow}`);
+    item.detail = plain(problem ?? 'dagcap');
     item.severity = problem ? LanguageStatusSeverity.Warning : LanguageStatusSeverity.Information;
     item.command = { title: 'Switch', command: 'dagcap.selectEnvironment', tooltip: active.notes.join('\n') };
   }
@@ -57,9 +57,9 @@ export async function selectEnvironment(server: Server): Promise<void> {
 
   const choices = status.available.map(({ name, sources }): Choice => ({
     name,
-    label: name,
+    label: plain(name),
     description: name === status.active.name ? 'in use' : undefined,
-    detail: sources.join(', '),
+    detail: plain(sources.join(', ')),
   }));
   const automatic: Choice = { name: undefined, label: 'Automatic', detail: 'The deployment nearest to each DAG' };
   const choice = await window.showQuickPick([...choices, automatic], {

@@ -66,7 +66,8 @@ export class CapacityPanel implements Disposable {
 
   private async receive(message: FromPage): Promise<void> {
     if (message.kind === 'ready') return this.post({ kind: 'show', selection: this.selection });
-    if (message.kind === 'reveal') return showSource(message.at, this.panel?.viewColumn === ViewColumn.One ? ViewColumn.Two : ViewColumn.One);
+    if (message.kind === 'reveal')
+      return showSource(message.at, this.panel?.viewColumn === ViewColumn.One ? ViewColumn.Two : ViewColumn.One);
     const result = await this.server.ask(message.method, message.params as never);
     this.post({ kind: 'reply', id: message.id, result });
     const { followUp } = result as { followUp?: FollowUp };
@@ -74,7 +75,10 @@ export class CapacityPanel implements Disposable {
   }
 }
 
-export async function showSource({ file, line, column, endLine, endColumn }: Location, viewColumn?: ViewColumn): Promise<void> {
+export async function showSource(
+  { file, line, column, endLine, endColumn }: Location,
+  viewColumn?: ViewColumn,
+): Promise<void> {
   const selection = new Range(line - 1, column - 1, endLine - 1, endColumn - 1);
   await window.showTextDocument(Uri.file(file), { selection, viewColumn });
 }

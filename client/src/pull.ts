@@ -4,6 +4,7 @@ import { execFile } from 'node:child_process';
 import { type ExtensionContext, ProgressLocation, Uri, window, workspace } from 'vscode';
 import type { PullOutcome } from '../../server/src/protocol';
 import { activeUri, useEnvironment } from './environment';
+import { plain } from './plain';
 import { askLogin, type LoginVariables, rememberLogin } from './pull-login';
 import type { Server } from './server';
 
@@ -69,7 +70,7 @@ async function askBase(server: Server, uri: Uri): Promise<string[] | undefined> 
   const choice = await window.showQuickPick(
     [
       { label: 'None', description: 'or that of the last pull', flags: [] },
-      ...described.map(({ name }) => ({ label: name, flags: [`--base=${name}`] })),
+      ...described.map(({ name }) => ({ label: plain(name), flags: [`--base=${name}`] })),
     ],
     {
       placeHolder: 'Which file deploys this server? Its workers, mounts and variables are used.',
@@ -91,19 +92,15 @@ function runPull(
   const env = { ...process.env, ...noLogin, ...login, ELECTRON_RUN_AS_NODE: '1' };
   const cwd = workspace.workspaceFolders?.[0]?.uri.fsPath;
   const options = { location: ProgressLocation.Notification, title: 'Reading from Airflow', cancellable: true };
-  return window.withProgress(
-    options,
-    (_, cancellation) =>
-      new Promise((resolve) => {
-        const child = execFile(process.execPath, args, { env, cwd }, (error, stdout, stderr) => {
-          if (cancellation.isCancellationRequested) resolve(undefined);
-          else if (stdout.trimEnd().endsWith('}')) resolve(JSON.parse(stdout) as PullOutcome);
-          else
-            resolve({ failure: 'usage', message: stderr.trim() || `The pull ended early (${String(error?.code)}).` });
-        });
-        cancellation.onCancellationRequested(() => child.kill());
-      }),
-  );
+  return window.withProgress(options, async (_, cancellation) => {
+    const [stdout, stderr] = await new Promise<[string, string]>((resolve) => {
+      const child = execFile(process.execPath, args, { env, cwd }, (_error, ...output) => resolve(output));
+      cancellation.onCancellationRequested(() => child.kill());
+    });
+    if (cancellation.isCancellationRequested) return undefined;
+    if (stdout.trimEnd().endsWith('}')) return JSON.parse(stdout) as PullOutcome;
+    return { failure: 'usage', message: stderr.trim() || 'The pull ended early.' };
+  });
 }
 
 /** Shows the failure, and gives the flags with which the user wants to try again. */
@@ -128,9 +125,4 @@ async function announce(outcome: PullOutcome & { failure?: undefined }, uri: Uri
   const choice = await window.showInformationMessage(message, 'Use It', 'Open File');
   if (choice === 'Use It') await useEnvironment(uri, outcome.name);
   if (choice === 'Open File') await window.showTextDocument(Uri.file(outcome.file));
-}
-
-/** In a notification, `[text](target)` would become a link. */
-function plain(message: string): string {
-  return message.replaceAll('](', '] (');
 }

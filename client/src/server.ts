@@ -54,13 +54,18 @@ export class Server {
     return (await request.catch(() => null)) ?? undefined;
   }
 
-  async ask<M extends keyof ViewRequests>(method: M, params: ViewRequests[M]['params']): Promise<ViewRequests[M]['result']> {
+  async ask<M extends keyof ViewRequests>(
+    method: M,
+    params: ViewRequests[M]['params'],
+  ): Promise<ViewRequests[M]['result']> {
     await this.lastTransition;
     if (!this.client?.isRunning()) return { refusal: 'dagcap is not running here.' };
-    return this.client.sendRequest<ViewRequests[M]['result']>(viewRequestName(method), params).catch((error: unknown) => {
-      this.log.error(String(error));
-      return { refusal: 'dagcap could not work this out. Its log says why.' };
-    });
+    return this.client
+      .sendRequest<ViewRequests[M]['result']>(viewRequestName(method), params)
+      .catch((error: unknown) => {
+        this.log.error(String(error));
+        return { refusal: 'dagcap could not work this out. Its log says why.' };
+      });
   }
 
   private replaceClient(next: () => LanguageClient | undefined): Promise<void> {

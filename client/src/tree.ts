@@ -1,4 +1,5 @@
 import { EventEmitter, ThemeColor, ThemeIcon, type TreeDataProvider, TreeItem, TreeItemCollapsibleState } from 'vscode';
+import { count, withoutCodeMarks } from '../../engine/src/base/text';
 import type { Selection } from '../../server/src/page';
 import { type DagLine, type Location, type PoolLine, type ProjectOverview } from '../../server/src/protocol';
 import type { Server } from './server';
@@ -45,7 +46,11 @@ function branch(label: string, children: Row[], state = TreeItemCollapsibleState
 }
 
 function sectionsOf({ dags, pools }: ProjectOverview): Row[] {
-  const dagRows = dags.map((dag) => ({ ...dagRow(dag, dag.brief), iconPath: icons[dag.state], tooltip: dag.headline.replaceAll('`', '') }));
+  const dagRows = dags.map((dag) => ({
+    ...dagRow(dag, dag.brief),
+    iconPath: icons[dag.state],
+    tooltip: withoutCodeMarks(dag.headline),
+  }));
   return [
     { ...branch('DAGs', dagRows), description: String(dags.length) },
     { ...branch('Pools', pools.map(poolRow)), description: String(pools.length) },
@@ -62,7 +67,7 @@ function poolRow({ name, size, origin, environment, at, dags }: PoolLine): Row {
   const users = dags.map((dag) => dagRow(dag, `wants ${dag.demand}`));
   return {
     ...branch(name, users, TreeItemCollapsibleState.Collapsed),
-    description: `size ${size}, ${dags.length} ${dags.length === 1 ? 'DAG' : 'DAGs'}`,
+    description: `size ${size}, ${count(dags.length, 'DAG')}`,
     tooltip: `${origin}, in environment ${environment}`,
     iconPath: new ThemeIcon('layers'),
     at,

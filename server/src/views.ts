@@ -10,7 +10,9 @@ export function overviewOf({ project, paths, owns }: Scope): ProjectOverview {
     root: project.root,
     name: path.basename(project.root),
     dags: dags.filter(({ at }) => owns(at.file)),
-    pools: pools.map((pool) => ({ ...pool, dags: pool.dags.filter(({ at }) => owns(at.file)) })).filter((pool) => pool.dags.length > 0),
+    pools: pools
+      .map((pool) => ({ ...pool, dags: pool.dags.filter(({ at }) => owns(at.file)) }))
+      .filter((pool) => pool.dags.length > 0),
   };
 }
 

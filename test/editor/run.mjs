@@ -71,7 +71,8 @@ const suites = flags['readme-screenshot']
 
 try {
   const [editor, extension] = [await chooseEditor(), await unpackedExtension()];
-  for (const suite of wanted.length > 0 ? wanted : Object.keys(suites)) await runSuite(suite, suites[suite], editor, extension);
+  for (const suite of wanted.length > 0 ? wanted : Object.keys(suites))
+    await runSuite(suite, suites[suite], editor, extension);
 } catch (error) {
   console.error(error.message);
   process.exitCode = 1;

@@ -39,14 +39,22 @@ export function App({ source }: { source: Source }): JSX.Element | null {
       <header>
         <nav aria-label="Views">
           {tabs.map(([tab, title]) => (
-            <button type="button" aria-current={selection.tab === tab} onClick={() => setSelection({ ...selection, tab })}>
+            <button
+              type="button"
+              aria-current={selection.tab === tab}
+              onClick={() => setSelection({ ...selection, tab })}
+            >
               {title}
             </button>
           ))}
         </nav>
         {selection.tab === 'dag' && dags.length > 1 && <DagPicker dags={dags} current={dag} onPick={open} />}
         {selection.tab === 'workspace' && projects.length > 1 && (
-          <ProjectPicker projects={projects} current={project} onPick={(picked) => setSelection({ tab: 'workspace', dag: refOf(picked?.dags[0]) })} />
+          <ProjectPicker
+            projects={projects}
+            current={project}
+            onPick={(picked) => setSelection({ tab: 'workspace', dag: refOf(picked?.dags[0]) })}
+          />
         )}
       </header>
       {selection.tab === 'dag' && dag ? (
@@ -66,7 +74,11 @@ function refOf(line: Pick<DagLine, 'id' | 'at'> | undefined): Selection['dag'] {
   return line && { id: line.id, file: line.at.file };
 }
 
-function DagPicker(props: { dags: readonly DagLine[]; current: Selection['dag']; onPick: (dag?: DagLine) => void }): JSX.Element {
+function DagPicker(props: {
+  dags: readonly DagLine[];
+  current: Selection['dag'];
+  onPick: (dag?: DagLine) => void;
+}): JSX.Element {
   const { dags, current, onPick } = props;
   const chosen = dags.findIndex(({ id, at }) => id === current?.id && at.file === current.file);
   return (
@@ -85,7 +97,11 @@ function ProjectPicker(props: {
 }): JSX.Element {
   const { projects, current, onPick } = props;
   return (
-    <select aria-label="Project" value={current?.root} onChange={({ currentTarget }) => onPick(projects[currentTarget.selectedIndex])}>
+    <select
+      aria-label="Project"
+      value={current?.root}
+      onChange={({ currentTarget }) => onPick(projects[currentTarget.selectedIndex])}
+    >
       {projects.map(({ root, name }) => (
         <option value={root}>{name}</option>
       ))}
@@ -98,7 +114,8 @@ function Empty({ reason }: { reason?: string }): JSX.Element {
     <Notice title={reason ?? 'No DAGs found'}>
       <p>Open a Python file that makes an Airflow DAG, and this page shows how many of its tasks run at once.</p>
       <p>
-        If your DAGs are in an unusual place, name the folder under <code>dags-folders</code> in <code>dagcap.toml</code>.
+        If your DAGs are in an unusual place, name the folder under <code>dags-folders</code> in{' '}
+        <code>dagcap.toml</code>.
       </p>
     </Notice>
   );

@@ -1,6 +1,6 @@
+import { numeral } from '../../../engine/src/base/text';
 import { spanText, timeOfDay } from '../../../server/src/clock';
 import type { Timeline } from '../../../server/src/protocol';
-import { numeral } from './parts';
 
 /** What a time axis counts: waves, seconds from the start, or seconds after midnight. */
 export type AxisUnit = Timeline['unit'] | 'day';

@@ -1,3 +1,4 @@
+import { groupBy } from '../../../engine/src/base/collections';
 import type { GraphTask } from '../../../server/src/protocol';
 
 /** A box of the drawing: one task, one group, or several that are alike. */
@@ -67,17 +68,14 @@ function groupBoxes(tasks: readonly GraphTask[], openLevels: number): Box[] {
 
 /** Boxes with one key become one box, when there are at least `fewest`. */
 function merged(boxes: readonly Box[], fewest: number, keyOf: (box: Box, index: number) => string): Box[] {
-  const alike = new Map<string, Box[]>();
-  for (const [index, box] of boxes.entries()) {
-    const key = `${String(box.isGroup)} ${keyOf(box, index)}`;
-    if (!alike.get(key)?.push(box)) alike.set(key, [box]);
-  }
+  const alike = groupBy(boxes.entries(), ([index, box]) => `${String(box.isGroup)} ${keyOf(box, index)}`);
   const joined = (some: readonly Box[]): Box => ({
     names: some.flatMap(({ names }) => names),
     isGroup: some.every(({ isGroup }) => isGroup),
     members: some.flatMap(({ members }) => members),
   });
   return [...alike.values()]
+    .map((entries) => entries.map(([, box]) => box))
     .flatMap((some) => (some.length >= fewest ? [joined(some)] : some))
     .sort((a, b) => (a.members[0] ?? 0) - (b.members[0] ?? 0));
 }

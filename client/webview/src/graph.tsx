@@ -1,9 +1,10 @@
 import type { JSX } from 'preact';
 import { useContext, useMemo, useState } from 'preact/hooks';
+import { count, numeral } from '../../../engine/src/base/text';
 import type { GraphTask } from '../../../server/src/protocol';
 import { fold, levelsToOpen, titleOf, type Box } from './fold';
 import { boxSize, drawingsOf, type Point } from './layout';
-import { counted, fileAndLine, numeral, Place, Reveal, Section, shortened, useFirst } from './parts';
+import { fileAndLine, Place, Reveal, Section, shortened, useFirst } from './parts';
 import { seriesOf } from './series';
 import { useWidth } from './use-width';
 
@@ -99,7 +100,7 @@ function LevelPicker({
     >
       {Array.from({ length: levels + 1 }, (_, open) => (
         <option value={open}>
-          {open === 0 ? 'Groups collapsed' : open === levels ? 'Groups open' : `${counted(open, 'level')} open`}
+          {open === 0 ? 'Groups collapsed' : open === levels ? 'Groups open' : `${count(open, 'level')} open`}
         </option>
       ))}
     </select>
@@ -166,9 +167,8 @@ function Node(props: {
 function sizeOf({ names, isGroup }: Box, members: readonly GraphTask[]): string {
   const [only, another] = members;
   if (!another) return only?.copies === undefined ? '1 task' : `copies: ${only.copies}`;
-  const tasks =
-    counted(members.length, 'task') + (members.some(({ copies }) => copies !== undefined) ? ', mapped' : '');
-  return isGroup ? `${counted(names.length, 'group')}, ${tasks}` : tasks;
+  const tasks = count(members.length, 'task') + (members.some(({ copies }) => copies !== undefined) ? ', mapped' : '');
+  return isGroup ? `${count(names.length, 'group')}, ${tasks}` : tasks;
 }
 
 function Members({ tasks }: { tasks: readonly GraphTask[] }): JSX.Element {

@@ -15,7 +15,7 @@ export function LimitsSection({ bars }: { bars: readonly Bar[] }): JSX.Element {
                 <Sentence text={bar.label} /> {bar.binds && <span class="badge strong">binds</span>}
               </span>
               <span class="figures">
-                {bar.demand === 'unknown' ? 'demand unknown' : `${bar.demand} wanted`}, <Allowed size={bar.size} />
+                {wanted(bar.demand)}, <Allowed size={bar.size} />
               </span>
             </div>
             <Meter size={bar.value} asked={bar.asked.max ?? Math.max(bar.asked.min, bar.value ?? 0)} />
@@ -33,6 +33,10 @@ export function LimitsSection({ bars }: { bars: readonly Bar[] }): JSX.Element {
       {toggle}
     </Section>
   );
+}
+
+export function wanted(demand: string): string {
+  return demand === 'unknown' ? 'demand unknown' : `${demand} wanted`;
 }
 
 export function Allowed({ size }: { size: string }): JSX.Element {

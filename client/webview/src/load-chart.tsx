@@ -1,7 +1,7 @@
 import type { JSX } from 'preact';
+import { numeral, withoutCodeMarks } from '../../../engine/src/base/text';
 import type { Day } from '../../../server/src/protocol';
 import { ticksOf, tickText, type AxisUnit } from './axis';
-import { numeral, plain } from './parts';
 import { waitFill } from './series';
 import { useWidth } from './use-width';
 
@@ -100,7 +100,7 @@ function Plot({ title, width, height, step, unit, layers, ceilings }: PlotProps)
         <g class="ceiling">
           <line x1={x(0)} x2={x(totals.length)} y1={y(size)} y2={y(size)} />
           <text class="end" x={x(totals.length)} y={y(size) - 4}>
-            {plain(label)}: {numeral(size)}
+            {withoutCodeMarks(label)}: {numeral(size)}
           </text>
         </g>
       ))}

@@ -1,21 +1,16 @@
 // Small pieces that every view uses.
 import { createContext, type ComponentChildren, type JSX } from 'preact';
 import { useContext, useState } from 'preact/hooks';
+import { codeSpan, numeral } from '../../../engine/src/base/text';
 import type { Location } from '../../../server/src/protocol';
 import type { Source } from './source';
 
 export const Reveal = createContext<Source['reveal']>(undefined);
 
-const codeSpan = /(`+) ?(.*?) ?\1(?!`)/g;
-
 /** One of the engine's sentences, in which users' names are code spans. */
 export function Sentence({ text }: { text: string }): JSX.Element {
   // Splitting gives the text between spans, then each span's fence and content.
   return <>{text.split(codeSpan).map((part, index) => [part, null, <code>{part}</code>][index % 3])}</>;
-}
-
-export function plain(sentence: string): string {
-  return sentence.replace(codeSpan, '$2');
 }
 
 export function Sentences({ texts, quiet }: { texts: readonly string[]; quiet?: boolean }): JSX.Element | null {
@@ -96,14 +91,6 @@ export function useFirst<T>(items: readonly T[], first: number): [readonly T[], 
     <Link onClick={() => setShowsAll(!showsAll)}>{showsAll ? 'Show fewer' : `Show all ${numeral(items.length)}`}</Link>
   );
   return [showsAll ? items : items.slice(0, first), toggle];
-}
-
-export function numeral(amount: number): string {
-  return amount.toLocaleString('en');
-}
-
-export function counted(amount: number, noun: string): string {
-  return `${numeral(amount)} ${noun}${amount === 1 ? '' : 's'}`;
 }
 
 /** A whole number from 1 up; `undefined` for an empty field. */

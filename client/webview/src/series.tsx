@@ -5,7 +5,13 @@ import { Sentence } from './parts';
 const colours = 6;
 
 /** Each is drawn on a tile of 8 by 8. */
-const patterns = ['M-2 2L2-2M0 8L8 0M6 10L10 6', 'M2 0V8M6 0V8', 'M-2 6L2 10M0 0L8 8M6-2L10 2', 'M0 2H8M0 6H8', 'M0 0L8 8M0 8L8 0'];
+const patterns = [
+  'M-2 2L2-2M0 8L8 0M6 10L10 6',
+  'M2 0V8M6 0V8',
+  'M-2 6L2 10M0 0L8 8M6-2L10 2',
+  'M0 2H8M0 6H8',
+  'M0 0L8 8M0 8L8 0',
+];
 
 /** The class that sets `--series`. */
 export function seriesOf(index: number): string {
@@ -17,7 +23,13 @@ export function waitFill(cause: number): string {
 }
 
 /** Defines the fills that `waitFill` names, and says what each stands for. */
-export function WaitLegend({ causes, children }: { causes: readonly string[]; children?: JSX.Element | false }): JSX.Element {
+export function WaitLegend({
+  causes,
+  children,
+}: {
+  causes: readonly string[];
+  children?: JSX.Element | false;
+}): JSX.Element {
   return (
     <ul class="legend">
       <li>
@@ -29,7 +41,13 @@ export function WaitLegend({ causes, children }: { causes: readonly string[]; ch
         <li>
           <svg class="swatch" viewBox="0 0 16 12" aria-hidden="true">
             {index < patterns.length && (
-              <pattern id={`wait-${index}`} class={`wait ${seriesOf(index + 1)}`} width={8} height={8} patternUnits="userSpaceOnUse">
+              <pattern
+                id={`wait-${index}`}
+                class={`wait ${seriesOf(index + 1)}`}
+                width={8}
+                height={8}
+                patternUnits="userSpaceOnUse"
+              >
                 <rect width={8} height={8} />
                 <path d={patterns[index]} />
               </pattern>

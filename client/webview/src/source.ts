@@ -3,7 +3,10 @@ import type { Location, ViewRequests } from '../../../server/src/protocol';
 
 /** Where the page gets its answers: the language server, or the data that a report carries. */
 export interface Source {
-  readonly ask: <M extends keyof ViewRequests>(method: M, params: ViewRequests[M]['params']) => Promise<ViewRequests[M]['result']>;
+  readonly ask: <M extends keyof ViewRequests>(
+    method: M,
+    params: ViewRequests[M]['params'],
+  ) => Promise<ViewRequests[M]['result']>;
   /** Absent in a report, which can neither open a file nor work out another answer. */
   readonly reveal?: (at: Location) => void;
   /** Starts the messages, the first of which says what to show. */
@@ -38,7 +41,8 @@ export function editorSource(): Source {
 export function reportSource({ project, views, day }: ReportData): Source {
   const answers: { [M in keyof ViewRequests]: (params: ViewRequests[M]['params']) => ViewRequests[M]['result'] } = {
     projects: () => [project],
-    dag: ({ file, dagId }) => views.find(({ id, at }) => id === dagId && at.file === file) ?? { refusal: 'This DAG is not in the report.' },
+    dag: ({ file, dagId }) =>
+      views.find(({ id, at }) => id === dagId && at.file === file) ?? { refusal: 'This DAG is not in the report.' },
     day: () => day,
     apply: () => ({ refusal: 'A report cannot edit files.' }),
   };
@@ -47,6 +51,9 @@ export function reportSource({ project, views, day }: ReportData): Source {
     ask: (method, params) => Promise.resolve(answers[method](params)),
     remember: () => undefined,
     listen: (listener) =>
-      listener({ kind: 'show', selection: only && !another ? { tab: 'dag', dag: { id: only.id, file: only.at.file } } : { tab: 'workspace' } }),
+      listener({
+        kind: 'show',
+        selection: only && !another ? { tab: 'dag', dag: { id: only.id, file: only.at.file } } : { tab: 'workspace' },
+      }),
   };
 }

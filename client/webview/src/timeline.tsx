@@ -1,10 +1,11 @@
 import type { ComponentChildren, JSX } from 'preact';
 import { useContext } from 'preact/hooks';
+import { count, withoutCodeMarks } from '../../../engine/src/base/text';
 import { spanText } from '../../../server/src/clock';
 import type { DagView, TimelineRow, TimelineView } from '../../../server/src/protocol';
 import { ticksOf, tickText } from './axis';
 import { LoadChart } from './load-chart';
-import { counted, NumberField, plain, Reveal, Section, Sentence, Sentences, shortened, useFirst } from './parts';
+import { NumberField, Reveal, Section, Sentence, Sentences, shortened, useFirst } from './parts';
 import { waitFill, WaitLegend } from './series';
 import { useWidth } from './use-width';
 
@@ -60,7 +61,7 @@ function Chart({ timeline }: { timeline: TimelineView }): JSX.Element {
   const left = letters * characterWidth + 10;
   const length = Math.max(...rows.map(({ end }) => end));
   const x = (time: number): number => left + ((width - left - 20) * time) / length;
-  const lengthText = (time: number): string => (unit === 'waves' ? counted(time, 'wave') : spanText(time));
+  const lengthText = (time: number): string => (unit === 'waves' ? count(time, 'wave') : spanText(time));
   const height = axisHeight + rows.length * rowHeight;
 
   const drawRow = (row: TimelineRow, index: number): JSX.Element => {
@@ -72,7 +73,7 @@ function Chart({ timeline }: { timeline: TimelineView }): JSX.Element {
       cause: causes.findIndex(({ limit }) => limit === wait.limit),
     }));
     const waited = spans.map(
-      (span) => `waits ${lengthText(span.to - span.from)} on ${plain(causes[span.cause]?.label ?? '')}`,
+      (span) => `waits ${lengthText(span.to - span.from)} on ${withoutCodeMarks(causes[span.cause]?.label ?? '')}`,
     );
     const description = `${labelOf(row)}: ${[...waited, `runs ${lengthText(end - start)}`].join(', ')}`;
     return (
@@ -110,7 +111,7 @@ function Chart({ timeline }: { timeline: TimelineView }): JSX.Element {
   };
   return (
     <>
-      <WaitLegend causes={causes.map(({ label, instances }) => `${label} (${counted(instances, 'task')})`)} />
+      <WaitLegend causes={causes.map(({ label, instances }) => `${label} (${count(instances, 'task')})`)} />
       {load && <LoadChart load={load} ceilings={[]} unit={unit} />}
       <div ref={frame}>
         {width > 0 && (
@@ -133,7 +134,7 @@ function Chart({ timeline }: { timeline: TimelineView }): JSX.Element {
       <p class="quiet">
         {toggle}{' '}
         {rowsLeftOut > 0 && (
-          <Sentence text={`${counted(rowsLeftOut, 'later row')} are left out; \`dagcap simulate\` has them all.`} />
+          <Sentence text={`${count(rowsLeftOut, 'later row')} are left out; \`dagcap simulate\` has them all.`} />
         )}
       </p>
     </>

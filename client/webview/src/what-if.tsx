@@ -1,7 +1,8 @@
 import type { JSX } from 'preact';
 import { useState } from 'preact/hooks';
+import { numeral, withoutCodeMarks } from '../../../engine/src/base/text';
 import type { DagView, ViewRequests } from '../../../server/src/protocol';
-import { NumberField, numeral, plain, Section, Sentence, useFirst } from './parts';
+import { NumberField, Section, Sentence, useFirst } from './parts';
 
 export interface Trial {
   readonly runs: number;
@@ -119,13 +120,13 @@ function Slider(props: {
       </span>
       <input
         type="range"
-        aria-label={plain(label)}
+        aria-label={withoutCodeMarks(label)}
         min={1}
         max={Math.max(reach, value ?? 0)}
         value={value ?? reach}
         onInput={({ currentTarget }) => onChange(currentTarget.valueAsNumber)}
       />
-      <NumberField label={plain(label)} value={value ?? undefined} placeholder="–" onChange={onChange} />
+      <NumberField label={withoutCodeMarks(label)} value={value ?? undefined} placeholder="–" onChange={onChange} />
       <span class="quiet was">{value !== written && `was ${written === null ? '–' : numeral(written)}`}</span>
     </div>
   );

@@ -1,9 +1,10 @@
 import type { JSX } from 'preact';
+import { count, numeral } from '../../../engine/src/base/text';
 import { spanText, timeOfDay } from '../../../server/src/clock';
 import type { DagLine, Day, PoolLine, ProjectOverview } from '../../../server/src/protocol';
-import { Allowed, Meter } from './limits';
+import { Allowed, Meter, wanted } from './limits';
 import { LoadChart } from './load-chart';
-import { counted, Link, Notice, numeral, Place, Section, Sentence, Sentences, useFirst } from './parts';
+import { Link, Notice, Place, Section, Sentence, Sentences, useFirst } from './parts';
 import { WaitLegend } from './series';
 import type { Source } from './source';
 import { DurationField } from './timeline';
@@ -90,7 +91,7 @@ function Rushes({ rushes }: Pick<Day, 'rushes'>): JSX.Element {
         {rushes.map(({ at, dags }) => (
           <tr>
             <td>{timeOfDay(at)}</td>
-            <td class="number">{counted(dags.length, 'DAG')}</td>
+            <td class="number">{count(dags.length, 'DAG')}</td>
             <td class="wraps wide">
               <Names ids={dags} />
             </td>
@@ -141,7 +142,6 @@ function Pool({
   onOpen: Open;
 }): JSX.Element {
   const [shown, toggle] = useFirst(pool.dags, 4);
-  const asked = pool.dags.reduce((total, dag) => total + dag.asked, 0);
   return (
     <li>
       <div class="row">
@@ -149,12 +149,14 @@ function Pool({
           <code>{pool.name}</code> {namesEnvironment && <span class="quiet">{pool.environment}</span>}
         </span>
         <span class="figures">
-          {counted(pool.dags.length, 'DAG')} can want {numeral(asked)}, <Allowed size={pool.size} />
+          {wanted(pool.demand)}, <Allowed size={pool.size} />
         </span>
       </div>
-      <Meter size={pool.value} asked={asked} />
+      <Meter size={pool.value} asked={pool.asked} />
       <div class="row quiet">
-        <span>if each were at its widest</span>
+        <span>
+          slots, with {count(pool.dags.length, 'DAG')} at {pool.dags.length === 1 ? 'its' : 'their'} widest
+        </span>
         <Place at={pool.at}>
           <Sentence text={pool.origin} />
         </Place>

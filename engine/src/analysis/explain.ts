@@ -4,12 +4,12 @@ import { isMapped } from '../model/task';
 import { runsDue } from '../schedule';
 import { answerFor, binds, uniqueGaps, type Answer } from './answers/answer';
 import { placeOfDag } from './answers/places';
-import { dagsOf, versionsOf, type AnalysedDag } from './answers/readings';
+import { dagsOf, type AnalysedDag } from './answers/readings';
 import { type DagExplanation, type ExplainRequest, type Explanation, type GapReport, type LimitReport } from './api';
 import { dagsNamed, refuseFaultyOptions } from './lookup';
 import { advice } from './wording/advice';
 import { amount } from './wording/amounts';
-import { summaryOf } from './wording/environment';
+import { summaryOf, summaryOfFile } from './wording/environment';
 import { headline } from './wording/headline';
 import { labelOf, originOf, scopeOf, sizeOf } from './wording/limits';
 import { plainVoice } from './wording/voice';
@@ -39,7 +39,7 @@ export function explain(workspace: Workspace, { paths, dagId, runs }: ExplainReq
 }
 
 function explainDag(workspace: Workspace, analysed: AnalysedDag, runs: number): DagExplanation {
-  const { sources, environments, choices } = workspace;
+  const { sources, choices } = workspace;
   const voice = plainVoice(sources);
   const answer = answerFor(analysed, (deployed) => deployed.capacity(runs));
   const { dag } = answer.shown;
@@ -49,7 +49,7 @@ function explainDag(workspace: Workspace, analysed: AnalysedDag, runs: number): 
   return {
     id: dag.id,
     at: sources.locate(placeOfDag(dag)),
-    environment: summaryOf(workspace, environments.active(dag.file), voice, versionsOf(analysed.source)),
+    environment: summaryOfFile(workspace, analysed.source, voice),
     runs,
     peak: peakReport(answer),
     binding: answer.binding.length > 0 ? answer.binding : ['graph'],

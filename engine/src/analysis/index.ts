@@ -8,7 +8,7 @@ export type * from './views/api';
 export type * from './what-if/api';
 export { applyTextEdits } from './actions';
 export { openProject } from './project';
-export { withoutCodeMarks } from './wording/voice';
+export { amount } from './wording/amounts';
 export { isRelevantFile } from './workspace/project-files';
 
 export { Cancelled } from '../base/budget';
@@ -16,7 +16,7 @@ export { groupBy, sum } from '../base/collections';
 export { isWithin, readText, type Entry, type FileContent, type Files } from '../base/files';
 export { loadGrammars, type GrammarBytes } from '../base/grammars';
 export { Lines, type Position } from '../base/lines';
-export { code, count, printable, series } from '../base/text';
+export { code, count, printable, series, withoutCodeMarks } from '../base/text';
 export type { Version } from '../base/version';
 export {
   carriedOver,

@@ -10,6 +10,14 @@ export function code(text: string): string {
   return fence + padding + shown + padding + fence;
 }
 
+/** Matches what `code` makes: the fence, then the text. */
+export const codeSpan = /(`+) ?(.*?) ?\1(?!`)/g;
+
+/** For where Markdown is not rendered, such as a lens. */
+export function withoutCodeMarks(sentence: string): string {
+  return sentence.replace(codeSpan, '$2');
+}
+
 /** Spells out control characters, line separators and text-direction overrides. */
 export function printable(text: string): string {
   return text.replace(
@@ -24,10 +32,11 @@ export function count(amount: number, singular: string, plural = `${singular}s`)
 }
 
 export function numeral(amount: number): string {
-  return String(amount).replace(/\B(?=(\d{3})+$)/g, ',');
+  return amount.toLocaleString('en-US');
 }
 
 /** "a", "a and b", "a, b and c". */
 export function series(items: readonly string[], conjunction: 'and' | 'or' = 'and'): string {
-  return [items.slice(0, -1).join(', '), ...items.slice(-1)].filter((part) => part !== '').join(` ${conjunction} `);
+  if (items.length < 2) return items.join('');
+  return new Intl.ListFormat('en-GB', { type: conjunction === 'and' ? 'conjunction' : 'disjunction' }).format(items);
 }

@@ -2,7 +2,7 @@ import { valueOf } from '../base/fact';
 import { series } from '../base/text';
 import { poolOfLimit, type Limit } from '../model/capacity';
 import type { Dag } from '../model/dag';
-import type { Turn } from '../model/dial';
+import { dialsOf, type Turn } from '../model/dial';
 import type { Environment } from '../model/environment';
 import type { Codebase } from './codebase';
 import { stepFor, type Step } from './dials';
@@ -69,31 +69,13 @@ function isTooSmall({ tasks }: Dag, { name, size }: Limit): boolean {
 }
 
 /** The alternatives, best first. */
-function turnsFor({ schedulers, workers }: Environment, { limit, to }: Raise): Turn[] {
-  const { name, tasks = [] } = limit;
-  const pool = poolOfLimit(name);
-  if (pool !== undefined) return [{ dial: { kind: 'pool', name: pool }, to }];
-  switch (name) {
-    case 'max_active_tasks': {
-      const isConfigured = limit.source === 'configuration' && limit.size.kind === 'declared';
-      const forAll: Turn[] = isConfigured
-        ? [{ dial: { kind: 'setting', name: 'core.max_active_tasks_per_dag' }, to }]
-        : [];
-      return [...forAll, { dial: { kind: 'dag', name }, to }];
-    }
-    case 'max_active_tis_per_dag':
-    case 'max_active_tis_per_dagrun':
-      return [{ dial: { kind: 'tasks', name, tasks }, to }];
-    case 'parallelism':
-      return [{ dial: { kind: 'setting', name: 'core.parallelism' }, to: Math.ceil(to / (valueOf(schedulers) ?? 1)) }];
-    case 'workers': {
-      // With several sets of workers, which one to grow is a choice about machines.
-      const [only, another] = workers;
-      const replicas = only && !another ? valueOf(only.count) : undefined;
-      if (!only || !replicas) return [];
-      return [{ dial: { kind: 'workers', name: only.name, part: 'concurrency' }, to: Math.ceil(to / replicas) }];
-    }
-    default:
-      return [];
-  }
+function turnsFor(environment: Environment, { limit, to }: Raise): Turn[] {
+  const { schedulers, workers } = environment;
+  return dialsOf(limit, environment).flatMap((dial): Turn[] => {
+    if (dial.kind !== 'workers')
+      return [{ dial, to: limit.name === 'parallelism' ? Math.ceil(to / (valueOf(schedulers) ?? 1)) : to }];
+    // More workers, or which of several sets to grow, is a choice about machines.
+    const replicas = workers.length === 1 && dial.part === 'concurrency' ? valueOf(workers[0]?.count) : undefined;
+    return replicas ? [{ dial, to: Math.ceil(to / replicas) }] : [];
+  });
 }

@@ -1,4 +1,5 @@
 import { assumed, whatIf, type Fact } from '../base/fact';
+import { poolOfLimit, type Limit } from './capacity';
 import type { Dag } from './dag';
 import type { Environment } from './environment';
 
@@ -33,6 +34,33 @@ const taskFields = {
   max_active_tis_per_dag: 'maxActiveTisPerDag',
   max_active_tis_per_dagrun: 'maxActiveTisPerDagrun',
 } as const;
+
+/** The dials that move a limit. Where a DAG inherits a written setting, that comes before the DAG's own argument. */
+export function dialsOf({ name, tasks = [], source, size }: Limit, { workers }: Environment): Dial[] {
+  const pool = poolOfLimit(name);
+  if (pool !== undefined) return [{ kind: 'pool', name: pool }];
+  switch (name) {
+    case 'max_active_tasks':
+    case 'max_active_runs': {
+      const isInherited = source === 'configuration' && size.kind === 'declared';
+      return [
+        ...(isInherited ? [{ kind: 'setting', name: `core.${name}_per_dag` } as const] : []),
+        { kind: 'dag', name },
+      ];
+    }
+    case 'max_active_tis_per_dag':
+    case 'max_active_tis_per_dagrun':
+      return [{ kind: 'tasks', name, tasks }];
+    case 'parallelism':
+      return [{ kind: 'setting', name: 'core.parallelism' }];
+    case 'workers':
+      return workers.flatMap((set) =>
+        (['count', 'concurrency'] as const).map((part) => ({ kind: 'workers', name: set.name, part })),
+      );
+    default:
+      return [];
+  }
+}
 
 /** Absent when nothing sets it. */
 export function readDial({ dag, environment }: Setup, dial: Dial): Fact<number> | undefined {

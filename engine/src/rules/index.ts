@@ -4,3 +4,4 @@
  */
 export { ruleCatalogue } from './catalogue';
 export { checkEnvironment, checkProject, checkWorld } from './run-rules';
+export { nameOfLimit } from './shared/wording';

@@ -1,4 +1,5 @@
 import {
+  amount,
   code,
   count,
   type DagExplanation,
@@ -32,11 +33,8 @@ export function environmentText(environment: EnvironmentSummary): string[] {
   return [environmentTitle(environment), ...environment.notes.flatMap((note) => wrapped(note, 0)).map(colours.dim)];
 }
 
-/** `4`, `4 to 16`, or `4 or more` when nothing known bounds it. */
 export function peakText({ min, max }: DagExplanation['peak']): string {
-  if (max === null) return min === 0 ? 'unknown' : `${min} or more`;
-  if (min === max) return String(max);
-  return min === 0 ? `at most ${max}` : `${min} to ${max}`;
+  return amount({ lo: min, hi: max ?? Infinity });
 }
 
 function environmentTitle({ name, airflow }: EnvironmentSummary): string {

@@ -22,7 +22,18 @@ function program(): Command {
     .version(version)
     .exitOverride()
     .configureOutput({ outputError: (text, write) => write(text.replace(/^error:/, 'dagcap:')) });
-  const commands = [addExplain, addCheck, addPlan, addSimulate, addReport, addConfig, addDiff, addPull, addRule, addLsp];
+  const commands = [
+    addExplain,
+    addCheck,
+    addPlan,
+    addSimulate,
+    addReport,
+    addConfig,
+    addDiff,
+    addPull,
+    addRule,
+    addLsp,
+  ];
   for (const add of commands) add(dagcap);
   // A command ends before optimised WebAssembly would repay its compilation. The server lives long enough.
   return dagcap.hook('preAction', (_, command) => {

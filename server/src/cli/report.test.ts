@@ -1,7 +1,10 @@
+import { execFileSync } from 'node:child_process';
 import { createHash } from 'node:crypto';
+import { statSync } from 'node:fs';
+import { readFile } from 'node:fs/promises';
 import { expect, test } from 'vitest';
 import { config, folderWith, project, wideDag } from '../testing/folder';
-import { dagcap } from '../testing/run';
+import { dagcap, dagcapAsync } from '../testing/run';
 
 const id = '</script><img src=x onerror=alert(1)>';
 
@@ -34,6 +37,13 @@ test('its policy allows its own script and style, and nothing else', () => {
   expect(/Content-Security-Policy" content="(.*?)"/.exec(html)[1]).toBe(
     `default-src 'none'; base-uri 'none'; form-action 'none'; script-src 'sha256-${hash('script')}'; style-src 'sha256-${hash('style')}'`,
   );
+});
+
+test.skipIf(process.platform === 'win32')('it is written into a pipe, which stays one', async () => {
+  const { root, at } = folderWith(project);
+  execFileSync('mkfifo', [at('pipe')]);
+  const [html] = await Promise.all([readFile(at('pipe'), 'utf8'), dagcapAsync(root, ['report', '-o', 'pipe'])]);
+  expect([html.slice(0, 9), statSync(at('pipe')).isFIFO()]).toEqual(['<!doctype', true]);
 });
 
 test('it holds no secret and no path of the machine', () => {

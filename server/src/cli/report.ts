@@ -7,7 +7,16 @@ import { installedFile } from '../installation';
 import { pageHtml, type ReportData, reportDataId } from '../page';
 import { relativePath, toEnginePath } from '../paths';
 import { overviewOf, orRefusal } from '../views';
-import { entriesOf, onlyScope, openSession, parseCount, parseSeconds, type SessionFlags, shownPath, withSessionFlags } from './session';
+import {
+  entriesOf,
+  onlyScope,
+  openSession,
+  parseCount,
+  parseSeconds,
+  type SessionFlags,
+  shownPath,
+  withSessionFlags,
+} from './session';
 import { print, tell, withProgress } from './terminal';
 import { writeText } from './write-text';
 
@@ -29,17 +38,30 @@ export function addReport(program: Command): void {
   withSessionFlags(command, ['html', 'json']).action(report);
 }
 
-async function report(typed: readonly string[], { format, output, runs, duration, ...flags }: ReportFlags): Promise<void> {
+async function report(
+  typed: readonly string[],
+  { format, output, runs, duration, ...flags }: ReportFlags,
+): Promise<void> {
   const session = await openSession(entriesOf(typed), flags);
   const scope = onlyScope(session);
   const { project, paths } = scope;
   const overview = overviewOf(scope);
   const views: DagView[] = [];
-  const steps = overview.dags.map(({ id, at }) => () => views.push(project.view({ paths: [at.file], dagId: id, runs, duration })));
+  const steps = overview.dags.map(
+    ({ id, at }) =>
+      () =>
+        views.push(project.view({ paths: [at.file], dagId: id, runs, duration })),
+  );
   withProgress('Simulating DAGs:', steps);
-  const data: ReportData = { project: { ...overview, root: '.' }, views, day: orRefusal(() => project.day({ paths, duration })) };
+  const data: ReportData = {
+    project: { ...overview, root: '.' },
+    views,
+    day: orRefusal(() => project.day({ paths, duration })),
+  };
   // A report is passed around, so it holds no path of this machine.
-  const json = JSON.stringify(data, (key, value: unknown) => (key === 'file' ? relativePath(project.root, String(value)) : value));
+  const json = JSON.stringify(data, (key, value: unknown) =>
+    key === 'file' ? relativePath(project.root, String(value)) : value,
+  );
 
   const text = format === 'html' ? reportHtml(json) : json;
   const target = output ?? (format === 'html' ? 'dagcap-report.html' : '-');
@@ -50,7 +72,10 @@ async function report(typed: readonly string[], { format, output, runs, duration
 }
 
 function reportHtml(json: string): string {
-  const [script, style] = [readFileSync(installedFile('page.js'), 'utf8'), readFileSync(installedFile('page.css'), 'utf8')];
+  const [script, style] = [
+    readFileSync(installedFile('page.js'), 'utf8'),
+    readFileSync(installedFile('page.css'), 'utf8'),
+  ];
   const hashOf = (text: string): string => `'sha256-${createHash('sha256').update(text).digest('base64')}'`;
   const body = [
     '<noscript>This report draws its charts with JavaScript. It loads nothing from the network.</noscript>',

@@ -1,4 +1,4 @@
-import { accessSync, constants, existsSync, mkdirSync } from 'node:fs';
+import { accessSync, constants, existsSync, mkdirSync, statSync, writeFileSync } from 'node:fs';
 import path from 'node:path';
 import writeFileAtomic from 'write-file-atomic';
 import { UsageError } from '../../../engine/src/analysis';
@@ -13,7 +13,9 @@ export function writeText(file: string, text: string): void {
     // A rename would replace a read-only file without complaint.
     if (existsSync(native)) accessSync(native, constants.W_OK);
     else mkdirSync(path.dirname(native), { recursive: true });
-    writeFileAtomic.sync(native, text);
+    // It would also put a file in the place of a pipe or a device.
+    if (statSync(native, { throwIfNoEntry: false })?.isFile() === false) writeFileSync(native, text);
+    else writeFileAtomic.sync(native, text);
   } catch (error) {
     throw new UsageError(`${shownPath(file)} could not be written: ${causeOf(error)}.`);
   }

@@ -125,28 +125,33 @@ export class Prover {
       ...(touchesConfiguration ? findings.ofConfiguration() : []),
     ];
     const [old, fresh] = [local(this.before), local(after)];
-    const isError = ({ severity }: Finding): boolean => severity === 'error';
-    if (outnumber(fresh.filter(isError), old.filter(isError))) return false;
-
-    const known = new Set(old.map(placedIdentityOf));
-    const isCrossing = (finding: Finding): boolean => !known.has(placedIdentityOf(finding)) && finding.dags.length > 0;
-    if (settles.some(isCrossing)) {
-      old.push(...this.before.acrossDags());
-      fresh.push(...after.acrossDags());
-    }
+    if (addsError(old, fresh)) return false;
     // A raised limit may hand over to the next, which is the same rule with other figures.
-    const isRaise = intent.effects.some(({ kind }) => kind === 'higher-peak');
-    const settled = new Set(settles.map(placedIdentityOf));
-    const rules = new Set(settles.map(identityOf));
-    const staying = old.filter((finding) => !settled.has(placedIdentityOf(finding)));
-    return (
-      isRaise ||
-      !outnumber(
-        fresh.filter((finding) => rules.has(identityOf(finding))),
-        staying,
-      )
-    );
+    if (intent.effects.some(({ kind }) => kind === 'higher-peak')) return true;
+
+    // The rules that look across DAGs are costly, so they run only for a finding that is theirs.
+    const known = new Set(old.map(placedIdentityOf));
+    const isAcrossDags = (finding: Finding): boolean =>
+      !known.has(placedIdentityOf(finding)) && finding.dags.length > 0;
+    return settles.some(isAcrossDags)
+      ? settlesAll(settles, [...old, ...this.before.acrossDags()], [...fresh, ...after.acrossDags()])
+      : settlesAll(settles, old, fresh);
   }
+}
+
+function addsError(old: readonly Finding[], fresh: readonly Finding[]): boolean {
+  const isError = ({ severity }: Finding): boolean => severity === 'error';
+  return outnumber(fresh.filter(isError), old.filter(isError));
+}
+
+/** Of each kind that is to be settled, no more may be left than the old findings that the edit does not claim. */
+function settlesAll(settles: readonly Finding[], old: readonly Finding[], fresh: readonly Finding[]): boolean {
+  const claimed = new Set(settles.map(placedIdentityOf));
+  const kinds = new Set(settles.map(identityOf));
+  return !outnumber(
+    fresh.filter((finding) => kinds.has(identityOf(finding))),
+    old.filter((finding) => !claimed.has(placedIdentityOf(finding))),
+  );
 }
 
 function keyOf({ edits, intent, settles, isSafe }: Claim, { dagFiles }: Changes): string {

@@ -3,6 +3,7 @@ import type { Version } from '../../base/version';
 import type { World } from '../../model/dag';
 import type { Environment } from '../../model/environment';
 import type { DeployedDag } from '../../rules/deployed-dag';
+import type { Sources } from '../workspace/sources';
 
 /** A file that Airflow loads, read in every way that the unknowns allow. */
 export interface AnalysedFile {
@@ -39,6 +40,11 @@ export function dagsOf(source: AnalysedFile): AnalysedDag[] {
     ),
   );
   return [...groupBy(keyed, ({ key }) => key).values()].map((variants) => ({ source, variants }));
+}
+
+/** Whether its answers rest on the last text that parsed. */
+export function isStale({ modules }: AnalysedFile, sources: Sources): boolean {
+  return [...modules].some((file) => sources.isStale(file));
 }
 
 /** The releases that the file may be meant for, newest first. */

@@ -4,8 +4,8 @@ import type { Span } from '../../base/span';
 import { code, count } from '../../base/text';
 import { defaultPool } from '../../model/environment';
 import { answerFor } from '../answers/answer';
-import { versionsOf } from '../answers/readings';
-import { summaryOf } from '../wording/environment';
+import { isStale } from '../answers/readings';
+import { summaryOfFile } from '../wording/environment';
 import type { Voice } from '../wording/voice';
 import type { Workspace } from '../workspace/workspace';
 import { answerHover } from './answer-hover';
@@ -28,16 +28,9 @@ export function codeHover(
   if (!targets) return undefined;
 
   const [{ at, dag }] = targets;
-  const { sources, environments } = workspace;
-  const isStale = [...dag.source.modules].some((module) => sources.isStale(module));
-  const { name, airflow, notes } = summaryOf(
-    workspace,
-    environments.active(dag.source.file),
-    voice,
-    versionsOf(dag.source),
-  );
+  const { name, airflow, notes } = summaryOfFile(workspace, dag.source, voice);
   const markdown = paragraphs(
-    isStale ? '*Stale: this is the answer from before the syntax error.*' : undefined,
+    isStale(dag.source, workspace.sources) ? '*Stale: this is the answer from before the syntax error.*' : undefined,
     body(workspace, targets, voice),
     families.length > 1 ? `This line serves ${count(families.length, 'DAG')}; the widest is shown.` : undefined,
     `Environment ${code(name)}. ${notes.length > 0 ? notes.join(' ') : `Airflow ${airflow}.`}`,

@@ -1,13 +1,13 @@
 import { groupBy } from '../../base/collections';
 import { placeOf } from '../../base/fact';
 import { spanKey, type Span } from '../../base/span';
-import { count, printable } from '../../base/text';
+import { count, printable, withoutCodeMarks } from '../../base/text';
 import { answerFor, binds, type Answer } from '../answers/answer';
 import { placeIn } from '../answers/places';
-import { dagsOf } from '../answers/readings';
+import { dagsOf, isStale } from '../answers/readings';
 import type { Lens } from '../api';
 import { headline } from '../wording/headline';
-import { plainVoice, withoutCodeMarks } from '../wording/voice';
+import { plainVoice } from '../wording/voice';
 import type { Workspace } from '../workspace/workspace';
 
 /** One lens for each line that makes DAGs. A loop or a factory gets one for all of them, about the widest. */
@@ -24,7 +24,7 @@ export function lenses({ dagFiles, sources }: Workspace, file: string): Lens[] {
     const answers = family.map((each) => answerFor(each.dag, (deployed) => deployed.capacity(1)));
     const widest = widestOf(answers);
     const lead = family.length > 1 ? `${count(family.length, 'DAG')}, widest ${printable(widest.shown.dag.id)} · ` : '';
-    const stale = [...dag.source.modules].some((module) => sources.isStale(module)) ? ' (stale)' : '';
+    const stale = isStale(dag.source, sources) ? ' (stale)' : '';
     const target = bindingPlace(widest);
     return {
       at: sources.locate(at),

@@ -4,7 +4,11 @@ import { code, count } from '../../base/text';
 import { letsGo } from '../../limits';
 import type { Task } from '../../model/task';
 import type { History } from '../../simulation';
+import type { Answer } from '../answers/answer';
+import { gapsBetween } from '../answers/differences';
+import type { AnalysedDag } from '../answers/readings';
 import { describeSeconds, someOf } from '../wording/amounts';
+import type { Voice } from '../wording/voice';
 import type { Stage } from './stage';
 
 /** What a simulation had to settle or leave out, each in a sentence. `isAsked`: the user gave the duration. */
@@ -72,6 +76,21 @@ export function assumptionsOf(stage: Stage, { hasOverlooked }: History, isAsked:
           `Some tasks wait although they fit, as the scheduler of Airflow ${environment.version} does not look past ` +
             `those that wait ahead of them. That is counted against ${code('max_active_tasks')}.`,
         ]
+      : []),
+  ];
+}
+
+/** Of a DAG that can be read in several ways, one is simulated. */
+export function readingAssumptions({ variants }: AnalysedDag, { shown }: Answer, voice: Voice): string[] {
+  const { version } = shown.environment;
+  const deciding = gapsBetween(variants).filter(({ affects }) => affects !== 'schedule');
+  const places = [...new Set(deciding.map(({ at }) => voice(at)))];
+  return [
+    ...(places.length > 0
+      ? [`The outcome at ${someOf(places, 'place')} is not known; the one that runs the most tasks at once is taken.`]
+      : []),
+    ...(variants.some(({ deployed }) => deployed.environment.version !== version)
+      ? [`Airflow ${version} is simulated.`]
       : []),
   ];
 }

@@ -1,8 +1,8 @@
 import { groupBy, memoised } from '../../base/collections';
 import type { LimitName } from '../../model/capacity';
+import { nameOfLimit } from '../../rules';
 import { waitIntervals, type History, type Stint } from '../../simulation';
 import { placeOfDag } from '../answers/places';
-import { nameOf } from '../wording/limits';
 import type { Sources } from '../workspace/sources';
 import type { Contention } from './api';
 import { second, type Stage } from './stage';
@@ -38,7 +38,7 @@ export function contentionIn(sources: Sources, stage: Stage, { stints }: History
       const dag = stage.dags[member];
       if (!dag || held.size === 0) return [];
       const behind = [...held].sort(([, a], [, b]) => b - a).map(([other]) => stage.dags[other]?.id ?? '');
-      const label = nameOf(limit, stage.environment);
+      const label = nameOfLimit(limit, stage.environment);
       const [from, longest] = [(start - origin) / second, (end - start) / second];
       return [
         {

@@ -4,21 +4,21 @@ import { backfillRunLimit } from '../../facts/backfill';
 import type { Setup } from '../../model/dial';
 import { runsDue, timetableOf, timetableStep } from '../../schedule';
 import { answerFor } from '../answers/answer';
-import { versionsOf } from '../answers/readings';
 import { UsageError } from '../api';
 import { theDag } from '../lookup';
 import { describeSeconds } from '../wording/amounts';
-import { summaryOf } from '../wording/environment';
+import { summaryOfFile } from '../wording/environment';
 import { headline } from '../wording/headline';
 import { plainVoice } from '../wording/voice';
 import type { Workspace } from '../workspace/workspace';
 import type { Scenario, Simulation, SimulationRequest } from './api';
+import { readingAssumptions } from './assumptions';
 import { drain, type Backlog, type Drain } from './drain';
 import { maxInstances, second, Stage } from './stage';
 import { lengthText, taskTimings, timelineOf } from './timeline';
 
 export function simulateDag(workspace: Workspace, request: SimulationRequest): Simulation {
-  const { sources, environments, choices } = workspace;
+  const { sources, choices } = workspace;
   const { scenario, duration } = request;
   const voice = plainVoice(sources);
   const analysed = theDag(workspace, request);
@@ -36,7 +36,7 @@ export function simulateDag(workspace: Workspace, request: SimulationRequest): S
   const hasDrained = backlog && drained && history.stuck.length === 0;
   return {
     dag: dag.id,
-    environment: summaryOf(workspace, environments.active(dag.file), voice, versionsOf(analysed.source)),
+    environment: summaryOfFile(workspace, analysed.source, voice),
     runs,
     ...timeline,
     ...(hasDrained && {
@@ -46,10 +46,8 @@ export function simulateDag(workspace: Workspace, request: SimulationRequest): S
     isEstimate: drained?.isExact === false,
     assumptions: [
       ...timeline.assumptions,
+      ...readingAssumptions(analysed, answer, voice),
       ...(hasDrained ? drainNotes(stage, scenario, backlog, drained) : []),
-      ...(analysed.variants.some(({ deployed }) => deployed.environment.version !== environment.version)
-        ? [`Airflow ${environment.version} is simulated.`]
-        : []),
     ],
     tasks: taskTimings(stage, history.stints, now),
   };

@@ -4,13 +4,13 @@ import { code, count } from '../../base/text';
 import type { Version } from '../../base/version';
 import type { Dag } from '../../model/dag';
 import type { Environment } from '../../model/environment';
+import { nameOfLimit } from '../../rules';
 import { timetableStep } from '../../schedule';
 import { highestOf, levelsOf, type Demand, type History } from '../../simulation';
 import type { AnalysedDag } from '../answers/readings';
 import { dagsBelow, refuseFaultyOptions } from '../lookup';
 import { describeSeconds, someOf } from '../wording/amounts';
 import { summaryOf } from '../wording/environment';
-import { nameOf } from '../wording/limits';
 import { plainVoice } from '../wording/voice';
 import type { Workspace } from '../workspace/workspace';
 import type { Day, DayRequest } from './api';
@@ -136,7 +136,7 @@ function ceilingsOf({ fleet, environment }: Stage): Day['ceilings'] {
   const lowest = common.reduce((least, cap) => (cap.size < (least?.size ?? Infinity) ? cap : least), everyTask);
   return common
     .filter((cap) => cap === everyTask || cap === lowest)
-    .map(({ limit, size }) => ({ label: nameOf(limit, environment), size }));
+    .map(({ limit, size }) => ({ label: nameOfLimit(limit, environment), size }));
 }
 
 function rushesOf(dags: readonly Dag[], { runs }: History, midnight: number): Day['rushes'] {

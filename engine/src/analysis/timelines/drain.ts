@@ -28,6 +28,8 @@ export interface Drain {
 const maxExactInstances = 50_000;
 /** More runs than this at once are taken to go no faster. */
 const maxBatch = 64;
+/** Runs end in batches. The first and the last have the machine to themselves, so the pace is taken in between. */
+const sample = { batches: 6, from: 2, to: 5 };
 const year = 365 * 86_400_000;
 
 export function drain(stage: Stage, backlog: Backlog): Drain {
@@ -47,14 +49,15 @@ export function drain(stage: Stage, backlog: Backlog): Drain {
   };
   if (!successor && runs * size <= maxExactInstances) return exactly();
 
-  // Runs end in batches, and the first and the last batch have the machine to themselves.
-  const history = stage.playTogether(6 * batch, now, activeRuns);
+  const history = stage.playTogether(sample.batches * batch, now, activeRuns);
   const ends = history.runs.flatMap(({ end }) => end ?? []).sort((a, b) => a - b);
-  const [early, late] = [ends[2 * batch - 1], ends[5 * batch - 1]];
+  const [early, late] = [ends[sample.from * batch - 1], ends[sample.to * batch - 1]];
   if (early === undefined || late === undefined || history.stuck.length > 0) return { history, isExact: false, period };
-  const pace = (late - early) / (3 * batch);
-  const lead = late - now - 5 * batch * pace;
+  const pace = (late - early) / ((sample.to - sample.from) * batch);
+  // What getting up to speed adds.
+  const lead = late - now - sample.to * batch * pace;
 
+  // N runs take `lead + N * pace`, and in that time one more falls due every `period`.
   const toCatchUp = pace < period ? (runs + lead / period) / (1 - pace / period) : Infinity;
   const inAll = Math.min(toCatchUp, successor ? runsEver(stage, now) : runs);
   if (inAll === Infinity) return { history, isExact: false, pace, period };

@@ -1,10 +1,10 @@
 import { groupBy } from '../../base/collections';
 import { code, count, numeral, printable } from '../../base/text';
 import type { Environment } from '../../model/environment';
+import { nameOfLimit } from '../../rules';
 import { peakOf, type History, type Stint } from '../../simulation';
 import { placeIn } from '../answers/places';
 import { describeSeconds } from '../wording/amounts';
-import { nameOf } from '../wording/limits';
 import type { Sources } from '../workspace/sources';
 import type { Cause, TaskTiming, Timeline, TimelineRow, Timing } from './api';
 import { assumptionsOf } from './assumptions';
@@ -46,7 +46,7 @@ export function stuckSentence(stage: Stage, { stuck: [first] }: History): string
   if (!first) return '';
   const task = code(stage.tasksOf(first.member)[first.node]?.id ?? '');
   const run = stage.dags.length > 1 ? `A run of ${code(stage.dags[first.member]?.id ?? '')}` : 'The run';
-  return `${run} never finishes: ${nameOf(first.limit, stage.environment)} never has room for ${task}.`;
+  return `${run} never finishes: ${nameOfLimit(first.limit, stage.environment)} never has room for ${task}.`;
 }
 
 export function taskTimings(stage: Stage, stints: readonly Stint[], start: number): TaskTiming[] {
@@ -67,7 +67,7 @@ export function causesOf(stints: readonly Stint[], environment: Environment): Ca
     .sort(([, a], [, b]) => total(b) - total(a))
     .map(([limit, waits]) => ({
       limit,
-      label: nameOf(limit, environment),
+      label: nameOfLimit(limit, environment),
       instances: waits.length,
       longest: waits.reduce((longest, { length }) => Math.max(longest, length), 0) / second,
     }));

@@ -55,6 +55,12 @@ describe('one run', () => {
     expect(assumptions).toContain('The size of pool `db` is not known, and is taken as no limit.');
   });
 
+  test('of two ways through an unknown condition the wider is taken, and that is said', () => {
+    const dag = `import os\nsize = 2\nif os.environ["STAGE"] == "prod":\n    size = 8\n    print(size)\n${wide('d', 'size')}`;
+    const { peak, assumptions } = project(dag).simulate(oneRun);
+    expect([peak, assumptions.join()]).toEqual([8, expect.stringMatching(/outcome at dags\/d.py:6 is not known/)]);
+  });
+
   test('too many instances are refused', () => {
     const request = { dagId: 'd', scenario: { kind: 'runs', runs: 1_000_000 } };
     expect(() => project(wide('d', 100)).simulate(request)).toThrow(/too much to simulate/);

@@ -99,11 +99,13 @@ export interface PoolLine {
   readonly size: string;
   readonly origin: string;
   readonly at?: Location;
+  /** The slots that its DAGs would want if each were at its widest: for display, and the most that is bounded. */
+  readonly demand: string;
+  readonly asked: number;
   /** Those that ask the most come first. */
   readonly dags: readonly {
     readonly id: string;
     readonly at: Location;
     readonly demand: string;
-    readonly asked: number;
   }[];
 }

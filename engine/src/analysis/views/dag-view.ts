@@ -3,12 +3,14 @@ import { valueOf } from '../../base/fact';
 import { series } from '../../base/text';
 import type { Limit } from '../../model/capacity';
 import { turned } from '../../model/dial';
+import { nameOfLimit } from '../../rules';
 import { answerFor, type Answer } from '../answers/answer';
 import { placeOfDag } from '../answers/places';
-import { versionsOf } from '../answers/readings';
+import { isStale } from '../answers/readings';
 import { UsageError } from '../api';
 import { gapReport, limitReport } from '../explain';
 import { theDag } from '../lookup';
+import { readingAssumptions } from '../timelines/assumptions';
 import { loadOf } from '../timelines/load';
 import { maxInstances, Stage } from '../timelines/stage';
 import { lengthText, timelineOf } from '../timelines/timeline';
@@ -16,9 +18,8 @@ import { altered } from '../what-if/altered';
 import { controlsOf, turnsOf, type Control } from '../what-if/controls';
 import { advice } from '../wording/advice';
 import { amount } from '../wording/amounts';
-import { summaryOf } from '../wording/environment';
+import { summaryOfFile } from '../wording/environment';
 import { headline } from '../wording/headline';
-import { nameOf } from '../wording/limits';
 import { plainVoice } from '../wording/voice';
 import type { Sources } from '../workspace/sources';
 import type { Workspace } from '../workspace/workspace';
@@ -29,7 +30,7 @@ const maxRows = 200;
 const rowsAtAGlance = 30;
 
 export function dagView(workspace: Workspace, request: ViewRequest): DagView {
-  const { sources, environments } = workspace;
+  const { sources } = workspace;
   const voice = plainVoice(sources, 'name');
   const analysed = theDag(workspace, request);
   const written = answerFor(analysed, (deployed) => deployed.capacity(request.runs));
@@ -47,8 +48,8 @@ export function dagView(workspace: Workspace, request: ViewRequest): DagView {
   return {
     id: dag.id,
     at: sources.locate(placeOfDag(dag)),
-    environment: summaryOf(workspace, environments.active(dag.file), voice, versionsOf(analysed.source)),
-    isStale: [...analysed.source.modules].some((file) => sources.isStale(file)),
+    environment: summaryOfFile(workspace, analysed.source, voice),
+    isStale: isStale(analysed.source, sources),
     headline: headline(answer, voice),
     advice: advice(answer, voice),
     gaps: uniqueBy(answer.gaps, ({ reason }) => reason).map((gap) => gapReport(gap, sources)),
@@ -61,7 +62,10 @@ export function dagView(workspace: Workspace, request: ViewRequest): DagView {
     })),
     controls: bindingFirst(controls, ({ limit }) => limit).map(controlView),
     tasks: graphOf(sources, answer),
-    timeline,
+    timeline:
+      typeof timeline === 'string'
+        ? timeline
+        : { ...timeline, assumptions: [...timeline.assumptions, ...readingAssumptions(analysed, answer, voice)] },
   };
 }
 
@@ -102,7 +106,7 @@ function figuresOf({ peak, binding, shown, faults }: Answer, timeline: DagView['
   return {
     peak: faults.length > 0 ? '0' : amount(peak),
     length,
-    binding: series(binding.map((limit) => nameOf(limit, shown.environment))) || 'the graph',
+    binding: series(binding.map((limit) => nameOfLimit(limit, shown.environment))) || 'the graph',
   };
 }
 

@@ -1,5 +1,5 @@
-import { isExact } from '../../base/bounds';
-import { groupBy } from '../../base/collections';
+import { isExact, plus, type Bounds } from '../../base/bounds';
+import { groupBy, sum } from '../../base/collections';
 import { numeral } from '../../base/text';
 import { poolOfLimit } from '../../model/capacity';
 import { answerFor, type Answer } from '../answers/answer';
@@ -46,13 +46,26 @@ function poolsOf({ sources }: Workspace, answers: readonly Answer[]): PoolLine[]
     .map((own): PoolLine => {
       const [{ name, environment, limit, answer }] = own;
       const { value, size, origin, at } = limitReport(limit, answer, sources);
-      const dags = own.map(({ limit: { demand }, answer: { shown } }) => ({
-        id: shown.dag.id,
-        at: sources.locate(placeOfDag(shown.dag)),
-        demand: amount(demand),
-        asked: demand.lo,
-      }));
-      return { name, environment, value, size, origin, at, dags: dags.sort((a, b) => b.asked - a.asked) };
+      const most = ({ lo, hi }: Bounds): number => (hi === Infinity ? lo : hi);
+      const demands = own.map((use) => use.limit.demand);
+      const dags = own
+        .toSorted((a, b) => most(b.limit.demand) - most(a.limit.demand))
+        .map(({ limit: { demand }, answer: { shown } }) => ({
+          id: shown.dag.id,
+          at: sources.locate(placeOfDag(shown.dag)),
+          demand: amount(demand),
+        }));
+      return {
+        name,
+        environment,
+        value,
+        size,
+        origin,
+        at,
+        demand: amount(demands.reduce(plus)),
+        asked: sum(demands.map(most)),
+        dags,
+      };
     })
     .sort((a, b) => a.name.localeCompare(b.name, 'en'));
 }

@@ -142,16 +142,23 @@ test('the overview lists each pool with the DAGs that share it, the hungriest fi
     ['a', '1 of 1 at once', 'free'],
     ['d', '3 of 100 at once', 'bound'],
   ]);
-  expect(pools).toMatchObject([
-    {
-      name: 'db',
-      value: 3,
-      dags: [
-        { id: 'd', asked: 100 },
-        { id: 'a', asked: 1 },
-      ],
-    },
+  expect(pools[0].dags.map(({ id, demand }) => [id, demand])).toEqual([
+    ['d', '100'],
+    ['a', '1'],
   ]);
+  expect(pools).toMatchObject([{ name: 'db', value: 3, demand: '101', asked: 101 }]);
+});
+
+test("a pool's demand is a range when a length is not known", () => {
+  const mapped = `from airflow.sdk import DAG, task
+from client import fetch
+with DAG("d"):
+    @task
+    def names(): return fetch()
+    @task(pool="db")
+    def load(name): pass
+    load.expand(name=names())`;
+  expect(projectOf(mapped).overview().pools[0]).toMatchObject({ name: 'db', demand: 'at most 1,024', asked: 1024 });
 });
 
 describe('what-if values for arguments', () => {

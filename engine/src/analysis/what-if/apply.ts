@@ -1,6 +1,7 @@
 import { turnDials } from '../../fixes';
 import { choose, codebaseOf, proverFor, toAction } from '../actions';
 import { answerFor } from '../answers/answer';
+import { isStale } from '../answers/readings';
 import type { Project } from '../api';
 import { theDag } from '../lookup';
 import type { ViewRequest } from '../views/api';
@@ -9,7 +10,7 @@ import { controlsOf, turnsOf } from './controls';
 
 export function applyTurns(workspace: Workspace, request: ViewRequest): ReturnType<Project['apply']> {
   const analysed = theDag(workspace, request);
-  if ([...analysed.source.modules].some((file) => workspace.sources.isStale(file)))
+  if (isStale(analysed.source, workspace.sources))
     return { refusal: 'The code has a syntax error. Nothing is edited until it parses.' };
   const answer = answerFor(analysed, (deployed) => deployed.capacity(request.runs));
   const turns = turnsOf(controlsOf(answer), request.turns);

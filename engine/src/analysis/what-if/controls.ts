@@ -1,8 +1,9 @@
 import { valueOf, type Fact } from '../../base/fact';
 import { code } from '../../base/text';
 import { keyOf, nameIn } from '../../facts/settings';
-import { poolOfLimit, type Limit } from '../../model/capacity';
-import { readDial, type Dial, type Setup, type Turn } from '../../model/dial';
+import type { Limit } from '../../model/capacity';
+import { dialsOf, readDial, type Dial, type Turn } from '../../model/dial';
+import type { Environment } from '../../model/environment';
 import type { Answer } from '../answers/answer';
 import { labelOf } from '../wording/limits';
 
@@ -19,10 +20,13 @@ export interface Control {
 /** For each limit of the DAG, the dials that really set it. */
 export function controlsOf({ shown, capacity }: Answer): Control[] {
   const controls = capacity.limits.flatMap((limit) =>
-    dialsOf(shown, limit).map(([dial, label]): Control => {
-      const key = JSON.stringify([dial.kind, dial.name, 'part' in dial ? dial.part : limit.tasks?.[0]]);
-      return { key, dial, limit, label, value: readDial(shown, dial) ?? limit.size };
-    }),
+    dialsOf(limit, shown.environment)
+      .slice(0, limit.name === 'workers' ? undefined : 1)
+      .map((dial): Control => {
+        const label = labelOfDial(dial, limit, shown.environment);
+        const key = JSON.stringify([dial.kind, dial.name, 'part' in dial ? dial.part : limit.tasks?.[0]]);
+        return { key, dial, limit, label, value: readDial(shown, dial) ?? limit.size };
+      }),
   );
   return [...new Map(controls.map((control) => [control.key, control])).values()];
 }
@@ -39,33 +43,12 @@ export function turnsOf(
   });
 }
 
-function dialsOf({ environment }: Setup, limit: Limit): [Dial, label: string][] {
-  const { name, tasks = [] } = limit;
-  const label = labelOf(limit, environment);
-  const pool = poolOfLimit(name);
-  if (pool !== undefined) return [[{ kind: 'pool', name: pool }, label]];
-  switch (name) {
-    case 'max_active_tasks':
-    case 'max_active_runs': {
-      const setting = { kind: 'setting', name: `core.${name}_per_dag` } as const;
-      const isConfigured = limit.source === 'configuration' && limit.size.kind === 'declared';
-      if (!isConfigured) return [[{ kind: 'dag', name }, label]];
-      return [[setting, code(keyOf(nameIn(setting.name, environment.version) ?? setting.name))]];
-    }
-    case 'max_active_tis_per_dag':
-    case 'max_active_tis_per_dagrun':
-      return [[{ kind: 'tasks', name, tasks }, label]];
-    case 'parallelism':
-      return [[{ kind: 'setting', name: 'core.parallelism' }, limit.derivation ? `${label} of each scheduler` : label]];
-    case 'workers':
-      return environment.workers.flatMap((set, _, all): [Dial, string][] => {
-        const which = all.length > 1 ? `${code(set.name)} ` : '';
-        return [
-          [{ kind: 'workers', name: set.name, part: 'count' }, `${which}workers`],
-          [{ kind: 'workers', name: set.name, part: 'concurrency' }, `concurrency of each ${which}worker`],
-        ];
-      });
-    default:
-      return [];
+function labelOfDial(dial: Dial, limit: Limit, environment: Environment): string {
+  if (dial.kind === 'workers') {
+    const which = environment.workers.length > 1 ? `${code(dial.name)} ` : '';
+    return dial.part === 'count' ? `${which}workers` : `concurrency of each ${which}worker`;
   }
+  if (dial.kind !== 'setting') return labelOf(limit, environment);
+  const name = code(keyOf(nameIn(dial.name, environment.version) ?? dial.name));
+  return limit.name === 'parallelism' && limit.derivation ? `${name} of each scheduler` : name;
 }

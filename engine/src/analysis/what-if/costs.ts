@@ -2,10 +2,11 @@ import { valueOf } from '../../base/fact';
 import { code, count, numeral } from '../../base/text';
 import { typicalTaskMemory } from '../../facts/memory';
 import { poolOfLimit, type Limit } from '../../model/capacity';
+import { nameOfLimit } from '../../rules';
 import type { Answer } from '../answers/answer';
 import { dagsBelow } from '../lookup';
 import { amount, capitalised, someOf } from '../wording/amounts';
-import { labelOf, nameOf } from '../wording/limits';
+import { labelOf } from '../wording/limits';
 import type { Workspace } from '../workspace/workspace';
 import type { Plan, Squeeze } from './api';
 import type { Lever } from './levers';
@@ -34,7 +35,7 @@ export function costsOf(workspace: Workspace, change: Change): Pick<Plan, 'squee
       ),
       ...squeezed.map(
         ({ limit, leftBefore, leftAfter, dags }) =>
-          `At this DAG's peak, ${nameOf(limit, environment)} has ${leftAfter === 0 ? 'no slot' : count(leftAfter, 'slot')} left in place of ` +
+          `At this DAG's peak, ${nameOfLimit(limit, environment)} has ${leftAfter === 0 ? 'no slot' : count(leftAfter, 'slot')} left in place of ` +
           `${numeral(leftBefore)}, too few for ${someOf(dags.map(code), 'DAG')}.`,
       ),
       ...(memory ? [memory.sentence] : []),

@@ -1,8 +1,8 @@
 import { sum } from '../../base/collections';
 import { assumed, valueOf, whatIf } from '../../base/fact';
 import { code, count, numeral } from '../../base/text';
-import { poolOfLimit, type Limit } from '../../model/capacity';
-import { turned, type Dial, type Setup } from '../../model/dial';
+import type { Limit } from '../../model/capacity';
+import { dialsOf, turned, type Dial, type Setup } from '../../model/dial';
 import { defaultPool, type Workers } from '../../model/environment';
 import { labelOf } from '../wording/limits';
 
@@ -57,56 +57,55 @@ function leversFor({ dag, environment }: Setup, limit: Limit, enough: number): L
   };
   const onTasks = tasks.map((task) => `${name}:${dag.id}.${task}`);
 
-  const pool = poolOfLimit(name);
-  if (pool !== undefined) {
-    const create = (to: number): string => `Create ${label} with ${count(to, 'slot')}`;
-    const kind = pool === defaultPool ? 'capacity' : 'guard';
-    return [
-      numeric({ kind: 'pool', name: pool }, [name], { kind, ...(!environment.pools.has(pool) && { phrase: create }) }),
-    ];
-  }
-  switch (name) {
-    case 'max_active_tasks':
-    case 'max_active_runs': {
-      // On the DAG, since the setting would loosen every other DAG too.
-      const phrase = (to: number): string => `Set ${label} to ${numeral(to)} on the DAG, in place of ${numeral(size)}`;
-      return [numeric({ kind: 'dag', name }, [`${name}:${dag.id}`], limit.source === 'code' ? {} : { phrase })];
+  // The last is the narrowest: a setting would loosen every other DAG too.
+  const dial = dialsOf(limit, environment).at(-1);
+  switch (dial?.kind) {
+    case 'pool': {
+      const create = (to: number): string => `Create ${label} with ${count(to, 'slot')}`;
+      const kind = dial.name === defaultPool ? 'capacity' : 'guard';
+      return [numeric(dial, [name], { kind, ...(!environment.pools.has(dial.name) && { phrase: create }) })];
     }
-    case 'max_active_tis_per_dag':
-    case 'max_active_tis_per_dagrun':
-      return [numeric({ kind: 'tasks', name, tasks }, onTasks, { kind: 'guard' })];
-    case 'parallelism': {
+    case 'dag': {
+      const phrase = (to: number): string => `Set ${label} to ${numeral(to)} on the DAG, in place of ${numeral(size)}`;
+      return [numeric(dial, [`${name}:${dag.id}`], limit.source === 'code' ? {} : { phrase })];
+    }
+    case 'tasks':
+      return [numeric(dial, onTasks, { kind: 'guard' })];
+    case 'setting': {
       const step = valueOf(environment.schedulers) ?? 1;
-      return [
-        numeric({ kind: 'setting', name: 'core.parallelism' }, ['core.parallelism'], { from: size / step, step }),
-      ];
+      return [numeric(dial, [dial.name], { from: size / step, step })];
     }
     case 'workers':
       return environment.workers.flatMap((set) => {
         const way = workerWay(set, environment.workers.length === 1);
         return way ? [numeric(way.dial, [way.flag], way.lever)] : [];
       });
-    case 'executor': {
-      const executors = assumed([{ kind: 'local', names: ['LocalExecutor'] } as const], whatIf);
-      const pull = (setup: Setup): Setup => ({ ...setup, environment: { ...setup.environment, executors } });
-      return [
-        removal(limit, pull, `Replace ${label} with \`LocalExecutor\`, which cannot use SQLite`, [
-          'core.executor=LocalExecutor',
-        ]),
-      ];
-    }
-    case 'depends_on_past':
-      return [
-        removal(
-          limit,
-          (setup) => withoutPast(setup, new Set(tasks)),
-          `Turn off ${label}`,
-          onTasks.map((flag) => `${flag}=false`),
-        ),
-      ];
-    default:
-      return [];
+    case undefined:
+      return removalsOf(limit, label, onTasks);
   }
+}
+
+/** For the limits that have no number to raise. */
+function removalsOf(limit: Limit, label: string, onTasks: readonly string[]): Lever[] {
+  if (limit.name === 'depends_on_past') {
+    const pull = (setup: Setup): Setup => withoutPast(setup, new Set(limit.tasks));
+    return [
+      removal(
+        limit,
+        pull,
+        `Turn off ${label}`,
+        onTasks.map((flag) => `${flag}=false`),
+      ),
+    ];
+  }
+  if (limit.name !== 'executor') return [];
+  const executors = assumed([{ kind: 'local', names: ['LocalExecutor'] } as const], whatIf);
+  const pull = (setup: Setup): Setup => ({ ...setup, environment: { ...setup.environment, executors } });
+  return [
+    removal(limit, pull, `Replace ${label} with \`LocalExecutor\`, which cannot use SQLite`, [
+      'core.executor=LocalExecutor',
+    ]),
+  ];
 }
 
 /** A lone set grows by its concurrency, which needs no new machine. One of several grows by its count. */

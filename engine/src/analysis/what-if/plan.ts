@@ -4,12 +4,12 @@ import { reachOf } from '../../capacity';
 import { buildProblem } from '../../limits';
 import type { Setup } from '../../model/dial';
 import { answerFor, type Answer } from '../answers/answer';
-import { versionsOf, type AnalysedDag } from '../answers/readings';
+import type { AnalysedDag } from '../answers/readings';
 import { peakReport } from '../explain';
 import { theDag } from '../lookup';
 import { gapSentence } from '../wording/advice';
 import { amount } from '../wording/amounts';
-import { summaryOf } from '../wording/environment';
+import { summaryOfFile } from '../wording/environment';
 import { headline } from '../wording/headline';
 import { originOf } from '../wording/limits';
 import { plainVoice, type Voice } from '../wording/voice';
@@ -21,7 +21,7 @@ import { leversOf, type Lever } from './levers';
 import { smallestPulls, type Pulls } from './search';
 
 export function plan(workspace: Workspace, request: PlanRequest): Plan {
-  const { sources, environments } = workspace;
+  const { sources } = workspace;
   const { runs, target } = request;
   const voice = plainVoice(sources);
   const analysed = theDag(workspace, request);
@@ -37,7 +37,7 @@ export function plan(workspace: Workspace, request: PlanRequest): Plan {
   );
   return {
     dag: dag.id,
-    environment: summaryOf(workspace, environments.active(dag.file), voice, versionsOf(analysed.source)),
+    environment: summaryOfFile(workspace, analysed.source, voice),
     runs,
     target,
     reachable,

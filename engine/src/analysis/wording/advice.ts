@@ -3,10 +3,11 @@ import { valueOf, type Gap } from '../../base/fact';
 import { code, count, numeral, series } from '../../base/text';
 import { poolOfLimit, type Limit, type Relief } from '../../model/capacity';
 import { defaultPool } from '../../model/environment';
+import { nameOfLimit } from '../../rules';
 import type { Answer } from '../answers/answer';
 import { amount, atOnce, capitalised } from './amounts';
 import { cause } from './headline';
-import { labelOf, nameOf } from './limits';
+import { labelOf } from './limits';
 import type { Voice } from './voice';
 
 const maxOfAKind = 3;
@@ -44,11 +45,11 @@ function withPlace(sentence: string, place: string): string {
 function reliefSentence({ raise, gives, thenBinds }: Relief, { shown: { environment }, capacity }: Answer): string {
   const changes = raise.map(({ limit, to }) => {
     if (limit === 'executor') return 'change the executor';
-    const name = nameOf(limit, environment);
+    const name = nameOfLimit(limit, environment);
     if (to !== undefined) return `raise ${name} to ${numeral(to)}`;
     return limit === 'depends_on_past' ? `turn off ${name}` : `raise ${name}`;
   });
-  const next = thenBinds.map((limit) => nameOf(limit, environment));
+  const next = thenBinds.map((limit) => nameOfLimit(limit, environment));
   const then =
     next.length === 0 ? 'all that the graph allows' : `then ${series(next)} ${next.length === 1 ? 'binds' : 'bind'}`;
   const tie = raise.length > 1 ? ` ${raise.length === 2 ? 'Either' : 'Any one'} alone changes nothing.` : '';

@@ -2,6 +2,7 @@ import { code, series } from '../../base/text';
 import type { Version } from '../../base/version';
 import type { Deployment } from '../../deployment';
 import { isNewerThanKnown, newestKnown } from '../../facts/releases';
+import { versionsOf, type AnalysedFile } from '../answers/readings';
 import type { EnvironmentSummary } from '../api';
 import type { Workspace } from '../workspace/workspace';
 import type { Voice } from './voice';
@@ -22,6 +23,10 @@ export function summaryOf(
     airflow: series(left.toReversed(), 'or'),
     notes: [...(workspace.choices.version() ? [] : [versionOrigin(deployment, left, voice)]), ...tooNew],
   };
+}
+
+export function summaryOfFile(workspace: Workspace, source: AnalysedFile, voice: Voice): EnvironmentSummary {
+  return summaryOf(workspace, workspace.environments.active(source.file), voice, versionsOf(source));
 }
 
 function versionOrigin({ version }: Deployment, candidates: readonly Version[], voice: Voice): string {

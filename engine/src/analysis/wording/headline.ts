@@ -1,8 +1,9 @@
 import { isExact } from '../../base/bounds';
 import { series } from '../../base/text';
+import { nameOfLimit } from '../../rules';
 import type { Answer } from '../answers/answer';
 import { atOnce, capitalised } from './amounts';
-import { limitNamed, nameOf, originOf } from './limits';
+import { limitNamed, originOf } from './limits';
 import type { Voice } from './voice';
 
 const maxNamed = 3;
@@ -32,7 +33,7 @@ export function cause(answer: Answer, voice: Voice): string {
 export function bindingLimits({ binding, capacity, shown }: Answer, voice: Voice): string {
   const named = binding.slice(0, maxNamed).map((name) => {
     const limit = limitNamed(capacity.limits, name);
-    return nameOf(name, shown.environment) + (limit ? ` (${originOf(limit.size, voice)})` : '');
+    return nameOfLimit(name, shown.environment) + (limit ? ` (${originOf(limit.size, voice)})` : '');
   });
   return series(binding.length > maxNamed ? [...named, `${binding.length - maxNamed} more`] : named);
 }

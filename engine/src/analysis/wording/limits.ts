@@ -1,24 +1,15 @@
 import { airflowDefault, valueOf, whatIf, type Fact } from '../../base/fact';
 import { code, count, numeral } from '../../base/text';
-import { argumentSpelling } from '../../facts/renamed-arguments';
 import { poolOfLimit, type Limit, type LimitName } from '../../model/capacity';
 import type { Environment } from '../../model/environment';
+import { nameOfLimit } from '../../rules';
 import type { Voice } from './voice';
-
-/** The limit as a user of this release would write it. */
-export function nameOf(limit: LimitName, { version, executors }: Environment): string {
-  const pool = poolOfLimit(limit);
-  if (pool !== undefined) return `pool ${code(pool)}`;
-  if (limit === 'workers') return 'worker capacity';
-  if (limit === 'executor') return code(valueOf(executors)?.[0]?.names[0] ?? 'executor');
-  return code(argumentSpelling(limit, version));
-}
 
 /** Its name, and for a limit that tasks carry, which tasks. */
 export function labelOf({ name, tasks }: Limit, environment: Environment): string {
   const [first, second] = tasks ?? [];
-  if (!tasks || first === undefined || poolOfLimit(name) !== undefined) return nameOf(name, environment);
-  return `${nameOf(name, environment)} on ${second === undefined ? code(first) : count(tasks.length, 'task')}`;
+  if (!tasks || first === undefined || poolOfLimit(name) !== undefined) return nameOfLimit(name, environment);
+  return `${nameOfLimit(name, environment)} on ${second === undefined ? code(first) : count(tasks.length, 'task')}`;
 }
 
 export function sizeOf({ size, derivation }: Limit): string {

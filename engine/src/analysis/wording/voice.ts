@@ -20,8 +20,3 @@ export function markdownVoice(sources: Sources): Voice {
 function escapeMarkdown(text: string): string {
   return printable(text).replace(/[\\`*[\]<>&~$]|(?<![\p{L}\p{N}])_|_(?![\p{L}\p{N}])/gu, '\\$&');
 }
-
-/** For where Markdown is not rendered, such as a lens. */
-export function withoutCodeMarks(sentence: string): string {
-  return sentence.replace(/(`+) ?(.*?) ?\1(?!`)/g, '$2');
-}

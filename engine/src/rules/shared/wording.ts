@@ -1,4 +1,4 @@
-import type { Fact } from '../../base/fact';
+import { valueOf, type Fact } from '../../base/fact';
 import { code, count } from '../../base/text';
 import { argumentSpelling } from '../../facts/renamed-arguments';
 import { poolOfLimit, type LimitName } from '../../model/capacity';
@@ -18,9 +18,9 @@ export function nameOfTasks([first, ...others]: readonly [Task, ...Task[]]): str
 }
 
 /** The limit as a user of this release would write it. */
-export function nameOfLimit(limit: LimitName, { version }: Environment): string {
+export function nameOfLimit(limit: LimitName, { version, executors }: Environment): string {
   const pool = poolOfLimit(limit);
   if (pool !== undefined) return `pool ${code(pool)}`;
   if (limit === 'workers') return 'worker capacity';
-  return limit === 'executor' ? 'the executor' : code(argumentSpelling(limit, version));
+  return code(limit === 'executor' ? (valueOf(executors)?.[0]?.names[0] ?? limit) : argumentSpelling(limit, version));
 }
