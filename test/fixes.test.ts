@@ -7,17 +7,24 @@ import { parsePython } from '../engine/src/python/syntax';
 import { grammars } from '../engine/src/testing/grammars';
 import { root } from '../engine/src/testing/memory-files';
 import { projectOf } from '../engine/src/testing/project';
+import { variations } from './variations';
 
 const folder = join(import.meta.dirname, 'cases');
 const files = readdirSync(folder, { recursive: true, withFileTypes: true })
   .filter((entry) => entry.isFile())
   .map((entry) => relative(folder, join(entry.parentPath, entry.name)).replaceAll('\\', '/'));
-const names = files.flatMap((path) => /^(.+)\/case\.json$/.exec(path)?.[1] ?? []);
+const cases = files.flatMap((path) => /^(.+)\/case\.json$/.exec(path)?.[1] ?? []);
+const names = [...cases, ...variations.map(({ name }) => name)];
 
-/** The case from cold, with `edits` made, so that nothing of the engine's own proof is relied on. */
-function open(name: string, edits: readonly TextEdit[] = []) {
+function textsOf(name: string) {
   const own = files.filter((path) => path.startsWith(`${name}/`) && !path.endsWith('/case.json'));
-  const texts = new Map(own.map((path) => [root + path.slice(name.length), readFileSync(join(folder, path), 'utf8')]));
+  const ofCase = own.map((path) => [root + path.slice(name.length), readFileSync(join(folder, path), 'utf8')] as const);
+  return new Map(variations.find((each) => each.name === name)?.texts ?? ofCase);
+}
+
+/** The fixture from cold, with `edits` made, so that nothing of the engine's own proof is relied on. */
+function open(name: string, edits: readonly TextEdit[] = []) {
+  const texts = textsOf(name);
   for (const [file, inFile] of groupBy(edits, ({ at }) => at.file)) {
     const text = applyTextEdits(texts.get(file) ?? '', inFile);
     if (file.endsWith('.py')) expect(parsePython(grammars.python, file, text).errors).toEqual([]);
@@ -63,7 +70,7 @@ test.each(names)('%s: after each fix the files parse, the finding is gone and th
   if (all.length > 0) expect(graphOf(open(name, all))).toEqual(graph);
 });
 
-test('the cases exercise the fixes of these rules', () => {
+test('the fixtures exercise the fixes of these rules', () => {
   const fixes = names
     .flatMap((name) => resultOf(name).fixes)
     .filter(({ action }) => !action.title.startsWith('Ignore'));

@@ -5,7 +5,7 @@ const kinds = {
   cfg: /^(?!setup\.cfg$).*\.cfg$|^airflow\.cfg\.[\w.-]+$/i,
   configList: /^(?=.*(airflow|list)).*(config|cfg).*\.(txt|out|log|ini)$/i,
   pulled: /^dagcap-server\..+\.json$/i,
-  env: /^\.env([._-].+)?$|^\.envrc$|\.env([._-](example|sample|template|dist))?$|^env[._-](example|sample|template)$/i,
+  env: /^\.env([._-].+)?$|^\.envrc$|\.env([._-](example|sample|template|dist))?$|^env[._-](example|sample|template)$|^(.*[._-]|set)?env(_?vars)?\.sh$/i,
   dockerfile: /^(?!.*\.(dockerignore|md)$)((docker|container)file([._-].+)?|.+\.dockerfile)$/i,
   yaml: /\.ya?ml$/i,
   terraform: /\.tf$/,

@@ -83,16 +83,20 @@ const symptoms: Record<Bug, (dag: Dag, environment: Environment) => Symptom[]> =
   ],
 
   configuredRunLimitIsIgnored(dag, environment) {
-    if (dag.maxActiveRuns || !usesSchemaRunLimit(dag, environment)) return [];
     const written = environment.settings.maxActiveRunsPerDag;
+    if (dag.maxActiveRuns || (valueOf(written) ?? schemaDefault) === schemaDefault) return [];
+    if (!usesSchemaRunLimit(dag, environment))
+      return [
+        { limit: 'max_active_runs', written, effect: 'does not hold triggered runs to `max_active_runs_per_dag`' },
+      ];
     const effect = `starts up to ${schemaDefault} runs whatever \`max_active_runs_per_dag\` says`;
     return [{ limit: 'max_active_runs', written, enforced: schemaDefault, effect }];
   },
 
-  localExecutorStartsHalf(_, { executors }) {
+  localExecutorStartsHalf(_, { executors, settings }) {
     if (valueOf(executors)?.[0]?.kind !== 'local') return [];
     const effect = 'may leave about half of the tasks `queued` under the LocalExecutor';
-    return [{ limit: 'parallelism', effect }];
+    return [{ limit: 'parallelism', written: settings.parallelism, effect }];
   },
 };
 

@@ -29,6 +29,8 @@ export interface Argument {
   readonly via: readonly Span[];
   /** Why the value is only assumed, as when it is the fallback of `os.getenv`. */
   readonly assumed?: string;
+  /** The value is worked out from the clock while the file loads. */
+  readonly followsClock?: boolean;
 }
 
 export interface Arguments {

@@ -1,7 +1,7 @@
 import type { Bounds } from '../base/bounds';
 import type { Fact } from '../base/fact';
 import type { Span } from '../base/span';
-import type { Arguments } from './datum';
+import type { Argument, Arguments } from './datum';
 import type { Instant } from './schedule';
 
 export interface Task {
@@ -45,7 +45,9 @@ export interface Task {
   readonly ownArguments: Arguments;
   /** The task's own `default_args=`. */
   readonly defaultArgs: Arguments;
-  /** What the task's Python function does, when it has one in the workspace. */
+  /** Each argument of its function, and each argument that names a template file, with that file's text. */
+  readonly inputs: readonly Argument[];
+  /** What the task's Python function or `execute` method does, when that is in the workspace. */
   readonly body?: Body;
 }
 
@@ -88,7 +90,7 @@ export type Skips =
   /** `soft_fail`, `@task.skip_if` or a raised `AirflowSkipException`. */
   | { readonly kind: 'self' };
 
-/** A summary of a function that is never evaluated. Each list holds only what is certain. */
+/** A summary of a function and its helpers, which are never evaluated. Each list holds only what is certain. */
 export interface Body {
   /** The length of the list or dictionary that it returns. */
   readonly returnsLength?: { readonly length: number; readonly at: Span };

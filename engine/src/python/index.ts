@@ -11,9 +11,10 @@ export { dictOfKeywords, isVariadic, PyFunction, TooDeep } from './eval/function
 export type { Failure, Framework, LoopSample, Platform } from './eval/host';
 export { runEntry } from './eval/imports';
 export { Interpreter } from './eval/interpreter';
-export { lastName, Outline, Peek } from './eval/peek';
+export { type Given, lastName, Outline, Peek } from './eval/peek';
 export { isStandardModule } from './eval/standard-modules';
 export { exploreWorlds, maxWorlds } from './eval/worlds';
+export { clockAssumption } from './stdlib/time/moment';
 export { standardLibrary } from './stdlib';
 export { parseYamlText, readYamlFile, type YamlDialect } from './stdlib/data/yaml';
 export { listFolder, pathOf, readFile } from './stdlib/system/workspace';

@@ -2,12 +2,14 @@ import { groupBy } from '../base/collections';
 import { valueOf, type Declared } from '../base/fact';
 import { spanKey } from '../base/span';
 import { code, count, numeral } from '../base/text';
-import type { Limit, LimitName } from '../model/capacity';
-import type { Environment } from '../model/environment';
+import { poolLimit, type Limit, type LimitName } from '../model/capacity';
+import { defaultPool, type Environment } from '../model/environment';
 import type { DeployedDag } from './deployed-dag';
 import type { Draft, Rule } from './rule';
 import { clusterLimitsOf, isDescribed, slotsOf, type ClusterLimit } from './shared/cluster';
 import { placeOfDag, relatedTo } from './shared/places';
+import { workingTasks } from './shared/pools';
+import { usesByPool, usesOf } from './shared/usage';
 import { ifAssumed, nameOfLimit } from './shared/wording';
 
 const taskLimits: readonly LimitName[] = ['max_active_tasks', 'max_active_tis_per_dag', 'max_active_tis_per_dagrun'];
@@ -53,7 +55,51 @@ export const ineffectiveLimit: Rule = {
     }
     yield* idleWorkers(environment, limits);
   },
+  *checkProject({ dags, environment, isComplete }) {
+    const { parallelism } = environment.settings;
+    const [smallest] = isDescribed(environment) ? clusterLimitsOf(environment) : [];
+    if (!smallest || smallest.name === 'executor') return;
+    const uses = usesOf(dags);
+    const byPool = usesByPool(uses);
+    for (const [name, users] of byPool) {
+      const size = environment.pools.get(name)?.size;
+      const isPlain = users.every(({ task }) => valueOf(task.poolSlots) === 1 && valueOf(task.waits) !== 'deferred');
+      if (name === defaultPool || size?.kind !== 'declared' || !isPlain) continue;
+      if (size.value <= smallest.size || size.value === Infinity) continue;
+      yield { ...aboveCluster(`Pool ${code(name)}`, size, smallest, environment), subject: poolLimit(name) };
+    }
+
+    const shared = environment.pools.get(defaultPool)?.size;
+    const isOnlyPool = isComplete && byPool.get(defaultPool)?.length === uses.length && dags.every(isWhollyRead);
+    if (!isOnlyPool || parallelism.kind !== 'declared' || parallelism.value === Infinity) return;
+    if (!shared || shared.kind === 'unknown' || shared.value >= Math.min(smallest.size, parallelism.value)) return;
+    // Behind smaller workers it is reported already.
+    if (smallest.size < parallelism.value) return;
+    yield {
+      at: parallelism.at,
+      frames: parallelism.via,
+      message: `${code('parallelism')} of ${numeral(parallelism.value)} is never reached: every task is in pool ${code(defaultPool)}, which has ${count(shared.value, 'slot')}${ifAssumed(shared)}.`,
+      related: relatedTo(shared, 'The pool is sized here.'),
+      subject: 'parallelism',
+    };
+  },
 };
+
+function isWhollyRead({ dag }: DeployedDag): boolean {
+  return dag.gaps.every(({ affects }) => affects !== 'tasks' && affects !== 'pool');
+}
+
+/** A smaller limit that every task under `limit` also counts against, in all the runs that share `limit`. */
+function smallerLimit(deployed: DeployedDag, limit: Limit, size: number): Limit | undefined {
+  const { dag } = deployed;
+  const members = workingTasks(dag.tasks).filter(({ id }) => limit.tasks?.includes(id) ?? true);
+  if (!isWhollyRead(deployed) || members.some(({ waits }) => waits)) return undefined;
+  const holdsAll = ({ name, per }: Limit): boolean =>
+    name === 'max_active_tasks'
+      ? per !== 'run' || limit.per === 'run' || deployed.maxActiveRuns === 1
+      : name !== poolLimit(defaultPool) && members.every(({ pool }) => poolLimit(valueOf(pool) ?? '') === name);
+  return deployed.capacity(1).limits.find((other) => (valueOf(other.size) ?? Infinity) < size && holdsAll(other));
+}
 
 function outOfReach(deployed: DeployedDag, limit: Limit, size: Declared<number>): Draft | undefined {
   const { dag, environment } = deployed;
@@ -65,7 +111,19 @@ function outOfReach(deployed: DeployedDag, limit: Limit, size: Declared<number>)
     return { ...aboveCluster(name, size, smallest, environment), ...about };
 
   // A value from another module may be there for DAGs of other files, and a limit of 1 guards against any growth.
-  if (size.at.file !== dag.file || size.value <= 1 || limit.demand.hi >= size.value) return undefined;
+  if (size.at.file !== dag.file || size.value <= 1) return undefined;
+  const smaller = smallerLimit(deployed, limit, size.value);
+  const allowed = valueOf(smaller?.size);
+  if (smaller && allowed !== undefined) {
+    const other = nameOfLimit(smaller.name, environment);
+    return {
+      ...about,
+      at: size.at,
+      message: `${name} of ${numeral(size.value)} is never reached: ${other} is ${numeral(allowed)}${ifAssumed(smaller.size)}.`,
+      related: relatedTo(smaller.size, `This sets ${other}.`),
+    };
+  }
+  if (limit.demand.hi >= size.value) return undefined;
   const runs = limit.per === 'run' ? 1 : deployed.maxActiveRuns;
   if (runs === undefined) return undefined;
   // Runs that wait for each other ask for less, so this errs towards silence.

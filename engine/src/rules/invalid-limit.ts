@@ -33,6 +33,21 @@ export const invalidLimit: Rule = {
       };
     }
   },
+  *checkEnvironment({ settings, version }) {
+    for (const [name, unit, size] of [
+      ['max_active_tasks_per_dag', 'task', settings.maxActiveTasksPerDag],
+      ['max_active_runs_per_dag', 'run', settings.maxActiveRunsPerDag],
+    ] as const) {
+      if (size.kind !== 'declared' || size.value >= 1) continue;
+      if (unit === 'run' && size.value === 0 && zeroMeansUnset('max_active_runs', version)) continue;
+      yield {
+        at: size.at,
+        frames: size.via,
+        message: `No ${unit} starts in a DAG that sets no limit of its own: ${code(name)} is ${size.value}, which does not mean unlimited.`,
+        subject: name,
+      };
+    }
+  },
 };
 
 function isSameArgument(a: Argument, b: Argument): boolean {

@@ -5,15 +5,13 @@ import { isWithin } from '../base/files';
 import { code, count } from '../base/text';
 import { argumentNamed } from '../model/datum';
 import type { Environment } from '../model/environment';
-import type { Body, Task } from '../model/task';
+import type { Task } from '../model/task';
 import type { Rule } from './rule';
 import { ancestorsOf } from './shared/graph';
+import { fileUsesOf } from './shared/local-files';
 import { framesOfTask, relatedTo } from './shared/places';
 import { workingTasks } from './shared/pools';
 import { executorOf, workersOf } from './shared/routing';
-import { textsOf } from './shared/run-dates';
-
-type FileUse = Body['localFiles'][number];
 
 export const localFileHandoff: Rule = {
   id: 'local-file-handoff',
@@ -22,7 +20,9 @@ export const localFileHandoff: Rule = {
   *checkDag({ dag, environment }) {
     if (!environment.executors) return;
     const uses = workingTasks(dag.tasks).flatMap((task) => fileUsesOf(task).map((use) => ({ task, ...use })));
-    for (const [path, alike] of groupBy(uses, (use) => normalize(use.path))) {
+    for (const [path, alike] of groupBy(uses, (use) =>
+      normalize(use.path).replace(/\{\{\s*(.*?)\s*\}\}/g, '{{ $1 }}'),
+    )) {
       const writes = alike.filter(({ mode }) => mode === 'write');
       const writers = new Set(writes.map(({ task }) => task));
       const read = alike.find(({ task }) => !writers.has(task));
@@ -68,32 +68,4 @@ function separation(writer: Task, reader: Task, environment: Environment): strin
   );
   const machines = sum(serving.flatMap((set) => valueOf(set.count) ?? []));
   return machines > 1 ? `each task can land on any of ${count(machines, 'worker')}` : undefined;
-}
-
-/** A path under a temporary folder, with any templates in it, and the redirection or option that writes to it. */
-const temporaryPath =
-  /(>>?\s*|\s(?:-o|-O|--output|tee)[ =]+)?['"]?(?<![\w:/.}-])(\/(?:var\/)?tmp\/(?:[\w./-]|\{\{[^{}]*\}\})+)/g;
-
-/** The arguments in which Airflow's own operators name a file on the worker. */
-const localPathArguments = ['bash_command', 'filename', 'src', 'file_path', 'filepath', 'local_filepath'];
-
-function fileUsesOf(task: Task): FileUse[] {
-  const inArguments = task.ownArguments.known
-    .filter(({ name }) => localPathArguments.includes(name))
-    .flatMap(({ name, value, at }) => {
-      const isDownload = name !== 'bash_command' && task.operators.some((operator) => operator.includes('ToLocal'));
-      // Tidying up is not reading, and a command may be run on another host.
-      const texts =
-        value.kind === 'partial-string'
-          ? []
-          : textsOf(value).filter((text) => !/^\s*(rm|ssh|docker|kubectl)\s/.test(text));
-      return texts
-        .flatMap((text) => [...text.matchAll(temporaryPath)])
-        .map(([, redirection, path = '']): FileUse => ({
-          path,
-          mode: redirection !== undefined || isDownload ? 'write' : 'read',
-          at,
-        }));
-    });
-  return [...(task.body?.localFiles ?? []), ...inArguments];
 }

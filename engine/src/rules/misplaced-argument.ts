@@ -49,7 +49,10 @@ function inDefaultArgs({ argument }: Given, deployed: DeployedDag): Verdict {
   }
   if (isOf('task', name) || isOf('dag', name)) return undefined;
 
-  const meant = intendedName(name, [...schedulingArguments.dag, ...schedulingArguments.task]);
+  const meant =
+    name === 'parallelism'
+      ? 'max_active_tasks'
+      : intendedName(name, [...schedulingArguments.dag, ...schedulingArguments.task]);
   if (meant === undefined) return undefined;
   const { version } = deployed.environment;
   const ignored = `${code(name)} is ignored: Airflow has no such argument.`;
@@ -63,8 +66,11 @@ function inDefaultArgs({ argument }: Given, deployed: DeployedDag): Verdict {
       remedies: [rename(argument, spelling)],
     };
   }
+  const place = ownArgument(deployed.dag, meant)
+    ? 'the DAG sets that itself'
+    : `it belongs on the DAG, not in ${code('default_args')}`;
   return {
-    message: `${ignored} ${code(spelling)} is the nearest, and it belongs on the DAG, not in ${code('default_args')}.`,
+    message: `${ignored} ${code(spelling)} is the nearest, and ${place}.`,
     remedies: [moveToDag(deployed.dag, argument, spelling)],
   };
 }

@@ -8,6 +8,7 @@ import type { Task } from '../model/task';
 import { describeLength, periodOf } from '../schedule';
 import type { Draft, Rule } from './rule';
 import { connectionsOf, isSensor } from './shared/connections';
+import { fileUsesOf } from './shared/local-files';
 import { placeOfDag, placeOfValue, relatedTo } from './shared/places';
 import { workingTasks } from './shared/pools';
 import { runReadsOf } from './shared/run-dates';
@@ -75,8 +76,8 @@ function longTimeout(
     return isLong ? { name: 'dagrun_timeout', length: ofRun.value.milliseconds, at: ofRun.at } : undefined;
   }
   for (const task of tasks) {
-    // One in `default_args` is a blanket safeguard, and says little about how long a task takes.
-    const timeout = argumentNamed(task.ownArguments, 'execution_timeout');
+    // One in `default_args` is a blanket safeguard, so it counts only for a task that is seen to write.
+    const timeout = argumentNamed(targetsOf(task).length > 0 ? task.arguments : task.ownArguments, 'execution_timeout');
     if (timeout?.value.kind !== 'delta' || timeout.value.value.milliseconds <= period) continue;
     return { name: timeout.name, length: timeout.value.value.milliseconds, at: timeout.at };
   }
@@ -84,7 +85,7 @@ function longTimeout(
 }
 
 function targetsOf(task: Task): { name: string; at: Span }[] {
-  const written = (task.body?.localFiles ?? []).filter(({ mode }) => mode === 'write');
+  const written = fileUsesOf(task).filter(({ mode, path }) => mode === 'write' && !path.includes('{{'));
   return [
     ...connectionsOf(task).map(({ id, at }) => ({ name: `connection ${code(id)}`, at })),
     ...written.map(({ path, at }) => ({ name: `the file ${code(path)}`, at })),

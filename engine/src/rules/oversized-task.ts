@@ -3,6 +3,7 @@ import { code, count, numeral } from '../base/text';
 import { poolLimit } from '../model/capacity';
 import type { Remedy } from '../model/finding';
 import type { Rule } from './rule';
+import { isDescribed } from './shared/cluster';
 import { placeOfTask, placeOfValue, relatedTo } from './shared/places';
 import { groupByValue, workingTasks } from './shared/pools';
 import { ifAssumed, nameOfTasks } from './shared/wording';
@@ -21,8 +22,8 @@ export const oversizedTask: Rule = {
       const [task] = tasks;
       const [name, slots] = [valueOf(task.pool), valueOf(task.poolSlots)];
       const pool = name === undefined ? undefined : environment.pools.get(name);
-      // Pools are often sized in Airflow's UI, so an assumed size proves nothing.
-      if (pool?.size.kind !== 'declared' || slots === undefined || slots <= pool.size.value) continue;
+      if (!pool || pool.size.kind === 'unknown' || slots === undefined || slots <= pool.size.value) continue;
+      if (pool.size.kind === 'assumed' && !isDescribed(environment)) continue;
 
       const size = pool.size.value;
       const isGuess = [task.pool, task.poolSlots].some((fact) => fact.kind === 'assumed' && fact.at);
@@ -39,10 +40,11 @@ export const oversizedTask: Rule = {
       if (limit) remedies.push({ kind: 'set-limit', dag, limit, to: slots });
       yield {
         ...placeOfValue(task.poolSlots, placeOfValue(task.pool, placeOfTask(dag, task))),
-        severity: isGuess ? 'warning' : 'error',
+        // Pools are often sized in Airflow's UI, so an assumed size proves nothing.
+        severity: pool.size.kind === 'assumed' ? 'info' : isGuess ? 'warning' : 'error',
         message:
           `${nameOfTasks(tasks)} can never start: ${tasks.length === 1 ? 'it' : 'each'} needs ${count(slots, 'slot')}` +
-          `${isGuess ? ifAssumed(task.pool, task.poolSlots) : ''} and pool ${code(pool.name)} has ${numeral(size)}.`,
+          `${isGuess ? ifAssumed(task.pool, task.poolSlots) : ''} and pool ${code(pool.name)} has ${numeral(size)}${ifAssumed(pool.size)}.`,
         related: relatedTo(pool.size, 'The pool is sized here.'),
         subject: task.id,
         remedies,

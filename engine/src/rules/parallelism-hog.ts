@@ -1,4 +1,3 @@
-import { valueOf } from '../base/fact';
 import { count, numeral } from '../base/text';
 import { holds } from '../facts/behaviour';
 import { argumentSpelling } from '../facts/renamed-arguments';
@@ -6,7 +5,8 @@ import type { DeployedDag } from './deployed-dag';
 import type { Rule } from './rule';
 import { clusterLimitsOf, isDescribed } from './shared/cluster';
 import { placeOfDag, placeOfValue, relatedTo } from './shared/places';
-import { recurringTimetableOf } from './shared/timing';
+import { hasOpenCatchup } from './shared/timing';
+import { hasOnlyOpenLengths } from './shared/usage';
 import { ifAssumed, nameOfLimit } from './shared/wording';
 
 /** With fewer slots than this, almost any DAG takes them all, and the deployment is what to change. */
@@ -29,7 +29,7 @@ export const parallelismHog: Rule = {
       yield {
         ...placeOfValue(dag.maxActiveTasks, placeOfDag(dag)),
         message:
-          `${runs === 1 ? 'One run of this DAG' : `Catching up, ${numeral(runs)} runs of this DAG`} can take all ${count(cluster.size, 'slot')} ` +
+          `${runs === 1 ? 'One run of this DAG' : `${hasOpenCatchup(deployed) ? 'Catching up, ' : ''}${numeral(runs)} runs of this DAG`} can take all ${count(cluster.size, 'slot')} ` +
           `of ${name}${ifAssumed(...cluster.facts)}, and leave none for ${count(dags.length - 1, 'other DAG')}.`,
         related: cluster.facts.flatMap((fact) => relatedTo(fact, `This sets ${name}.`)),
         dags: [dag.id],
@@ -49,19 +49,16 @@ export const parallelismHog: Rule = {
   },
 };
 
-/** Several runs count only where the DAG asks for catch-up, which is sure to start them together. */
+/** Several runs count only where the DAG asks for them: by catch-up, or by a run limit of its own. */
 function runsThatFill(deployed: DeployedDag, slots: number): number | undefined {
-  const { lo: peak } = deployed.capacity(1).peak;
+  const { dag, capacity } = deployed;
+  // Whoever writes a limit that high expects a mapped task to reach it.
+  const end = dag.maxActiveTasks?.kind === 'declared' && hasOnlyOpenLengths(deployed) ? 'hi' : 'lo';
+  const peak = capacity(1).peak[end];
   if (peak >= slots) return 1;
-  const runs = peak > 1 && hasOpenCatchup(deployed) ? deployed.maxActiveRuns : undefined;
+  const isAskedFor = hasOpenCatchup(deployed) || dag.maxActiveRuns?.kind === 'declared';
+  const runs = peak > 1 && isAskedFor ? deployed.maxActiveRuns : undefined;
   if (runs === undefined || peak * runs < slots) return undefined;
   const enough = Math.ceil(slots / peak);
-  return deployed.capacity(enough).peak.lo >= slots ? enough : undefined;
-}
-
-/** An end date, or a start date that moves, may leave only a few runs to catch up on. */
-function hasOpenCatchup(deployed: DeployedDag): boolean {
-  const timetable = valueOf(deployed.dag.catchup) ? recurringTimetableOf(deployed) : undefined;
-  const start = valueOf(timetable?.start);
-  return start !== undefined && !start.movesWith && !timetable?.end;
+  return capacity(enough).peak[end] >= slots ? enough : undefined;
 }

@@ -2,8 +2,10 @@ import { groupBy } from '../base/collections';
 import { valueOf } from '../base/fact';
 import { spanKey } from '../base/span';
 import { code, count } from '../base/text';
+import { argumentNamed } from '../model/datum';
+import type { Task } from '../model/task';
 import type { Rule } from './rule';
-import { usesByConnection, type ConnectionUse } from './shared/connections';
+import { connectionsOf, usesByConnection, type ConnectionUse } from './shared/connections';
 import { placeOfTask, relatedTo } from './shared/places';
 import { hasNoPool, namedPoolOf } from './shared/pools';
 import { usesByPool, usesOf, type Use } from './shared/usage';
@@ -50,5 +52,11 @@ function guardOf(
   const [only, another] = [...groupBy(uses, ({ task }) => namedPoolOf(task))].flatMap(([pool, pooled]) =>
     pool === undefined ? [] : [{ pool, pooled }],
   );
-  return only && !another && only.pooled.length === members.get(only.pool)?.length ? only : undefined;
+  if (!only || another) return undefined;
+  const users = new Set(only.pooled.map(({ task }) => task));
+  // A pool in `default_args` also reaches the tasks that only prepare or notify.
+  const isBystander = (task: Task): boolean =>
+    !argumentNamed(task.ownArguments, 'pool') && connectionsOf(task).length === 0;
+  const others = (members.get(only.pool) ?? []).filter(({ task }) => !users.has(task));
+  return others.length <= users.size && others.every(({ task }) => isBystander(task)) ? only : undefined;
 }

@@ -4,19 +4,22 @@ import { code, count } from '../base/text';
 import { triggerCanDefer } from '../facts/arguments';
 import type { Dag } from '../model/dag';
 import { argumentNamed } from '../model/datum';
-import type { Environment } from '../model/environment';
+import { defaultPool, type Environment } from '../model/environment';
 import type { Remedy } from '../model/finding';
 import type { Task } from '../model/task';
 import type { Draft, Rule } from './rule';
 import { stringArgument } from './shared/arguments';
 import { clusterLimitsOf, isDescribed } from './shared/cluster';
-import { ancestorsOf } from './shared/graph';
+import { ancestorsOf, idsOf } from './shared/graph';
 import { placeOfTask, relatedTo } from './shared/places';
 import { workingTasks } from './shared/pools';
 import { textsOf } from './shared/run-dates';
-import { startKeyOf } from './shared/timing';
-import { lightestOf, sharesOf, surePeakOf, usesByPool, usesOf, type Use } from './shared/usage';
+import { hasOpenCatchup, startKeyOf } from './shared/timing';
+import { lightestOf, sharesOf, surePeakOf, usesByPool, usesOf, type Share, type Use } from './shared/usage';
 import { ifAssumed, nameOfLimit } from './shared/wording';
+
+/** More runs than this are not worth solving for. */
+const maxRuns = 64;
 
 export const sensorDeadlock: Rule = {
   id: 'sensor-deadlock',
@@ -58,15 +61,22 @@ type Needs = (waiter: Waiter, pool: string) => number | undefined;
 
 function asWaiter(use: Use): Waiter[] {
   const { task } = use;
-  const target = stringArgument(task, 'external_dag_id') ?? stringArgument(task, 'trigger_dag_id');
-  const waits = valueOf(task.waits);
+  const isSubDag = task.operators.includes('SubDagOperator');
+  const target = isSubDag
+    ? `${use.dag.id}.${task.id}`
+    : (stringArgument(task, 'external_dag_id') ?? stringArgument(task, 'trigger_dag_id'));
+  const waits = waitOf(task);
   if (target === undefined || target === use.dag.id || waits === undefined || waits === 'reschedule') return [];
   const named = ['external_task_id', 'external_task_ids'].flatMap((name) => argumentNamed(task.arguments, name) ?? []);
   return [{ ...use, target, targetTasks: named.flatMap(({ value }) => textsOf(value)) }];
 }
 
+function waitOf(task: Task): string | undefined {
+  return task.operators.includes('SubDagOperator') ? (stringArgument(task, 'mode') ?? 'poke') : valueOf(task.waits);
+}
+
 function isPoking({ task }: Use): boolean {
-  return valueOf(task.waits) === 'poke';
+  return waitOf(task) === 'poke';
 }
 
 function needsIn(dags: readonly Dag[]): Needs {
@@ -116,7 +126,7 @@ function clusterJam(crowd: readonly Waiter[], environment: Environment): Jam | u
 /** How many can wait at once, given that their pools span DAGs. A pool of unknown size may be there to stop this. */
 function reachOf(waiters: readonly Waiter[], { pools }: Environment): number {
   const inPools = [...usesByPool(waiters)].map(([name, users]) => {
-    const size = valueOf(pools.get(name)?.size);
+    const size = valueOf(pools.get(name)?.size) ?? (name === defaultPool ? Infinity : undefined);
     return size === undefined
       ? 0
       : Math.min(peakOf(users), Math.floor(size / lightestOf(users.map(({ task }) => task))));
@@ -125,7 +135,14 @@ function reachOf(waiters: readonly Waiter[], { pools }: Environment): number {
 }
 
 function peakOf(waiters: readonly Waiter[]): number {
-  return sum(sharesOf(waiters).map(surePeakOf));
+  return sum(sharesOf(waiters).map(waitingIn));
+}
+
+/** Catch-up starts its runs together, and each waits for a run of its own. */
+function waitingIn(share: Share): number {
+  const { deployed, tasks } = share;
+  const runs = hasOpenCatchup(deployed) ? (deployed.maxActiveRuns ?? 1) : 1;
+  return runs > 1 ? deployed.peakOfTasks(idsOf(tasks), Math.min(runs, maxRuns)).lo : surePeakOf(share);
 }
 
 function* report({ waiters, limit, size, facts, isGuess }: Jam, environment: Environment): Generator<Draft> {
@@ -150,10 +167,10 @@ function* report({ waiters, limit, size, facts, isGuess }: Jam, environment: Env
 
 function remediesFor(waiters: readonly Waiter[], { version }: Environment): Remedy[] {
   const poking = waiters.filter(isPoking).map(({ dag, task }) => ({ dag, task }));
-  const sensors = poking.filter(({ task }) => argumentNamed(task.arguments, 'external_dag_id'));
-  const triggers = poking.filter(
-    ({ task }) => !argumentNamed(task.arguments, 'external_dag_id') && triggerCanDefer(version),
-  );
+  const isTrigger = ({ task }: Pick<Use, 'task'>): boolean =>
+    argumentNamed(task.arguments, 'trigger_dag_id') !== undefined;
+  const sensors = poking.filter((use) => !isTrigger(use));
+  const triggers = triggerCanDefer(version) ? poking.filter(isTrigger) : [];
   const remedies = [
     { kind: 'set-task-argument', tasks: sensors, name: 'mode', value: 'reschedule' },
     { kind: 'set-task-argument', tasks: triggers, name: 'deferrable', value: true },

@@ -7,7 +7,7 @@ import type { Task } from '../model/task';
 import type { Draft, Rule } from './rule';
 import { ancestorsOf, descendantsOf, instancesOf } from './shared/graph';
 import { placeOfTask, placeOfValue, relatedTo } from './shared/places';
-import { lightestOf, sharesOf, surePeakOf, usesByPool, usesOf, type Share, type Use } from './shared/usage';
+import { lightestOf, openPeakOf, sharesOf, usesByPool, usesOf, type Share, type Use } from './shared/usage';
 
 export const starvedTask: Rule = {
   id: 'starved-task',
@@ -72,9 +72,9 @@ const none: Pressure = { held: 0, wanted: 0 };
 
 function pressureOf(share: Share): Pressure {
   const slots = lightestOf(share.tasks);
-  const held = surePeakOf(share) * slots;
+  const held = openPeakOf(share) * slots;
   // A chain has no backlog: its next task is not ready when a slot comes free.
-  return { held, wanted: held > slots ? instancesOf(share.tasks).lo * slots : held };
+  return { held, wanted: held > slots ? instancesOf(share.tasks).hi * slots : held };
 }
 
 /** Those of the tasks that neither precede nor follow this one. */

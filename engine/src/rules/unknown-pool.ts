@@ -1,7 +1,7 @@
 import { valueOf } from '../base/fact';
 import { nearMiss } from '../base/near-miss';
 import { code } from '../base/text';
-import type { Environment } from '../model/environment';
+import { defaultPool, type Environment } from '../model/environment';
 import type { Remedy } from '../model/finding';
 import type { Rule } from './rule';
 import { placeOfTask, placeOfValue } from './shared/places';
@@ -13,13 +13,21 @@ export const unknownPool: Rule = {
   severity: 'error',
   summary: 'A task names a pool that does not exist, so it can never start.',
   *checkDag({ dag, environment }) {
-    // Pools are often made in Airflow's UI, so where nothing lists them an absence proves nothing.
-    if (environment.poolList === 'none') return;
     const isListComplete = environment.poolList === 'complete';
     for (const tasks of groupByValue(workingTasks(dag.tasks), ({ pool }) => pool)) {
       const [task] = tasks;
       const pool = namedPoolOf(task);
       if (pool === undefined || environment.pools.has(pool)) continue;
+      if (pool.includes('{{')) {
+        yield {
+          ...placeOfValue(task.pool, placeOfTask(dag, task)),
+          message: `${nameOfTasks(tasks)} can never start: the scheduler takes ${code('pool')} as it is written, and renders no template in it.`,
+          subject: pool,
+        };
+        continue;
+      }
+      // Pools are often made in Airflow's UI, so where nothing lists them an absence proves nothing.
+      if (environment.poolList === 'none') continue;
       const meant = intendedPool(pool, environment);
       if (!isListComplete && meant === undefined) continue;
 
@@ -46,6 +54,8 @@ export const unknownPool: Rule = {
 };
 
 function intendedPool(name: string, { pools }: Environment): string | undefined {
+  // The default queue has that name, and the default pool has not.
+  if (name === 'default') return defaultPool;
   // `shard_2` is a sibling of `shard_1`, and `queue_b` of `queue_a`, not a slip for it.
   const stem = (text: string): string => text.replace(/\d+|(?<=[-_])[a-z]$/gi, '');
   return nearMiss(

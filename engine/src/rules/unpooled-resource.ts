@@ -6,7 +6,7 @@ import { usesByConnection } from './shared/connections';
 import { framesOfTask } from './shared/places';
 import { hasNoPool } from './shared/pools';
 import { startKeyOf } from './shared/timing';
-import { sharesOf, surePeakOf, usesOf, type Share } from './shared/usage';
+import { openPeakOf, sharesOf, usesOf, type Share } from './shared/usage';
 
 /** Fewer sessions than this trouble few databases. */
 const manyTasks = 10;
@@ -27,7 +27,7 @@ export const unpooledResource: Rule = {
       if (!uses.every(({ task }) => hasNoPool(task))) continue;
       const shares = sharesOf(uses);
       if (shares.length < 2) continue;
-      const crowd = largestCrowd(shares.map((share) => ({ ...share, peak: surePeakOf(share) })));
+      const crowd = largestCrowd(shares.map((share) => ({ ...share, peak: openPeakOf(share) })));
       const together = Math.min(totalOf(crowd), cluster?.size ?? Infinity);
       const [widest, ...others] = crowd.toSorted((a, b) => b.peak - a.peak);
       const use = uses.find(({ deployed }) => deployed === widest?.deployed);

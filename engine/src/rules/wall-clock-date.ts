@@ -1,10 +1,11 @@
 import type { Span } from '../base/span';
+import type { Argument } from '../model/datum';
 import type { Task } from '../model/task';
 import type { Rule } from './rule';
 import { isSensor } from './shared/connections';
 import { framesOfTask, relatedTo } from './shared/places';
 import { workingTasks } from './shared/pools';
-import { runReadsOf, templatesOf } from './shared/run-dates';
+import { renderedArgumentsOf, runReadsOf, templatesOf, textsOf } from './shared/run-dates';
 import { catchesUp } from './shared/timing';
 import { ifAssumed } from './shared/wording';
 
@@ -32,13 +33,24 @@ export const wallClockDate: Rule = {
 };
 
 const todayInTemplate = /\bmacros\.datetime\.(today\(|(utc)?now\(\)\.(date\(|strftime\(['"][^'"HIMSTXcfs]*['"]))/;
-const todayInShell = /(\$\(|`)date (-u )?(-I\b|\+['"]?(%F|%Y-?%m-?%d)['"]?[)`])/;
+const todayIn = new Map([
+  ['bash_command', /(\$\(|`)date (-u )?(-I\b|\+['"]?(%F|%Y-?%m-?%d)['"]?[)`])/],
+  // Only in a comparison: a column that is set to it records when the row was loaded.
+  ['sql', /\b(where|and)\s+[\w."():]+\s*[<>]?=\s*(current_date|curdate\()/i],
+]);
+const dateAlone = /(?<!\d)\d{4}([-/]?)\d\d\1\d\d(?![T_ -]?\d)/;
+const day = 24 * 60 * 60_000;
 
 function todayReadsOf(task: Task): Span[] {
   const inBody = (task.body?.clockReads ?? []).filter(({ asDate }) => asDate);
   const inTemplates = templatesOf(task).filter(({ expression }) => todayInTemplate.test(expression));
-  const inCommands = task.arguments.known.filter(
-    ({ name, value }) => name === 'bash_command' && value.kind === 'string' && todayInShell.test(value.value),
-  );
-  return [...inBody, ...inTemplates.map(({ argument }) => argument), ...inCommands].map(({ at }) => at);
+  const inArguments = renderedArgumentsOf(task).filter(holdsToday);
+  return [...inBody, ...inTemplates.map(({ argument }) => argument), ...inArguments].map(({ at }) => at);
+}
+
+function holdsToday({ name, value, followsClock }: Argument): boolean {
+  if (value.kind === 'instant')
+    return name.startsWith('op_') && value.value.movesWith !== undefined && value.value.wall % day === 0;
+  const pattern = followsClock ? dateAlone : todayIn.get(name);
+  return name !== 'task_id' && pattern !== undefined && textsOf(value).some((text) => pattern.test(text));
 }

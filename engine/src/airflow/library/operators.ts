@@ -152,7 +152,8 @@ export function keywordSetsOf(call: Call): Expansion {
 function expand({ type, given, site, placement }: OperatorPartial, expansion: Expansion, py: Python): Instance {
   const builder = builderOf(py);
   const instance = new Instance(type);
-  const task = createTask(builder, { instance, site, given, placement, expansion, signature: 'unknown' });
+  const signature = airflowClasses.has(type) ? 'provider' : 'unknown';
+  const task = createTask(builder, { instance, site, given, placement, expansion, signature });
   dependOn(builder, task, [...expansion.inputs.map(({ value }) => value), ...templatedValues(py, instance, given)]);
   return instance;
 }
@@ -280,13 +281,19 @@ function makeOperatorClass(py: Python, path: string): PyClass {
   const base = baseName === undefined ? baseOperator : operatorClass(py, `airflow.operators.${baseName}`);
   if (name === 'EmptyOperator' || name === 'DummyOperator') return new PyClass(name, { bases: [base] });
   const isStandard = /^airflow\.(operators|sensors|decorators|providers\.standard)\./.test(path);
+  const signature = isStandard ? 'standard' : path.startsWith('airflow.providers.') ? 'provider' : 'unknown';
   const isAbstract = name === 'BaseSensorOperator' || name === 'BaseBranchOperator';
   const fields: Record<string, Value> = isAbstract ? {} : { template_fields: templateFields(py, name) };
-  return new PyClass(name, {
+  const type = new PyClass(name, {
     bases: [base],
-    members: { __init__: initialiser(isStandard ? 'standard' : 'unknown'), ...fields },
+    members: { __init__: initialiser(signature), ...fields },
   });
+  if (signature !== 'unknown') airflowClasses.add(type);
+  return type;
 }
+
+/** The operators that come with Airflow or one of its providers. */
+const airflowClasses = new WeakSet<PyClass>();
 
 function templateFields(py: Python, name: string): Unknown {
   return py.unknown(`the template fields of ${code(name)}`, { key: `fields ${name}` });

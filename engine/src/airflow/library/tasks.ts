@@ -85,8 +85,11 @@ export interface TaskRequest {
   readonly site: Site;
   readonly given: Keywords;
   readonly placement: Placement;
-  /** `exact`: `BaseOperator` gets every argument. `standard`: an operator of Airflow's own, which has no DAG setting. */
-  readonly signature: 'exact' | 'standard' | 'unknown';
+  /**
+   * `exact`: `BaseOperator` gets every argument. `standard`: an operator of Airflow's own, which has no DAG setting.
+   * `provider`: one that may have a `schedule` or a `concurrency` of its own, but none of the DAG's other limits.
+   */
+  readonly signature: 'exact' | 'standard' | 'provider' | 'unknown';
   readonly makesIdUnique?: boolean;
   readonly expansion?: Expansion;
 }
@@ -163,7 +166,8 @@ export function functionIn(py: Python, value: Value | undefined, depth = 0): PyF
 const maxWrappers = 8;
 
 /** DAG settings that no operator of Airflow's own has a parameter for. */
-const dagOnly = ['max_active_tasks', 'max_active_runs', 'concurrency', 'catchup', 'schedule', 'dagrun_timeout'];
+const dagLimits = ['max_active_tasks', 'max_active_runs', 'catchup', 'dagrun_timeout'];
+const dagOnly = [...dagLimits, 'concurrency', 'schedule'];
 
 const limitName = /^(task_concurrency|max_active_tis_per_dag(run)?)$/;
 
@@ -183,7 +187,10 @@ function checkNames(
   for (const [name, { keyAt, origin }] of own.known) {
     if (takesArgument('task', name, version)) continue;
     const isRejected =
-      signature === 'exact' || (signature === 'standard' ? isRefusedByStandardOperators(name) : limitName.test(name));
+      signature === 'exact' ||
+      limitName.test(name) ||
+      (signature === 'standard' && dagOnly.includes(name)) ||
+      (signature === 'provider' && dagLimits.includes(name));
     const at = keyAt ?? origin?.at;
     if (isRejected && at)
       builder.fault('argument', `Airflow ${version} rejects the task argument ${code(name)}.`, at, [], dag);

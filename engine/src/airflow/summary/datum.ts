@@ -1,6 +1,17 @@
 import type { Span } from '../../base/span';
 import type { Argument, Arguments, Datum } from '../../model/datum';
-import { Dict, Float, type Keyed, PyObject, PySet, Sequence, Unknown, unwrap, type Value } from '../../python';
+import {
+  clockAssumption,
+  Dict,
+  Float,
+  type Keyed,
+  PyObject,
+  PySet,
+  Sequence,
+  Unknown,
+  unwrap,
+  type Value,
+} from '../../python';
 import type { Keywords } from '../builder/nodes';
 
 /** How many values of one argument are kept. A larger one is kept as just its type. */
@@ -52,6 +63,7 @@ export function argumentsOf({ known, rest }: Keywords, fallback: Span): Argument
       at,
       via,
       assumed: origin?.assumed,
+      followsClock: origin?.assumed === clockAssumption,
     };
     converted.set(held, argument);
     return argument;

@@ -6,13 +6,13 @@ import { code } from '../../base/text';
 import type { Dag, Group } from '../../model/dag';
 import type { Instant } from '../../model/schedule';
 import type { Task } from '../../model/task';
-import { Namespace, type PyFunction, Unknown, unwrap } from '../../python';
+import { Namespace, Unknown, unwrap } from '../../python';
 import type { Builder } from '../builder/builder';
 import { shownId } from '../builder/ids';
 import { foldSamples } from '../builder/loop-samples';
 import type { DagNode, GroupNode, TaskNode } from '../builder/nodes';
 import { keywordsIn } from '../library';
-import type { FunctionSummary } from './body';
+import { Bodies } from './body';
 import { breakCycles } from './cycles';
 import { argumentsOf } from './datum';
 import { schedule } from './schedule';
@@ -22,7 +22,7 @@ import { TaskSummariser } from './task';
 /** Of two DAGs with one id in one file, Airflow keeps one and says nothing. */
 export function summariseDags(builder: Builder, dags: readonly DagNode[], file: string): Dag[] {
   const dropped = foldSamples(builder);
-  const functions = new Map<PyFunction, FunctionSummary>();
+  const bodies = new Bodies(builder.py);
   const byId = new Map(dags.filter((dag) => !dropped.has(dag)).map((dag) => [idOf(builder, dag), dag]));
   const names = new Names();
   const summarised = [...byId].map(([id, dag]) => {
@@ -32,7 +32,7 @@ export function summariseDags(builder: Builder, dags: readonly DagNode[], file: 
       dag,
       { id: names.unique(id), file },
       dag.tasks.filter((task) => !dropped.has(task)),
-      functions,
+      bodies,
     );
   });
   return withSubDagsUnscheduled(summarised);
@@ -82,7 +82,7 @@ function summariseDag(
   dag: DagNode,
   { id, file }: Pick<Dag, 'id' | 'file'>,
   tasks: readonly TaskNode[],
-  functions: Map<PyFunction, FunctionSummary>,
+  bodies: Bodies,
 ): Dag {
   const { py } = builder;
   const { site, given, settings } = dag;
@@ -93,7 +93,7 @@ function summariseDag(
   const ids = new Map([...tasks, ...groups].map((node) => [node, names.unique(node.id)]));
   for (const task of tasks) if (task.loops.length === 0) noteUnknownId(builder, dag, task.id, "A task's id");
 
-  const summariser = new TaskSummariser(builder, dag, id, ids, functions);
+  const summariser = new TaskSummariser(builder, dag, { id, file }, ids, bodies);
   const reader = new SettingsReader(builder, dag, settings, [given], site.nameAt);
   const defaults = keywordsIn(py, settings.get('default_args'));
   const defaultsReader = new SettingsReader(builder, dag, new Namespace(defaults.known), [defaults], site.nameAt);

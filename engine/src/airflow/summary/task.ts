@@ -4,15 +4,29 @@ import { assumed, type Fact, mapFact, valueOf } from '../../base/fact';
 import { code } from '../../base/text';
 import { holds } from '../../facts/behaviour';
 import { isNewerThanKnown } from '../../facts/releases';
+import { alwaysDefers, defersByDefault } from '../../facts/deferral';
+import type { Dag } from '../../model/dag';
 import { defaultPool } from '../../model/environment';
 import type { Repeat, Skips, Task } from '../../model/task';
-import { Dict, Instance, type Keyed, PyFunction, Sequence, truthOf, Unknown, unwrap } from '../../python';
+import {
+  Dict,
+  Instance,
+  type Keyed,
+  lastName,
+  PyFunction,
+  Sequence,
+  truthOf,
+  Unknown,
+  unwrap,
+  type Value,
+} from '../../python';
 import type { Builder } from '../builder/builder';
 import { type DagNode, type Expansion, GroupNode, merged, type TaskNode } from '../builder/nodes';
 import { rootsOf } from '../builder/wiring';
 import { triggerRules, XComArg } from '../library';
-import { type FunctionSummary, summarise } from './body';
+import type { Bodies, FunctionSummary } from './body';
 import { argumentsOf } from './datum';
+import { callArgumentsOf, givenTo, templateFilesOf } from './inputs';
 import { flag, instant, SettingsReader, text, wholeNumber } from './settings';
 
 /** Turns the tasks of one DAG into the model's. */
@@ -22,10 +36,10 @@ export class TaskSummariser {
   constructor(
     private readonly builder: Builder,
     private readonly dag: DagNode,
-    private readonly dagId: string,
+    private readonly named: Pick<Dag, 'id' | 'file'>,
     /** The ids that the model shows, which are unique even where parts are unknown. */
     private readonly ids: ReadonlyMap<TaskNode | GroupNode, string>,
-    private readonly functions: Map<PyFunction, FunctionSummary>,
+    private readonly bodies: Bodies,
   ) {}
 
   summarise(task: TaskNode): Task {
@@ -40,6 +54,7 @@ export class TaskSummariser {
       !expansion,
     );
     const summary = this.functionOf(task);
+    const ownArguments = argumentsOf(own, site.nameAt);
     return {
       id: this.idOf(task),
       site,
@@ -60,9 +75,13 @@ export class TaskSummariser {
       skips: this.skipsOf(task, summary),
       waits: this.waitsOf(task, reader),
       arguments: argumentsOf(merged(...defaults, own), site.nameAt),
-      ownArguments: argumentsOf(own, site.nameAt),
+      ownArguments,
       defaultArgs: argumentsOf(ownDefaults, site.nameAt),
-      body: summary?.body,
+      inputs: [
+        ...callArgumentsOf(task),
+        ...templateFilesOf(this.builder, this.dag, this.named.file, ownArguments.known),
+      ],
+      body: summary?.body ?? this.executeBodyOf(task),
     };
   }
 
@@ -70,8 +89,17 @@ export class TaskSummariser {
     return this.ids.get(node) ?? node.id;
   }
 
-  private functionOf({ callable }: TaskNode): FunctionSummary | undefined {
-    return callable && memoised(this.functions, callable, () => summarise(this.builder.py, callable));
+  private functionOf(task: TaskNode): FunctionSummary | undefined {
+    const { callable } = task;
+    return callable && this.bodies.summarise(callable, givenTo(task, callable, this.bodies));
+  }
+
+  private executeBodyOf({ object, spec }: TaskNode): Task['body'] {
+    const execute = methodOf(object, 'execute');
+    // A mapped task's `__init__` has not run, so its attributes are not there yet.
+    const self = spec.expansion ? undefined : { value: object };
+    const summary = execute && this.bodies.summarise(execute, (name) => (name === 'self' ? self : undefined));
+    return summary && { ...summary.body, returnsLength: undefined };
   }
 
   private limitsOf(
@@ -158,11 +186,15 @@ export class TaskSummariser {
     const { operators } = spec;
     const isSensor = operators.includes('BaseSensorOperator');
     const isTrigger = operators.includes('TriggerDagRunOperator');
-    if (operators.some((name) => name.endsWith('Async'))) return assumed('deferred', 'the operator always defers');
+    if (operators.some(alwaysDefers) || endsByDeferring(methodOf(object, 'execute')))
+      return assumed('deferred', 'the operator always defers');
     const completes = isTrigger ? reader.fact('wait_for_completion', flag, 'schedule') : undefined;
     if (isTrigger && (!completes || valueOf(completes) === false)) return undefined;
-    const hasOwnPoke = object instanceof Instance && object.type.lookUp('poke')?.value instanceof PyFunction;
-    const readsDefault = isTrigger || (isSensor && !hasOwnPoke && !operators.includes('PythonSensor'));
+    const hasOwnPoke = methodOf(object, 'poke') !== undefined;
+    const readsDefault =
+      isTrigger ||
+      (operators.some(defersByDefault) && !methodOf(object, 'execute')) ||
+      (isSensor && !hasOwnPoke && !operators.includes('PythonSensor'));
     const written = settings.has('deferrable') ? reader.fact('deferrable', flag, 'schedule') : undefined;
     const defers = written ?? (readsDefault ? this.builder.environment.settings.defaultDeferrable : undefined);
     if (defers && (written ? valueOf(defers) !== false : valueOf(defers) === true))
@@ -198,7 +230,7 @@ export class TaskSummariser {
   private mappingOf(owner: TaskNode | GroupNode, { inputs, at }: Expansion): Repeat {
     const { code: context, settings } = this.builder.environment;
     const id = this.idOf(owner);
-    const name = `${this.dagId}.${id}`;
+    const name = `${this.named.id}.${id}`;
     const results = inputs.map(({ value }) => value).filter((value) => value instanceof XComArg);
     const sources = results.flatMap(({ form, tasks }) =>
       form === 'other' ? [] : tasks.flatMap((task) => this.ids.get(task) ?? []),
@@ -244,6 +276,17 @@ export class TaskSummariser {
         : this.functionOf(source)?.body.returnsLength;
     return returned ? exactly(returned.length) : { lo: 0, hi: longest };
   }
+}
+
+/** A method of an operator class that the workspace defines. */
+function methodOf(operator: Value, name: string): PyFunction | undefined {
+  const method = operator instanceof Instance ? operator.type.lookUp(name)?.value : undefined;
+  return method instanceof PyFunction ? method : undefined;
+}
+
+function endsByDeferring(execute: PyFunction | undefined): boolean {
+  const last = execute?.node.kind === 'FunctionDef' ? execute.node.body.at(-1) : undefined;
+  return last?.kind === 'Expr' && last.value.kind === 'Call' && lastName(last.value.func) === 'defer';
 }
 
 function idsIn(held: Keyed | undefined): string[] | undefined {

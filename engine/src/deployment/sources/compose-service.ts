@@ -74,7 +74,7 @@ export function readService(stack: Stack, name: string, layers: Layers): Service
     profiles: itemsOf(dig(layers, 'profiles')).flatMap((profile) => textAt([profile]) ?? []),
     envFiles,
     volumes: volumes.map(({ target }) => target),
-    ...containerOf(workspace, image, variables, mounts),
+    ...containerOf(workspace, image, variables, mounts, [...inherited, ...own]),
   };
 }
 

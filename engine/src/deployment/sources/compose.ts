@@ -85,7 +85,8 @@ function describe(stack: Stack, dotEnv: LoadedEnvFile, main: Source, files: read
   if (!scheduler) return [];
   const parser = services.find(({ roles }) => roles.has('parser')) ?? scheduler;
   const envFiles = [dotEnv, ...services.flatMap((service) => service.envFiles)];
-  const used = services.flatMap(({ layers, config, image }) => [
+  const used = services.flatMap(({ layers, config, image, scripts }) => [
+    ...scripts,
     ...layers.map(({ at }) => at.file),
     config?.path,
     image.dockerfile,

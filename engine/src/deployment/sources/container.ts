@@ -3,16 +3,20 @@ import { valueOf } from '../../base/fact';
 import { airflowHomes } from '../../facts/platforms';
 import type { Layout, Mount, Process, Variable } from '../deployment';
 import { lookupIn } from '../formats/env-file';
+import type { Command } from '../formats/shell';
 import { sourcesOf } from '../mounts';
 import type { Workspace } from '../workspace';
 import { type ConfigFile, readConfigFile } from './airflow-cfg';
 import type { Image } from './dockerfile';
+import { readStartScripts } from './start-scripts';
 
 export interface Container {
   readonly process: Process;
   readonly layout: Layout;
   /** The one file that Airflow reads in it, when that is a file of the workspace. */
   readonly config?: ConfigFile;
+  /** The scripts of the workspace that start it. */
+  readonly scripts: readonly string[];
 }
 
 /** An image that is started with variables and volumes, both strongest first. */
@@ -21,12 +25,18 @@ export function containerOf(
   image: Image,
   given: readonly Variable[],
   volumes: readonly Mount[],
+  commands: readonly Command[] = [...(image.entrypoint ?? []), ...(image.command ?? [])],
 ): Container {
-  const variables = [...given, ...image.variables];
-  const lookup = lookupIn(variables);
   // A volume hides what the image has there, and a deeper volume hides a shallower one.
   const mounted = volumes.toSorted((a, b) => b.target.length - a.target.length);
   const mounts = [...mounted, ...image.copies];
+  const inherited = [...given, ...image.variables];
+  const started = readStartScripts(
+    { workspace, mounts, workdir: image.workdir, lookup: lookupIn(inherited) },
+    commands,
+  );
+  const variables = [...started.variables, ...inherited];
+  const lookup = lookupIn(variables);
   const airflowHome = resolve('/', valueOf(lookup('AIRFLOW_HOME')) ?? homeOf(image, mounts));
   // `get_airflow_config`.
   const target = resolve(image.workdir, valueOf(lookup('AIRFLOW_CONFIG')) ?? join(airflowHome, 'airflow.cfg'));
@@ -40,6 +50,7 @@ export function containerOf(
     process: { variables, file: config?.options ?? [], unread: config?.unread },
     layout: { airflowHome, mounts },
     config,
+    scripts: started.sources,
   };
 }
 

@@ -103,7 +103,7 @@ function readPools(workspace: Workspace, scripts: readonly Source[], deployed: r
   ]);
   const exports = workspace.paths.filter((path) => isKind('poolExport', path) || imported.has(basename(path)));
   return [
-    ...sourcesAt(workspace, exports).flatMap(readPoolExport),
+    ...sourcesAt(workspace, exports).flatMap((source) => readPoolExport(source, imported.has(basename(source.file)))),
     ...parsed.flatMap(({ file, commands }) => poolSourceOfCommands(file, commands)),
   ];
 }

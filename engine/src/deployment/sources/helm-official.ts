@@ -1,4 +1,5 @@
 import type { Fact } from '../../base/fact';
+import { code } from '../../base/text';
 import { chartDefaults } from '../../facts/platforms';
 import type { Option, Process, Variable, WorkerSet } from '../deployment';
 import { dig, factAt, flagAt, itemsOf, keysOf, type Layers, textAt, variablesOf } from '../formats/tree';
@@ -55,6 +56,14 @@ export function readOfficialChart(chart: Chart): ChartDescription {
         dig(layers, 'extraVolumeMounts'),
       ),
     ]),
+    // The community chart takes variables under `config`, and the two are often confused.
+    problems: variablesOf(dig(values, 'config'))
+      .filter(({ name }) => name.startsWith('AIRFLOW__'))
+      .map(({ name, nameAt }) => ({
+        kind: 'invalid',
+        message: `The official chart does not take ${code(name)} under ${code('config')}, which holds sections. A variable goes under ${code('env')}.`,
+        at: nameAt,
+      })),
     settingsHome: home && { form: 'chart-config', at: home },
   };
 }

@@ -84,7 +84,7 @@ function describe(workspace: Workspace, main: string, { image, cfg, env }: Parts
   // Whoever runs a bare image may mount the file beside it, so that one counts even when it is not copied in.
   const config = container?.config ?? (cfg === undefined ? undefined : readConfigFile(workspace, cfg));
   const firstSetting = variables.find(({ name, value }) => name.startsWith('AIRFLOW__') && value.kind !== 'assumed');
-  const sources = [main, ...(config ? [config.path] : []), ...(envFile?.sources ?? [])];
+  const sources = [main, ...(config ? [config.path] : []), ...(envFile?.sources ?? []), ...(container?.scripts ?? [])];
   return {
     name: shortPath(workspace, main),
     sources: [...new Set(sources)],

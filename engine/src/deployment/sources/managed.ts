@@ -58,11 +58,12 @@ export function describeComposer(tree: Tree): Managed {
   const workloads = [...dig(config, 'workloads_config'), tree];
   const image = factAt(software, 'image_version');
   const variables = variablesOf(dig(software, 'env_variables'));
+  const refused = variables.filter(({ name }) => /^AIRFLOW__\w+__\w+$/.test(name));
   const process = processOf(
     dig(software, 'airflow_config_overrides'),
     'hyphen',
-    (key) => key.replace('-', '.'),
-    variables,
+    (key) => key.replaceAll('.', '__').replace('-', '.'),
+    variables.filter((variable) => !refused.includes(variable)),
   );
   const chosen = (what: string): Fact<string> =>
     platformsChoice(`The ${what} is not set here, so Composer chooses it.`, tree.at);
@@ -84,6 +85,11 @@ export function describeComposer(tree: Tree): Managed {
       choosesCapacity: true,
       imposed: new Map([['core.executor', assumed(executor, 'Composer runs it')]]),
     },
+    problems: refused.map(({ name, nameAt }) => ({
+      kind: 'invalid',
+      message: `Composer refuses ${code(name)} as a variable: a setting goes in ${code('airflow_config_overrides')}.`,
+      at: nameAt,
+    })),
     settingsHome: homeOf(process, 'hyphen', software.slice(0, 1), 'airflow_config_overrides'),
   };
 }

@@ -7,7 +7,7 @@ import type { PoolSource } from '../deployment';
 import type { Lookup } from '../formats/expand';
 import { readEnvFile } from '../formats/env-file';
 import { type Command, commandsOf, spoken } from '../formats/shell';
-import { unknownValue } from '../formats/text';
+import { partAt, unknownValue } from '../formats/text';
 import type { Source } from '../workspace';
 import { poolSource, type WrittenPool } from './pool-exports';
 
@@ -59,7 +59,13 @@ export function commandsOfScript({ file, text }: Source): Command[] {
       ? unknownValue('The script sets this variable more than once.', last.nameAt)
       : last?.value;
   };
-  return commandsOf({ text: script, at: { file, start: 0, end: text.length } }, lookup);
+  const whole = { text: script, at: { file, start: 0, end: text.length } };
+  // In YAML a whole command is often one quoted string, as in a job's `args`.
+  const quoted = isKind('yaml', file) ? [...script.matchAll(/(?<=[,[:-] ?)(["'])(.*?)\1/gm)] : [];
+  const inner = quoted
+    .filter(([, , command = '']) => mentionsPoolCommand.test(command))
+    .map(({ index, 2: command = '' }) => ({ text: command, at: partAt(whole, index + 1, index + 1 + command.length) }));
+  return [whole, ...inner].flatMap((each) => commandsOf(each, lookup));
 }
 
 export function poolSourceOfCommands(file: string, commands: readonly Command[]): PoolSource[] {

@@ -44,7 +44,7 @@ export function poolOfMapping(tree: Tree, nameKey = 'name', slotsKey = 'slots'):
 }
 
 /** The object of `airflow pools export`, the array of `airflowctl`, or the REST API's `{ "pools": [...] }`. */
-export function readPoolExport(source: Source): PoolSource[] {
+export function readPoolExport(source: Source, isImported: boolean): PoolSource[] {
   const { file, text } = source;
   if (!text.includes('slots')) return [];
   const { tree, error } = parseJson(source);
@@ -55,13 +55,26 @@ export function readPoolExport(source: Source): PoolSource[] {
   if (!first) return [];
   // The API pages its answer, and says how many there are in all.
   const isWhole = Number(textAt([tree], 'total_entries') ?? 0) <= written.length;
+  const read = poolSource(file, written);
   return [
     {
-      ...poolSource(file, written),
+      ...read,
+      problems: [...(read.problems ?? []), ...(isImported && !list ? undescribed(tree) : [])],
       isComplete: isWhole && written.some(({ name }) => name === defaultPool),
       home: { form: list ? 'export-list' : 'export', at: lastEntryAt(list ?? tree) },
     },
   ];
+}
+
+/** `pool_import_helper` creates a pool only from an entry that has both keys. */
+function undescribed(tree: Tree): ConfigProblem[] {
+  return entriesOf([tree])
+    .filter(({ value }) => dig([value], 'slots').length > 0 && dig([value], 'description').length === 0)
+    .map(({ key, keyAt }) => ({
+      kind: 'invalid',
+      message: `Pool ${code(key)} is not created: ${code('airflow pools import')} needs a ${code('description')} for it.`,
+      at: keyAt,
+    }));
 }
 
 function poolsByName(tree: Tree): WrittenPool[] {

@@ -97,6 +97,7 @@ function taskOf(sketch: TaskSketch, downstream: string[]): Task {
     arguments: noArguments,
     ownArguments: noArguments,
     defaultArgs: noArguments,
+    inputs: [],
   };
 }
 

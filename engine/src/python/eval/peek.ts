@@ -18,6 +18,9 @@ const pureCalls = new Set(
   replace split strip upper values`.split(/\s+/),
 );
 
+/** The value of a parameter, where that is certain. */
+export type Given = (parameter: string) => Traced | undefined;
+
 /** A function's body, those of nested functions left out. */
 export class Outline {
   private static readonly known = new WeakMap<Node, Outline>();
@@ -40,6 +43,22 @@ export class Outline {
     return this.uses.get(name) ?? [];
   }
 
+  bindingsOf(name: string): Node[] {
+    return this.usesOf(name).filter((use) => this.binds(use));
+  }
+
+  binds(use: Node): boolean {
+    if (use.kind !== 'Name') return true;
+    let [node, parent]: [Node, Node | undefined] = [use, this.parents.get(use)];
+    while (parent?.kind === 'Tuple' || parent?.kind === 'List' || parent?.kind === 'Starred')
+      [node, parent] = [parent, this.parents.get(parent)];
+    if (!parent || parent.kind === 'Comprehension') return false;
+    if ('targets' in parent) return parent.targets.some((target) => target === node);
+    return (
+      ('target' in parent && parent.target === node) || (parent.kind === 'WithItem' && parent.optionalVars === node)
+    );
+  }
+
   private visit(node: Node, parent: Node | undefined): void {
     this.parents.set(node, parent);
     for (const name of namesOf(node)) memoised(this.uses, name, () => []).push(node);
@@ -48,13 +67,16 @@ export class Outline {
   }
 }
 
-/** Reads constants out of a function that is not run: its literals, and the outer names that it does not rebind. */
+/** Reads constants out of a function that is not run: its literals, its given parameters and the outer names that it does not rebind. */
 export class Peek {
   private readonly outline: Outline;
   private readonly frame: Frame;
   private readonly prepared = new Set<string>();
 
-  constructor(private readonly subject: PyFunction) {
+  constructor(
+    readonly subject: PyFunction,
+    private readonly given: Given = () => undefined,
+  ) {
     this.outline = Outline.of(subject.node);
     this.frame = subject.closure.child('function');
   }
@@ -91,16 +113,16 @@ export class Peek {
     const { frame } = this;
     this.prepared.add(name);
     const uses = this.outline.usesOf(name);
-    const [binding, ...others] = uses.filter((use) => this.binds(use));
+    const [binding, ...others] = this.outline.bindingsOf(name);
     const isParameter = this.subject.node.parameters.some((parameter) => parameter.name === name);
     const statement = binding?.kind === 'Name' ? this.outline.parents.get(binding) : binding;
     const outer = frame.find(name);
     const unknown = { value: frame.py.unknown('a value that is known only at run time') };
     frame.set(name, unknown);
     const isUnpacked = statement?.kind === 'Tuple' || statement?.kind === 'List';
-    if (isParameter || isUnpacked || others.length > 0) return;
-    const held = statement ? this.boundBy(statement, name) : outer;
-    if (!held && !statement) frame.delete(name);
+    if ((isParameter && binding) || isUnpacked || others.length > 0) return;
+    const held = isParameter ? this.given(name) : statement ? this.boundBy(statement, name) : outer;
+    if (!held && !statement && !isParameter) frame.delete(name);
     else frame.set(name, held && !this.mayChange(held.value, uses) ? held : unknown);
   }
 
@@ -115,24 +137,16 @@ export class Peek {
     return frame.find(name);
   }
 
-  private binds(use: Node): boolean {
-    if (use.kind !== 'Name') return true;
-    let [node, parent]: [Node, Node | undefined] = [use, this.outline.parents.get(use)];
-    while (parent?.kind === 'Tuple' || parent?.kind === 'List' || parent?.kind === 'Starred')
-      [node, parent] = [parent, this.outline.parents.get(parent)];
-    if (!parent || parent.kind === 'Comprehension') return false;
-    if ('targets' in parent) return parent.targets.some((target) => target === node);
-    return (
-      ('target' in parent && parent.target === node) || (parent.kind === 'WithItem' && parent.optionalVars === node)
-    );
-  }
-
   /** A container is taken to be constant only when all that the function does with it is read it. */
   private mayChange(value: Value, uses: readonly Node[]): boolean {
     if (!(value instanceof List || value instanceof Table)) return false;
     return uses.some((use) => {
       const parent = this.outline.parents.get(use);
-      if (this.binds(use) || !parent || ['Return', 'Comprehension', 'For', 'FormattedValue'].includes(parent.kind))
+      if (
+        this.outline.binds(use) ||
+        !parent ||
+        ['Return', 'Comprehension', 'For', 'FormattedValue'].includes(parent.kind)
+      )
         return false;
       const called = parent.kind === 'Call' ? parent.func : parent.kind === 'Attribute' ? parent : undefined;
       return !called || !(pureCalls.has(lastName(called) ?? '') || lastName(called) === 'print');

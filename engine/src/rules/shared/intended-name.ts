@@ -1,7 +1,7 @@
 import { nearMiss } from '../../base/near-miss';
 
 /** Words that get added or dropped when a name is confused with its setting: `max_active_runs_per_dag`. */
-const fillers = new Set(['dag', 'per', 'by', 'default']);
+const fillers = new Set(['dag', 'per', 'by', 'default', 'name']);
 
 /** A slip in a name this short, such as `tool` for `pool`, is as likely to be another word. */
 const shortestMisspelt = 7;

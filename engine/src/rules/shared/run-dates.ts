@@ -27,14 +27,18 @@ export function runReadsOf(task: Task): RunRead[] {
   return [...inTemplates, ...(task.body?.contextReads ?? []).filter(({ name }) => runNames.includes(name))];
 }
 
+/** Everything that the task is handed, its documentation left out. */
+export function renderedArgumentsOf(task: Task): Argument[] {
+  const given = task.arguments.known.filter(({ name }) => !/^(doc|doc_\w+|op_args|op_kwargs)$/.test(name));
+  return [...given, ...task.inputs];
+}
+
 export function templatesOf(task: Task): Template[] {
-  return task.arguments.known
-    .filter(({ name }) => name !== 'doc' && !name.startsWith('doc_'))
-    .flatMap((argument) =>
-      textsOf(argument.value).flatMap((text) =>
-        [...text.matchAll(/\{[{%]([^{}]*)[}%]\}/g)].map(([, expression = '']) => ({ argument, text, expression })),
-      ),
-    );
+  return renderedArgumentsOf(task).flatMap((argument) =>
+    textsOf(argument.value).flatMap((text) =>
+      [...text.matchAll(/\{[{%]([^{}]*)[}%]\}/g)].map(([, expression = '']) => ({ argument, text, expression })),
+    ),
+  );
 }
 
 /** Every string in the value, as Airflow renders templates inside lists and dictionaries too. */

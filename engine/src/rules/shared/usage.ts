@@ -1,6 +1,7 @@
 import { groupBy } from '../../base/collections';
 import { valueOf } from '../../base/fact';
 import type { TaskOfDag } from '../../model/finding';
+import { defaultPool } from '../../model/environment';
 import type { Task } from '../../model/task';
 import type { DeployedDag } from '../deployed-dag';
 import { idsOf, instancesOf } from './graph';
@@ -41,6 +42,24 @@ export function surePeakOf({ deployed, tasks }: Share): number {
   const { lo, hi } = instancesOf(tasks);
   // The usual case of one task needs no search.
   return hi <= 1 ? Math.min(lo, deployed.capacity(1).peak.lo) : deployed.peakOfTasks(idsOf(tasks), 1).lo;
+}
+
+/** How many can run at once if a mapped task of unknown length gets a long list. */
+export function openPeakOf(share: Share): number {
+  const { deployed, tasks } = share;
+  const { lo, hi } = instancesOf(tasks);
+  return lo < hi && hasOnlyOpenLengths(deployed) ? deployed.peakOfTasks(idsOf(tasks), 1).hi : surePeakOf(share);
+}
+
+/** Whether all that is unknown about the DAG's peak is how many copies its mapped tasks have. */
+export function hasOnlyOpenLengths(deployed: DeployedDag): boolean {
+  const { dag, environment } = deployed;
+  const isSized = (task: Task): boolean =>
+    valueOf(task.pool) === defaultPool || valueOf(environment.pools.get(valueOf(task.pool) ?? '')?.size) !== undefined;
+  return (
+    dag.gaps.every(({ affects }) => affects === 'copies' || affects === 'schedule') &&
+    dag.tasks.every((task) => isSized(task) && task.repeats.every(({ kind }) => kind === 'mapping'))
+  );
 }
 
 /** The fewest slots that any of the tasks takes, so that sums err low. */

@@ -1,0 +1,71 @@
+/** What a task's function returns, where that is certain. */
+import type { Body } from '../../model/task';
+import {
+  Dict,
+  type Expression,
+  type Node,
+  Outline,
+  type Peek,
+  type Python,
+  Sequence,
+  unwrap,
+  type Value,
+} from '../../python';
+import type { Survey } from './survey';
+
+export function returnedLength(py: Python, peek: Peek, returns: Survey['returns']): Body['returnsLength'] {
+  const lengthOf = (expression: Expression | undefined): number | undefined => {
+    if (expression?.kind === 'List' && expression.elts.every(({ kind }) => kind !== 'Starred'))
+      return expression.elts.length;
+    const looped = expression && loopedOver(peek, expression);
+    const source = looped ?? expression;
+    const value = source && peek.valueOf(source)?.value;
+    if (value instanceof Dict) return value.rest || value.unknownKey ? undefined : value.size;
+    if (value instanceof Sequence) return value.rest ? undefined : value.items.length;
+    return looped && typeof value === 'object' && value?.typeName === 'range' ? py.length(value) : undefined;
+  };
+  const [first] = returns;
+  if (!first || returns.includes(undefined)) return undefined;
+  const length = lengthOf(first);
+  return length !== undefined && returns.slice(1).every((other) => lengthOf(other) === length)
+    ? { length, at: first.span }
+    : undefined;
+}
+
+/** For a list with one item for each pass of a loop, what the loop runs over. */
+function loopedOver(peek: Peek, list: Expression): Expression | undefined {
+  if (list.kind === 'ListComp') {
+    const [generator, another] = list.generators;
+    return !another && generator?.ifs.length === 0 ? generator.iter : undefined;
+  }
+  if (list.kind !== 'Name') return undefined;
+  const outline = Outline.of(peek.subject.node);
+  const above = (node: Node | undefined, levels = 1): Node | undefined =>
+    node && levels > 0 ? above(outline.parents.get(node), levels - 1) : node;
+  const [made, filled, ...others] = outline.usesOf(list.id).filter((use) => above(use)?.kind !== 'Return');
+  const [start, method, loop] = [above(made), above(filled), above(filled, 4)];
+  if (others.length > 0 || start?.kind !== 'Assign' || start.targets.length > 1 || above(start)) return undefined;
+  if (start.targets[0] !== made || start.value.kind === 'Name') return undefined;
+  if (!filled) return loopedOver(peek, start.value);
+  const startsEmpty = start.value.kind === 'List' && start.value.elts.length === 0;
+  const appends = method?.kind === 'Attribute' && method.attr === 'append';
+  if (!startsEmpty || !appends || loop?.kind !== 'For' || above(loop) || loop.orelse.length > 0) return undefined;
+  const isStraight = loop.body.every(({ kind }) => kind === 'Expr' || kind === 'Assign');
+  return isStraight && loop.span.end <= list.span.start ? loop.iter : undefined;
+}
+
+export function returnedIds(peek: Peek, returns: Survey['returns']): string[][] | undefined {
+  const choices = returns.map((expression) => {
+    const held = expression ? peek.valueOf(expression) : { value: null };
+    if (!held) return undefined;
+    const value = unwrap(held.value);
+    const ids: Value[] =
+      value instanceof Sequence
+        ? [...value.items.map((item) => unwrap(item.value)), ...(value.rest ? [value.rest] : [])]
+        : value === null
+          ? []
+          : [value];
+    return ids.every((id) => typeof id === 'string') ? ids : undefined;
+  });
+  return choices.length > 0 && choices.every((ids) => ids !== undefined) ? choices : undefined;
+}

@@ -1,0 +1,20 @@
+import { expect, test } from 'vitest';
+import { projectOf } from '../engine/src/testing/project';
+import { now, variations } from './variations';
+
+test.each(variations)('$name', ({ texts, expectations }) => {
+  const project = projectOf(texts, { now });
+  const reports = project.check();
+  const loud = reports.filter(({ severity }) => severity === 'warning' || severity === 'error');
+  const seen = [
+    ...reports.flatMap(({ rule, severity }) => [rule, `${rule}:${severity}`]),
+    ...project.explain({ runs: 1 }).dags.flatMap(({ peak }) => (peak.min === peak.max ? `peak=${peak.min}` : [])),
+    ...(loud.length === 0 ? ['quiet'] : []),
+  ];
+  for (const expected of expectations) {
+    if (expected.startsWith('!')) expect(seen).not.toContain(expected.slice(1));
+    else expect(seen).toContain(expected);
+  }
+  const expectedRules = expectations.map((expected) => expected.split(':')[0]);
+  expect(loud.filter(({ rule }) => !expectedRules.includes(rule))).toEqual([]);
+});
