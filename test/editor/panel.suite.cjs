@@ -89,15 +89,20 @@ const cursorIsAt = (file, line) =>
       await vscode.workspace.getConfiguration('workbench').update('colorTheme', theme, true);
       await screenshot(`panel-${theme.toLowerCase().replaceAll(' ', '-')}`);
     }
+    await vscode.workspace.getConfiguration('workbench').update('colorTheme', 'Dark Modern', true);
     await inBrowser('panelClick', 'button', 'Workspace');
     await panelShows(/Pools.*warehouse.*load_tables/);
     await screenshot('panel-workspace');
   });
 
   test('the walkthrough opens', async () => {
-    await run('workbench.action.closeAllEditors');
-    await run('workbench.action.openWalkthrough', 'dagcap.dagcap#start');
-    await screenshot('walkthrough0');
+    // The editor registers walkthroughs only once one has been asked for.
+    await eventually(async () => {
+      await run('workbench.action.closeAllEditors');
+      await run('workbench.action.openWalkthrough', 'dagcap.dagcap#start');
+      await sleep(1000);
+      assert.match(await inBrowser('textOf', 'body'), /Get started with dagcap/);
+    });
     await inBrowser('clickText', 'Try a change');
     await screenshot('walkthrough');
   });

@@ -7,14 +7,14 @@ test('takes the picture of the lens and the hover', async () => {
   await open('dags/export_shards.py', 'DAG("export_shards"');
   await eventually(async () => assert.match(await lensTitles('dags/export_shards.py'), /4 of 100 tasks/));
   await run('editor.action.showHover');
-  await screenshot('lens-and-hover', 560);
+  await screenshot('lens-and-hover', 430);
 });
 
 test('takes the picture of the panel', async () => {
-  await inBrowser('resize', 1000, 1000);
+  await inBrowser('resize', 1000, 1100);
   await run('dagcap.showCapacity');
-  await inBrowser('panelFill', 'spinbutton', 'Seconds per task', '60');
-  await run('workbench.action.closeEditorsInOtherGroups');
   await inBrowser('panelFill', 'slider', 'max_active_tasks_per_dag', '16');
-  await screenshot('panel', 900);
+  await run('workbench.action.closeEditorsInOtherGroups');
+  await inBrowser('panelFill', 'spinbutton', 'Seconds per task', '60');
+  await screenshot('panel', 1000);
 });
