@@ -58,7 +58,7 @@ function limitsTable(limits: readonly LimitReport[]): string[] {
     const cells = [label.replace(/`([^`]+)`/g, '$1'), size, demand, scope, origin].map(printable);
     return binds ? [...cells, '< binds'].map(colours.yellow) : cells;
   });
-  return table(['Limit', 'Size', 'Demand', 'Shared by', 'From', ''], rows);
+  return table(['Limit', 'Size', 'Demand', 'Scope', 'From', ''], rows);
 }
 
 function overview(dags: readonly DagExplanation[]): string[] {

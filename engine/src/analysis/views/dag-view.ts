@@ -54,7 +54,7 @@ export function dagView(workspace: Workspace, request: ViewRequest): DagView {
     advice: advice(answer, voice),
     gaps: uniqueBy(answer.gaps, ({ reason }) => reason).map((gap) => gapReport(gap, sources)),
     figures: figuresOf(answer, timeline),
-    before: turns.length > 0 ? figuresOf(written, timelineFor(sources, written, request)) : undefined,
+    before: turns.length > 0 ? figuresAsWritten(sources, written, request) : undefined,
     bars: bindingFirst(answer.capacity.limits, (limit) => limit).map((limit) => ({
       ...limitReport(limit, answer, sources),
       asked: { min: limit.demand.lo, max: limit.demand.hi === Infinity ? null : limit.demand.hi },
@@ -67,6 +67,18 @@ export function dagView(workspace: Workspace, request: ViewRequest): DagView {
         ? timeline
         : { ...timeline, assumptions: [...timeline.assumptions, ...readingAssumptions(analysed, answer, voice)] },
   };
+}
+
+const lastFigures = new WeakMap<Answer['shown'], { readonly question: string; readonly figures: Figures }>();
+
+/** Kept, so that each step of a slider simulates once. */
+function figuresAsWritten(sources: Sources, written: Answer, request: ViewRequest): Figures {
+  const question = [request.runs, request.duration].join();
+  const last = lastFigures.get(written.shown);
+  if (last?.question === question) return last.figures;
+  const figures = figuresOf(written, timelineFor(sources, written, request));
+  lastFigures.set(written.shown, { question, figures });
+  return figures;
 }
 
 function timelineFor(
