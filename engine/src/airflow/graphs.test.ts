@@ -136,6 +136,17 @@ with DAG("d"):
     Load(name="c", note=a.output)`),
     ).toBe('load_a>load_b load_b load_c'));
 
+  test("an operator may pass on only what `BaseOperator`'s signature has", () =>
+    expect(
+      shape(`
+import inspect
+class Quiet(BaseOperator):
+    def __init__(self, **kwargs):
+        names = set(inspect.signature(BaseOperator.__init__).parameters)
+        super().__init__(**{name: kwargs[name] for name in names & kwargs.keys()})
+with DAG("d"): Quiet(task_id="a", channel="c")`),
+    ).toBe('a'));
+
   test('a DAG and a group may build their own tasks', () =>
     expect(
       shape(`

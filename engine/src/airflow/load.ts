@@ -39,6 +39,7 @@ export interface LoadRequest {
   readonly files: Files;
   /** `undefined` for a file that cannot be read. */
   readonly parse: (file: string) => ParsedModule | undefined;
+  readonly parseText: Platform['parseText'];
   /** Epoch milliseconds. */
   readonly now: number;
   readonly isCancelled?: IsCancelled;
@@ -54,6 +55,8 @@ interface Loaded {
   readonly pools: readonly Pool[];
   readonly decisions: readonly Decision[];
   readonly hasRaised: boolean;
+  /** The ids of the DAGs that were finished before any condition was decided. */
+  readonly unconditional: ReadonlySet<unknown>;
 }
 
 /** What Airflow would find in the file, for each way through the conditions that cannot be known. */
@@ -86,6 +89,7 @@ export function loadDagFile(request: LoadRequest): DagFile {
     worlds: mergeWorlds(
       viable.map(({ world }) => world),
       leftOut,
+      (id) => viable.every(({ unconditional }) => unconditional.has(id)),
     ),
     pools: uniqueBy(viable.flatMap(({ pools }) => pools).reverse(), ({ name }) => name).reverse(),
     readsClock,
@@ -105,7 +109,6 @@ function loadWorld(
   py.framework = airflowFor(builder);
   // Airflow loads a file under a made-up name, so one that also imports itself runs twice.
   const module = new Module(`unusual_prefix_${posix.basename(file, '.py')}`);
-  py.modules.set(module.name, module);
 
   let found: DagNode[] | undefined;
   const isWhole = withinLimits(builder, () => {
@@ -122,7 +125,9 @@ function loadWorld(
   }));
   const gaps = uniqueGaps([...builder.gaps, ...(dags.length === 0 && isWhole ? builder.suspects : [])]);
   const faults = uniqueBy(builder.faults, ({ kind, at, dagId }) => `${kind} ${spanKey(at)} ${dagId ?? ''}`);
-  return { world: { choices, dags, gaps, faults }, pools: builder.pools, decisions, hasRaised: builder.hasRaised };
+  const unconditional = new Set([...builder.unconditional].map(({ settings }) => settings.get('dag_id')?.value));
+  const { pools, hasRaised } = builder;
+  return { world: { choices, dags, gaps, faults }, pools, decisions, hasRaised, unconditional };
 }
 
 /** A loop that makes DAGs without end would otherwise fill every report. */

@@ -13,18 +13,21 @@ export function platformFor(request: LoadRequest, onClockRead: () => void): Plat
   const { root, files, environment, location } = request;
   const { env, mounts, packages } = environment.code;
   const home = isWithin(root, posix.dirname(location.dagsFolder)) ? posix.dirname(location.dagsFolder) : root;
+  const named = new Map([...ownName(request), ...packages]);
   const implied = usualHomes.flatMap((path): [string, string][] => [
+    ...[...named].map(([name, folder]): [string, string] => [`${path}/dags/${name.replaceAll('.', '/')}`, folder]),
     [`${path}/dags`, location.dagsFolder],
     [path, home],
   ]);
   const stated = [...mounts].sort(([a], [b]) => b.length - a.length);
   return {
     files,
-    packages: new Map([...ownName(request), ...packages]),
+    packages: named,
     workingFolder: home,
     importRoots: location.importRoots,
     library: standardLibrary,
     parse: request.parse,
+    parseText: request.parseText,
     env(name) {
       const fact = env.get(name);
       // A value that comes from the host or a secret says no more than a variable that is not mentioned.

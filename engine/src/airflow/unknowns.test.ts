@@ -49,6 +49,18 @@ describe('an unknown condition', () => {
     expect(load(source).worlds).toHaveLength(16);
     expect(openParts(source)).toEqual(['tasks', 'edges']);
   });
+
+  test('among too many leaves none in a DAG that was finished before', () => {
+    const later = (dag: string) => `for i in range(6):\n    if os.getenv(f"E{i}"): Op(task_id=f"b{i}", dag=${dag})`;
+    expect(openParts(`${inDag('\nt("a")')}e = DAG("e")\n${later('e')}`)).toEqual([]);
+    expect(openParts(inDag('\nt("a")') + later('d'))).toEqual(['tasks', 'edges']);
+  });
+
+  test("is what a `try` asks when it probes for a part of Airflow's insides", () => {
+    const probe =
+      'try:\n    from airflow.models import TaskFail\n    names.append(TaskFail.__name__)\nexcept Exception: pass';
+    expect(graphsOf(`names = ["a"]\n${probe}\n${inDag('\nfor name in names: t(name)')}`)).toEqual(['a TaskFail', 'a']);
+  });
 });
 
 describe('a loop over an unknown list', () => {
@@ -124,6 +136,16 @@ describe('code that is not read', () => {
     ]);
   });
 });
+
+test('a path in the container reaches a package that is mounted in the DAG folder', () =>
+  expect(
+    shape(`${inDag('\nt(open("/opt/airflow/dags/team/name.txt").read().strip())')}#- lib/name.txt
+a
+#- dagcap.toml
+[packages]
+team = "lib"
+`),
+  ).toBe('a'));
 
 test("no gap or fault shows an env var's value", () => {
   const { worlds } = load(`d = DAG("d", max_active_runs={}[os.environ["KEY"]], max_active_tasks=int(os.environ["KEY"]))

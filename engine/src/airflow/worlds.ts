@@ -3,8 +3,15 @@ import type { Gap } from '../base/fact';
 import { spanKey } from '../base/span';
 import type { Choice, World } from '../model/dag';
 
-/** Keeps one of the worlds that build the same, with only the choices that they share. `leftOut` goes on every DAG. */
-export function mergeWorlds(worlds: readonly World[], leftOut: Gap | undefined): World[] {
+/**
+ * Keeps one of the worlds that build the same, with only the choices that they share. `leftOut` goes on every DAG
+ * that a condition may bear on.
+ */
+export function mergeWorlds(
+  worlds: readonly World[],
+  leftOut: Gap | undefined,
+  isUnconditional: (dagId: string) => boolean,
+): World[] {
   const keyOf = ({ gap, outcome }: Choice): string => `${spanKey(gap.at)} ${String(outcome)}`;
   const alike = worlds.length === 1 ? [worlds] : [...groupBy(worlds, signatureOf).values()];
   const distinct = alike.flatMap(([first, ...others]) => {
@@ -18,7 +25,9 @@ export function mergeWorlds(worlds: readonly World[], leftOut: Gap | undefined):
   return distinct.map((world) => ({
     ...world,
     gaps: [...world.gaps, leftOut],
-    dags: world.dags.map((dag) => ({ ...dag, gaps: [...dag.gaps, leftOut, { ...leftOut, affects: 'edges' }] })),
+    dags: world.dags.map((dag) =>
+      isUnconditional(dag.id) ? dag : { ...dag, gaps: [...dag.gaps, leftOut, { ...leftOut, affects: 'edges' }] },
+    ),
   }));
 }
 

@@ -72,6 +72,7 @@ export function read(workspace: Workspace, version: Version): { dag: Dag; enviro
       environment,
       location: { dagsFolder: `${root}/dags`, importRoots: [`${root}/dags`] },
       parse: (path) => parsePython(grammars.python, path, readText(files, path) ?? ''),
+      parseText: (text) => parsePython(grammars.python, '', text),
       now: Date.parse('2026-06-15T12:00:00Z'),
     });
     const dag = worlds[0].dags.find(({ id }) => id === workspace.dag);

@@ -31,6 +31,8 @@ export class Builder {
   readonly dags: DagNode[] = [];
   readonly tasks: TaskNode[] = [];
   readonly registered = new Set<DagNode>();
+  /** Those whose block ended before any unknown condition was decided, and that have not grown since. */
+  readonly unconditional = new Set<DagNode>();
   readonly samples: Sample[] = [];
   readonly pools: Pool[] = [];
   readonly faults: Fault[] = [];
@@ -113,6 +115,7 @@ export class Builder {
     const dag = this.openDags.pop();
     if (!dag) return;
     dag.isClosed = true;
+    if (this.py.branches.decisions.size === 0) this.unconditional.add(dag);
     const optsOut = dag.settings.get('auto_register')?.value === false;
     if (!optsOut && holds('dagsRegisterOnLeavingWith', this.version)) this.registered.add(dag);
   }
@@ -153,6 +156,7 @@ export class Builder {
     if (!task.group) this.moveTo(task, this.currentGroup(dag) ?? dag.root);
     const rival = dag.tasksById.get(task.id)?.spec ?? dag.groupsById.get(task.id);
     if (rival) this.duplicate(dag, task.id, task.spec.site, rival.site);
+    this.unconditional.delete(dag);
     task.dag = dag;
     dag.tasks.push(task);
     dag.tasksById.set(task.id, task);

@@ -24,7 +24,17 @@ import { isKnownId } from '../builder/ids';
 import { DagNode, type Keywords, merged, type TaskNode } from '../builder/nodes';
 import { Decorated, decorator } from './decorators';
 import { associate, builderOf, dagOf, taskOf } from './registry';
-import { argument, asInstance, constructing, idFrom, keywordsOf, membersFor, siteOf, unsetParameters } from './support';
+import {
+  argument,
+  asInstance,
+  constructing,
+  idFrom,
+  keywordsOf,
+  membersFor,
+  siteOf,
+  unsetParameters,
+  withParametersOf,
+} from './support';
 import { TaskDecorators } from './task-decorator';
 import { copyOfDefaults, groupObject } from './task-groups';
 import { shift } from './wiring';
@@ -88,11 +98,14 @@ export const dagClass = new PyClass('DAG', {
   isPartial: true,
   hooks: { construct: constructing() },
   members: {
-    __init__: method('__init__', (self, call, py) => {
-      const [builder, instance] = [builderOf(py), asInstance(py, self)];
-      createDag(builder, instance, siteOf(builder, instance, call), keywordsOf(call, positionalNames));
-      return null;
-    }),
+    __init__: withParametersOf(
+      'dag',
+      method('__init__', (self, call, py) => {
+        const [builder, instance] = [builderOf(py), asInstance(py, self)];
+        createDag(builder, instance, siteOf(builder, instance, call), keywordsOf(call, positionalNames));
+        return null;
+      }),
+    ),
     __getattr__: unsetParameters('dag', (name, { environment: { settings } }) => {
       if (name === 'max_active_tasks' || name === 'concurrency') return settings.maxActiveTasksPerDag;
       if (name === 'tags') return { value: list() };

@@ -26,6 +26,7 @@ export function airflowFor(builder: Builder): Framework {
     packageName: 'airflow',
     resolve: (path) => memoised(resolved, path, () => resolveGenerator(path) ?? resolveName(py, path)),
     whyMissing: (path) => whyMissingIn(builder.version, path),
+    mayBeMissing: (path) => /^airflow\.(models|jobs)\./.test(path) && resolveName(py, path) === undefined,
     baseClassFor: (base) => unreadBase(py, base),
     callUnknown: (callee, call, isDiscarded) => callUnread(builder, callee, call, isDiscarded),
     decorateUnknown: decorateUnread,

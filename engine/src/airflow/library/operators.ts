@@ -14,6 +14,7 @@ import {
   method,
   methodOf,
   type Methods,
+  type NativeFunction,
   Property,
   PyClass,
   PyFunction,
@@ -30,7 +31,7 @@ import type { Builder } from '../builder/builder';
 import { type Expansion, type Keywords, merged, type TaskNode } from '../builder/nodes';
 import { builderOf, dagOf, taskOf } from './registry';
 import { dependOn, enterSetupBlock, XComArg } from './results';
-import { asInstance, constructing, keywordsOf, membersFor, siteOf, unsetParameters } from './support';
+import { asInstance, constructing, keywordsOf, membersFor, siteOf, unsetParameters, withParametersOf } from './support';
 import { groupObject } from './task-groups';
 import { createTask, functionIn, MergedDefaults, type Placement, placementOf, type TaskRequest } from './tasks';
 import { wiringMethods } from './wiring';
@@ -53,7 +54,7 @@ export function initialiseTask(
   });
 }
 
-const initialiser = (signature: TaskRequest['signature']): Value =>
+const initialiser = (signature: TaskRequest['signature']): NativeFunction =>
   method('__init__', (self, call, py) => {
     initialiseTask(builderOf(py), asInstance(py, self), call, signature);
     return null;
@@ -77,24 +78,29 @@ export function ownParametersOf(type: PyClass): Parameters | undefined {
 function applyingDefaults(init: Value, { node }: PyFunction): Value {
   const names = new Set(node.parameters.filter((parameter) => !isVariadic(parameter)).map(({ name }) => name));
   const takesAny = node.parameters.some(({ role }) => role === 'var-keyword');
-  const wrapped = method('__init__', (self, call, py) => {
-    const builder = builderOf(py);
-    const placement = placementOf(builder, keywordsOf(call));
-    const defaults = new MergedDefaults(placement);
-    const keywords = new Map(call.keywords);
-    const positional = new Set([...names].slice(0, call.positional.length + 1));
-    for (const name of names) {
-      const fallback = defaults.get(name);
-      if (fallback && !keywords.has(name) && !positional.has(name)) keywords.set(name, fallback);
-    }
-    const hand = (name: string, value: Value | undefined): void => {
-      if (value !== undefined && (takesAny || names.has(name)) && !positional.has(name)) keywords.set(name, { value });
-    };
-    hand('dag', placement.dag?.object);
-    hand('task_group', placement.group && groupObject(builder, placement.group));
-    hand('default_args', defaults);
-    return py.invoke(init, call.with([{ value: self }, ...call.positional], keywords));
-  });
+  const wrapped = method(
+    '__init__',
+    (self, call, py) => {
+      const builder = builderOf(py);
+      const placement = placementOf(builder, keywordsOf(call));
+      const defaults = new MergedDefaults(placement);
+      const keywords = new Map(call.keywords);
+      const positional = new Set([...names].slice(0, call.positional.length + 1));
+      for (const name of names) {
+        const fallback = defaults.get(name);
+        if (fallback && !keywords.has(name) && !positional.has(name)) keywords.set(name, fallback);
+      }
+      const hand = (name: string, value: Value | undefined): void => {
+        if (value !== undefined && (takesAny || names.has(name)) && !positional.has(name))
+          keywords.set(name, { value });
+      };
+      hand('dag', placement.dag?.object);
+      hand('task_group', placement.group && groupObject(builder, placement.group));
+      hand('default_args', defaults);
+      return py.invoke(init, call.with([{ value: self }, ...call.positional], keywords));
+    },
+    { __wrapped__: init },
+  );
   parametersOfInit.set(wrapped, { names, takesAny });
   return wrapped;
 }
@@ -206,7 +212,7 @@ export const baseOperator = new PyClass('BaseOperator', {
     },
   },
   members: {
-    __init__: initialiser('exact'),
+    __init__: withParametersOf('task', initialiser('exact')),
     partial: new ClassLevelMethod('classmethod', fn('partial', partial)),
     __getattr__: unsetParameters('task', (name, { environment: { settings } }) =>
       name === 'queue' ? settings.defaultQueue : name === 'executor' ? { value: null } : undefined,

@@ -1,7 +1,7 @@
 /** What the classes that Airflow offers have in common. */
 import type { Fact } from '../../base/fact';
 import { code } from '../../base/text';
-import { type ArgumentOwner, takesArgument } from '../../facts/arguments';
+import { argumentNames, type ArgumentOwner, takesArgument } from '../../facts/arguments';
 import type { Site } from '../../model/task';
 import {
   type Call,
@@ -132,4 +132,10 @@ export function unsetParameters(
       ? py.assume(found.value, found.because)
       : { value: found.value, origin: { at: found.at } };
   });
+}
+
+/** Lets `inspect.signature` see what an `__init__` takes in this release. */
+export function withParametersOf(owner: ArgumentOwner, init: NativeFunction): NativeFunction {
+  init.parameterNames = (py) => ['self', ...argumentNames(owner, builderOf(py).version)];
+  return init;
 }

@@ -35,6 +35,7 @@ export function load(fixture: string, version: Version = '3.1.8', isCancelled?: 
     location: { dagsFolder: `${root}/dags`, importRoots: [`${root}/dags`, `${root}/config`] },
     environment: resolveEnvironment(deployment, { version }),
     parse: (path) => parsePython(grammars.python, path, readText(files, path) ?? ''),
+    parseText: (text) => parsePython(grammars.python, '', text),
     now: Date.parse('2026-06-15T12:00:00Z'),
   });
   const [world] = loaded.worlds;

@@ -6,7 +6,7 @@ import { startOfFile } from '../../base/span';
 import { code } from '../../base/text';
 import type { DagFile } from '../../model/dag';
 import type { Environment } from '../../model/environment';
-import type { ParsedModule } from '../../python/syntax';
+import { type ParsedModule, parsePython } from '../../python/syntax';
 import type { Choices } from './choices';
 import { confined } from './confined';
 import type { Sources } from './sources';
@@ -24,7 +24,7 @@ interface Entry {
 
 /** Interprets one file. Whatever goes wrong in it stays in it. */
 export function load({ file, location, environment }: Entry, sources: Sources, choices: Choices): Loaded {
-  const { root, isCancelled } = sources.host;
+  const { root, grammars, isCancelled } = sources.host;
   const files = filesFor(environment, sources, choices);
   // Held here, so that every world sees the same nodes.
   const trees = new Map<string, ParsedModule | undefined>();
@@ -42,6 +42,7 @@ export function load({ file, location, environment }: Entry, sources: Sources, c
       environment,
       files,
       parse,
+      parseText: (text) => parsePython(grammars.python, '', text, isCancelled),
       now: choices.peek().now,
       isCancelled,
     });

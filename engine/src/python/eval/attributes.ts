@@ -1,13 +1,13 @@
 import { code } from '../../base/text';
 import { objectClass, typeOf } from './builtins/types';
 import { GenericAlias, Instance, PyClass } from './classes';
-import { dict, Dict, tuple } from './containers';
+import { dict, Dict, list, tuple } from './containers';
 import { PyFunction } from './function';
 import { findInModule, resolveExternal } from './imports';
 import type { Interpreter } from './interpreter';
 import { Module } from './module';
 import type { Namespace } from './mutable';
-import { Property } from './native';
+import { fn, Property } from './native';
 import type { Python } from './python';
 import { PyObject, type Result, traced, type Traced, typeNameOf, Unknown, type Value } from './values';
 
@@ -122,9 +122,12 @@ function findOnClass(py: Interpreter, type: PyClass, name: string): Traced | und
   if (member) return bound(py, member, undefined, type);
   if (name === '__dict__') return { value: new NamespaceDict(py, type.attributes) };
   if (name === '__mro__') return { value: tuple([...type.mro, objectClass]) };
+  if (name === '__subclasses__' && !type.isNative) return { value: fn(name, () => list(type.subclasses)) };
   if (name === '__bases__') return { value: tuple(type.bases.length > 0 ? type.bases : [objectClass]) };
   if (name === '__annotations__')
     return { value: dict([...type.annotations].map(([key, annotation]) => [key, annotation.evaluate()])) };
+  const ofMetaclass = name.startsWith('__') ? undefined : type.metaclass?.lookUp(name);
+  if (ofMetaclass && type.metaclass) return bound(py, ofMetaclass, type, type.metaclass);
   return type.unreadBase ? undefined : objectClass.lookUp(name);
 }
 
@@ -143,6 +146,12 @@ export function storeAttribute(py: Python, target: Value, name: string, held: Tr
     py.call(member.setter, [target, held]);
   } else if (member instanceof Instance && setter) {
     py.call(setter.value, [member, target, held]);
+  } else if (attributes && name === '__dict__') {
+    // The two stay one dictionary, so what is looked up in vain may have been added to it since.
+    py.willChange(attributes);
+    attributes.rest = py.unknown('an attribute of an object whose `__dict__` is replaced');
+    for (const key of py.values(held.value))
+      if (typeof key === 'string') attributes.set(key, py.getItem(held.value, key));
   } else if (attributes) {
     py.willChange(attributes);
     attributes.set(name, held);

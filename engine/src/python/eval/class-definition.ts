@@ -1,8 +1,9 @@
 import type { ClassDef } from '../syntax';
-import { bound } from './attributes';
+import { bound, NamespaceDict } from './attributes';
 import type { Call, Keyed } from './call';
 import { evaluateArguments } from './calls';
 import { GenericAlias, Instance, PyClass } from './classes';
+import { tuple } from './containers';
 import type { Frame } from './frame';
 import { docstringOf, PyFunction } from './function';
 import type { Interpreter } from './interpreter';
@@ -40,6 +41,7 @@ function emptyClass(py: Interpreter, name: string, bases: readonly Value[]): PyC
   py.budget.tick(classes.reduce((total, { mro }) => total + mro.length, 0) ** (classes.length > 1 ? 2 : 1));
   const type = new PyClass(name, { bases: classes });
   type.isNative = false;
+  for (const base of classes) if (!base.isNative) base.subclasses.push(type);
   return type;
 }
 
@@ -75,14 +77,6 @@ function finishClass(
       },
     };
   }
-  const metaclass = keywords.get('metaclass')?.value;
-  if (metaclass instanceof PyClass && !metaclass.isNative) {
-    const why = py.unknown('a metaclass');
-    const customises = ['__new__', '__init__', '__call__'].some(
-      (name) => metaclass.lookUp(name)?.value instanceof PyFunction,
-    );
-    if (customises) type.attributes.rest = why;
-  }
   for (const [name, { value }] of [...type.attributes]) {
     const setName = value instanceof Instance && value.type.lookUp('__set_name__');
     if (setName) py.call(setName.value, [value, type, name]);
@@ -96,7 +90,32 @@ function finishClass(
       [],
       [...keywords].filter(([name]) => name !== 'metaclass'),
     );
+  applyMetaclass(py, type, keywords.get('metaclass')?.value);
   return type;
+}
+
+/** A metaclass's `__new__` and `__init__` run on the class as it is already made, since they fill registries. */
+function applyMetaclass(py: Interpreter, type: PyClass, written: Value | undefined): void {
+  const metaclass =
+    written instanceof PyClass && !written.isNative ? written : type.mro.find((each) => each.metaclass)?.metaclass;
+  if (!metaclass) return;
+  type.metaclass = metaclass;
+  const [allocator, initialiser, caller] = ['__new__', '__init__', '__call__'].map((name) => {
+    const member = metaclass.lookUp(name)?.value;
+    return member instanceof PyFunction ? member : undefined;
+  });
+  const parts = [type.name, tuple(type.bases), new NamespaceDict(py, type.attributes)];
+  if (allocator) {
+    const outer = py.classInProgress;
+    py.classInProgress = type;
+    try {
+      py.call(allocator, [metaclass, ...parts]);
+    } finally {
+      py.classInProgress = outer;
+    }
+  }
+  if (initialiser) py.call(initialiser, [type, ...parts]);
+  if (allocator ?? caller ?? metaclass.lookUp('__getattr__')) type.attributes.rest = py.unknown('a metaclass');
 }
 
 export function instantiate(py: Interpreter, type: PyClass, call: Call): Traced {

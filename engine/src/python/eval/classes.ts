@@ -44,6 +44,10 @@ export class PyClass extends PyObject {
   readonly mro: readonly PyClass[];
   readonly bases: readonly PyClass[];
   readonly isPartial: boolean;
+  /** Those that name it as a base. Kept only for the user's classes. */
+  readonly subclasses: PyClass[] = [];
+  /** The user's metaclass, written or inherited. */
+  metaclass?: PyClass;
   hooks: ClassHooks;
   /** False for a class that the user's code defines. Native classes may be shared between runs and never change. */
   isNative = true;

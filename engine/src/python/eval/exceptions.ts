@@ -1,5 +1,7 @@
 /** `raise`, `try` and `with`. */
-import type { ExceptHandler, Raise, Try, With } from '../syntax';
+import type { Span } from '../../base/span';
+import { code } from '../../base/text';
+import type { ExceptHandler, Raise, Statement, Try, With } from '../syntax';
 import { assign } from './assignment';
 import { specialMethod } from './attributes';
 import { Instance, PyClass, unwrap } from './classes';
@@ -9,7 +11,7 @@ import { errorClass, Raised, throwRaised } from './errors';
 import { evaluate } from './expressions';
 import { type Frame, type Jump, located, type Run } from './frame';
 import type { Guard, Interpreter } from './interpreter';
-import { executeBlock } from './statements';
+import { choose, executeBlock } from './statements';
 import { PyObject, traced, type Traced, Unknown, type Value } from './values';
 
 /** A `try` of up to this many simple statements is read as "this, or else the default". */
@@ -30,12 +32,46 @@ export function executeRaise(frame: Frame, node: Raise): void {
 export function* executeTry(frame: Frame, node: Try): Run {
   let jump: Jump | undefined;
   try {
-    jump = yield* executeHandled(frame, node);
+    const probe = probeIn(frame, node);
+    jump = yield* probe
+      ? choose(
+          frame,
+          probe.succeeds,
+          probe.at,
+          () => executeHandled(frame, node),
+          () => executeBlock(frame, probe.fallback),
+        )
+      : executeHandled(frame, node);
   } catch (thrown) {
     if (!(thrown instanceof Raised)) throw thrown;
     return (yield* executeBlock(frame, node.finalbody)) ?? throwRaised(thrown);
   }
   return (yield* executeBlock(frame, node.finalbody)) ?? jump;
+}
+
+interface Probe {
+  readonly succeeds: Unknown;
+  readonly at: Span;
+  readonly fallback: readonly Statement[];
+}
+
+/** A short `try` that imports one thing and uses it asks whether that thing exists, which the framework may not know. */
+function probeIn(frame: Frame, { body, handlers }: Try): Probe | undefined {
+  const { py } = frame;
+  const [first, ...uses] = body;
+  if (first?.kind !== 'ImportFrom' || first.level > 0 || uses.length === 0 || body.length > maxShortTry)
+    return undefined;
+  if (uses.some(({ kind }) => kind !== 'Expr' && kind !== 'Assign')) return undefined;
+  const path = `${first.module ?? ''}.${first.names[0]?.name ?? ''}`;
+  if (!py.framework.mayBeMissing(path)) return undefined;
+  const handler = handlers.find(
+    (each) => !each.type || isCaughtBy(errorClass('ImportError'), handledType(frame, each)),
+  );
+  if (!handler) return undefined;
+  py.at = first.span;
+  if (handler.name !== undefined) frame.set(handler.name, { value: py.unknown('an exception') });
+  const succeeds = py.unknown(`whether ${code(path)} exists`, { key: `exists ${path}` });
+  return { succeeds, at: first.span, fallback: handler.body };
 }
 
 function* executeHandled(frame: Frame, node: Try): Run {

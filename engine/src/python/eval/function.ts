@@ -49,6 +49,7 @@ export class PyFunction extends PyObject {
     const stored = this.attributes.get(name);
     if (stored) return stored;
     if (name === '__name__') return this.name;
+    if (name === '__qualname__' && this.closure.kind === 'module') return this.name;
     if (name === '__doc__') return this.node.kind === 'Lambda' ? null : docstringOf(this.node.body);
     if (name === '__module__') return this.closure.module.name;
     return name === '__dict__' ? new NamespaceDict(py, this.attributes) : undefined;

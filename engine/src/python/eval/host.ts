@@ -22,6 +22,8 @@ export interface Framework {
   resolve(path: string): Value | undefined;
   /** Why importing this dotted name certainly fails, as a sentence without its full stop. */
   whyMissing(path: string): string | undefined;
+  /** Whether this dotted name exists in only some of the framework's releases, and it is not known in which. */
+  mayBeMissing(path: string): boolean;
   /** The class to inherit from in place of one that is not read. */
   baseClassFor(base: Unknown): PyClass | undefined;
   /** `undefined` leaves the result unknown. `isDiscarded`: the call is a statement, so it is there for its effect. */

@@ -197,6 +197,7 @@ export function runFile(py: Interpreter, file: string, name: string, into = new 
 
 /** Runs the file that the whole run is for. No call leads to it, so it adds nothing to the stack. */
 export function runEntry(py: Interpreter, file: string, module: Module): void {
+  py.modules.set(module.name, module);
   runBody(py, module, file);
 }
 

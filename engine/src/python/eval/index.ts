@@ -33,6 +33,7 @@ export {
   Tuple,
 } from './containers';
 export { errorClass, type ErrorName, Raised, raiseError, throwError } from './errors';
+export { PyFunction } from './function';
 export { Module } from './module';
 export { Namespace } from './mutable';
 export {

@@ -48,8 +48,8 @@ const maxKeyLength = 400;
 /** One run of one file, with a heap of its own. */
 export class Interpreter implements Python {
   at: Span;
-  /** The calls of users' functions and the imports that are in progress, outermost first. */
   readonly stack: Span[] = [];
+  classInProgress?: PyClass;
   readonly guards: Guard[] = [];
   /** The exceptions whose handlers are running, innermost last. */
   readonly handling: Raised[] = [];

@@ -12,6 +12,8 @@ export type Methods<Self> = Readonly<Record<string, (self: Self, call: Call, py:
 
 export class NativeFunction extends PyObject {
   readonly typeName = 'builtin_function_or_method';
+  /** Set on one that stands for Python code whose signature is known. */
+  parameterNames?: (py: Python) => readonly string[];
 
   constructor(
     readonly name: string,
@@ -133,8 +135,12 @@ export function fn(name: string, body: NativeBody, members?: Readonly<Record<str
 }
 
 /** A member for a class. `call` holds the arguments after `self`. */
-export function method(name: string, body: (self: Value, call: Call, py: Python) => Result): NativeFunction {
-  return new NativeMethod(name, (call, py) => body(call.value(0), call.with(call.positional.slice(1)), py));
+export function method(
+  name: string,
+  body: (self: Value, call: Call, py: Python) => Result,
+  members?: Readonly<Record<string, Value>>,
+): NativeFunction {
+  return new NativeMethod(name, (call, py) => body(call.value(0), call.with(call.positional.slice(1)), py), members);
 }
 
 /** Turns a table of bodies into functions that are named by their keys. */

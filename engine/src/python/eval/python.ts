@@ -2,6 +2,7 @@ import type { Budget } from '../../base/budget';
 import type { Fact, Need } from '../../base/fact';
 import type { Files } from '../../base/files';
 import type { Span } from '../../base/span';
+import type { ParsedModule } from '../syntax';
 import type { Call } from './call';
 import type { Instance, PyClass } from './classes';
 import type { ErrorName } from './errors';
@@ -21,6 +22,8 @@ export interface System {
   locate(path: string): string;
   /** `undefined` when the deployment does not set it. */
   env(name: string): Fact<string> | undefined;
+  /** Python source that is in no file. */
+  parseText(text: string): ParsedModule;
   /** Epoch milliseconds. Calling it records that the result depends on the clock. */
   now(): number;
 }
@@ -38,6 +41,10 @@ export interface Python {
   readonly budget: Budget;
   /** The innermost operation in the user's code. */
   readonly at: Span;
+  /** The calls of users' functions and the imports that are in progress, outermost first. */
+  readonly stack: readonly Span[];
+  /** The class whose metaclass's `__new__` is running. */
+  readonly classInProgress?: PyClass;
   /** `sys.path`: a `List` of folders, which imports consult as it stands. */
   readonly searchPath: Value;
   /** `sys.modules`, by dotted name. */

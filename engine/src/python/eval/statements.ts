@@ -125,22 +125,27 @@ function* executeIf(frame: Frame, node: If): Run {
   const outer = frame.assumed;
   frame.assumed ??= origin?.assumed;
   if (origin?.assumed !== undefined) frame.py.isOnFirmGround = false;
-  const jump = yield* choose(frame, value, node.test.span, node.body, () => executeBlock(frame, node.orelse));
+  const jump = yield* choose(
+    frame,
+    value,
+    node.test.span,
+    () => executeBlock(frame, node.body),
+    () => executeBlock(frame, node.orelse),
+  );
   frame.assumed = outer;
   return jump;
 }
 
-function* choose(frame: Frame, test: Value, at: Span, body: readonly Statement[], otherwise: () => Run): Run {
+export function* choose(frame: Frame, test: Value, at: Span, then: () => Run, otherwise: () => Run): Run {
   const { py } = frame;
   const truth = truthOf(py, test);
   const outcome = truth instanceof Unknown ? py.branches.outcome(truth, at) : truth;
-  if (outcome !== undefined || !(truth instanceof Unknown))
-    return yield* outcome ? executeBlock(frame, body) : otherwise();
+  if (outcome !== undefined || !(truth instanceof Unknown)) return yield* outcome ? then() : otherwise();
   return joinArms(
     frame,
     at,
     conditionJoiner(py, truth, at),
-    () => runToEnd(py, executeBlock(frame, body)),
+    () => runToEnd(py, then()),
     () => runToEnd(py, otherwise()),
   );
 }
@@ -149,8 +154,12 @@ function* executeMatch(frame: Frame, node: Match, subject: Traced, index: number
   const current = node.cases[index];
   if (!current) return undefined;
   const test = matches(frame, current, subject);
-  return yield* choose(frame, test, current.pattern.span, current.body, () =>
-    executeMatch(frame, node, subject, index + 1),
+  return yield* choose(
+    frame,
+    test,
+    current.pattern.span,
+    () => executeBlock(frame, current.body),
+    () => executeMatch(frame, node, subject, index + 1),
   );
 }
 

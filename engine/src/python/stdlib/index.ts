@@ -7,10 +7,12 @@ import type { NativeModule } from '../eval';
 import { configparser } from './data/configparser';
 import { csv } from './data/csv';
 import { json } from './data/json';
+import { ast, distutilsUtil } from './data/literals';
 import { toml } from './data/toml';
 import { yaml } from './data/yaml';
 import { contextlib } from './functional/contextlib';
 import { functools } from './functional/functools';
+import { graphlib } from './functional/graphlib';
 import { itertools } from './functional/itertools';
 import { math } from './functional/math';
 import { operator } from './functional/operator';
@@ -19,10 +21,11 @@ import { collections, types } from './objects/collections';
 import { copy } from './objects/copy';
 import { dataclasses } from './objects/dataclasses';
 import { enumModule } from './objects/enum';
+import { inspect } from './objects/inspect';
 import { pydantic } from './objects/pydantic';
 import { abc, collectionsAbc, typing } from './objects/typing';
 import { fnmatch, globModule } from './system/glob';
-import { importlib, importlibUtil, inspect, pkgutil, sys } from './system/imports';
+import { importlib, importlibUtil, pkgutil, sys } from './system/imports';
 import { io } from './system/io';
 import { logging, pprint, time, warnings } from './system/no-effect';
 import { os } from './system/os';
@@ -41,6 +44,7 @@ import { dateutilTz, pytz, zoneinfo } from './time/zone-libraries';
 export const standardLibrary: ReadonlyMap<string, NativeModule> = new Map(
   Object.entries({
     abc,
+    ast,
     attr: attrs,
     attrs,
     collections,
@@ -54,10 +58,12 @@ export const standardLibrary: ReadonlyMap<string, NativeModule> = new Map(
     'dateutil.parser': dateutilParser,
     'dateutil.relativedelta': dateutilRelativeDelta,
     'dateutil.tz': dateutilTz,
+    'distutils.util': distutilsUtil,
     enum: enumModule,
     fnmatch,
     functools,
     glob: globModule,
+    graphlib,
     hashlib,
     importlib,
     'importlib.util': importlibUtil,

@@ -112,6 +112,7 @@ const listClass = builtinClass('list', {
 
 const typeClass = new PyClass('type', {
   isPartial: true,
+  members: { __new__: staticMethod('__new__', (_call, py) => py.classInProgress ?? py.unknown('a class')) },
   hooks: {
     construct(_type, call, py) {
       if (call.positional.length === 1) return typeOf(known(call.value(0)));

@@ -31,6 +31,12 @@ export class Environ extends PyObject {
       : unset(py, name, { isNoneWhenUnset: true });
   }
 
+  copy(py: Python): Environ {
+    const copy = new Environ();
+    for (const key of py.items(this.written)) copy.written.set(key, py.getItem(this.written, key.value));
+    return copy;
+  }
+
   override getItem(py: Python, key: Value): Result | undefined {
     const name = known(key);
     if (typeof name !== 'string') return undefined;
@@ -76,6 +82,7 @@ export function getenv(environ: Environ, call: Call, py: Python): Result {
 
 const methods: Methods<Environ> = {
   get: getenv,
+  copy: (environ, _call, py) => environ.copy(py),
   setdefault(environ, call, py) {
     const value = getenv(environ, call, py);
     environ.setItem(py, call.traced(0, 'key'), traced(value));

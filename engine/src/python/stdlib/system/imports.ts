@@ -16,6 +16,7 @@ import {
   type Traced,
   type Value,
 } from '../../eval';
+import { frameAt } from '../objects/inspect';
 import { namedTupleClass } from '../objects/named-tuple';
 import { notModelled } from '../support';
 import { kindAt, listFolder, notInWorkspace, pathOf } from './workspace';
@@ -46,6 +47,7 @@ const loadedModulesMethods: Methods<LoadedModules> = { get: (modules, call, py) 
 export const sys: NativeModule = (py) => ({
   path: py.searchPath,
   modules: new LoadedModules(),
+  _getframe: fn('_getframe', (call) => frameAt(py, call.int(0, undefined, 0))),
   exit: fn('exit', () => py.raise('SystemExit', '')),
 });
 
@@ -75,19 +77,6 @@ export const importlibUtil: NativeModule = () =>
       return new Bag('ModuleSpec', { name, origin, loader: new Bag('SourceFileLoader', { exec_module: execute }) });
     },
     module_from_spec: (call, py) => new Module(pathOf(py, py.getAttribute(call.value(0), 'name').value)),
-  });
-
-/** `inspect.getfile(inspect.currentframe())` is an old way to write `__file__`. */
-export const inspect: NativeModule = () =>
-  functions({
-    currentframe: (_call, py) => new Bag('frame', { f_code: new Bag('code', { co_filename: py.at.file }) }),
-    getfile(call, py) {
-      const target = known(call.value(0));
-      if (target instanceof Module) return py.getAttribute(target, '__file__');
-      return target instanceof Bag
-        ? py.getAttribute(py.getAttribute(target, 'f_code').value, 'co_filename')
-        : py.unknown('the file of a definition');
-    },
   });
 
 export const pkgutil: NativeModule = () =>
