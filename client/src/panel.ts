@@ -65,7 +65,10 @@ export class CapacityPanel implements Disposable {
   }
 
   private async receive(message: FromPage): Promise<void> {
-    if (message.kind === 'ready') return this.post({ kind: 'show', selection: this.selection });
+    if (message.kind === 'ready') {
+      this.post({ kind: 'show', selection: this.selection });
+      return;
+    }
     if (message.kind === 'reveal')
       return showSource(message.at, this.panel?.viewColumn === ViewColumn.One ? ViewColumn.Two : ViewColumn.One);
     const result = await this.server.ask(message.method, message.params as never);

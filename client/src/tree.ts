@@ -4,10 +4,15 @@ import type { Selection } from '../../server/src/page';
 import { type DagLine, type Location, type PoolLine, type ProjectOverview } from '../../server/src/protocol';
 import type { Server } from './server';
 
-export interface Row extends TreeItem {
-  children?: Row[];
+export class Row extends TreeItem {
+  readonly children: Row[] = [];
   /** Where "Go to Source" leads. */
-  at?: Location;
+  readonly at?: Location;
+
+  constructor(label: string, parts: Partial<Row>) {
+    super(label);
+    Object.assign(this, parts, parts.at && { contextValue: 'written' });
+  }
 }
 
 const icons: Readonly<Record<DagLine['state'], ThemeIcon>> = {
@@ -33,7 +38,7 @@ export class CapacityTree implements TreeDataProvider<Row> {
   }
 
   async getChildren(parent?: Row): Promise<Row[]> {
-    if (parent) return parent.children ?? [];
+    if (parent) return parent.children;
     const projects = await this.server.ask('projects', {});
     if ('refusal' in projects) return [];
     const rows = projects.map((project) => branch(project.name, sectionsOf(project)));
@@ -41,36 +46,30 @@ export class CapacityTree implements TreeDataProvider<Row> {
   }
 }
 
-function branch(label: string, children: Row[], state = TreeItemCollapsibleState.Expanded): Row {
-  return Object.assign(new TreeItem(label, state), { children });
+function branch(label: string, children: Row[], description?: string): Row {
+  return new Row(label, { children, description, collapsibleState: TreeItemCollapsibleState.Expanded });
 }
 
 function sectionsOf({ dags, pools }: ProjectOverview): Row[] {
-  const dagRows = dags.map((dag) => ({
-    ...dagRow(dag, dag.brief),
-    iconPath: icons[dag.state],
-    tooltip: withoutCodeMarks(dag.headline),
-  }));
-  return [
-    { ...branch('DAGs', dagRows), description: String(dags.length) },
-    { ...branch('Pools', pools.map(poolRow)), description: String(pools.length) },
-  ];
+  const dagRows = dags.map((dag) =>
+    dagRow(dag, { description: dag.brief, iconPath: icons[dag.state], tooltip: withoutCodeMarks(dag.headline) }),
+  );
+  return [branch('DAGs', dagRows, String(dags.length)), branch('Pools', pools.map(poolRow), String(pools.length))];
 }
 
-function dagRow({ id, at }: Pick<DagLine, 'id' | 'at'>, description: string): Row {
+function dagRow({ id, at }: Pick<DagLine, 'id' | 'at'>, parts: Partial<Row>): Row {
   const selection: Selection = { tab: 'dag', dag: { id, file: at.file } };
   const command = { title: 'Show Capacity', command: 'dagcap.showCapacity', arguments: [selection] };
-  return { label: id, description, at, command, contextValue: 'written' };
+  return new Row(id, { ...parts, at, command });
 }
 
 function poolRow({ name, size, origin, environment, at, dags }: PoolLine): Row {
-  const users = dags.map((dag) => dagRow(dag, `wants ${dag.demand}`));
-  return {
-    ...branch(name, users, TreeItemCollapsibleState.Collapsed),
+  return new Row(name, {
+    children: dags.map((dag) => dagRow(dag, { description: `wants ${dag.demand}` })),
+    collapsibleState: TreeItemCollapsibleState.Collapsed,
     description: `size ${size}, ${count(dags.length, 'DAG')}`,
     tooltip: `${origin}, in environment ${environment}`,
     iconPath: new ThemeIcon('layers'),
     at,
-    contextValue: at && 'written',
-  };
+  });
 }

@@ -1,4 +1,4 @@
-import { type CodeLens, commands, type Disposable, type Uri, window } from 'vscode';
+import { type CodeLens, commands, type ExtensionContext, type Uri, window } from 'vscode';
 import type { Selection } from '../../server/src/page';
 import { commands as serverCommands } from '../../server/src/protocol';
 import { CapacityPanel, panelType, showSource } from './panel';
@@ -6,7 +6,7 @@ import type { Server } from './server';
 import { CapacityTree, type Row } from './tree';
 
 /** The panel and the tree, with their commands. Opening either starts the server if nothing has yet. */
-export function registerViews(extensionUri: Uri, server: Server): Disposable[] {
+export function registerViews(extensionUri: Uri, server: Server): ExtensionContext['subscriptions'] {
   const panel = new CapacityPanel(extensionUri, server);
   const tree = new CapacityTree(server);
   const show = (selection: Selection): void => {

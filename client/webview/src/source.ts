@@ -29,7 +29,10 @@ export function editorSource(): Source {
     remember: (selection) => editor.setState(selection),
     listen(listener) {
       window.addEventListener('message', ({ data }: MessageEvent<ToPage>) => {
-        if (data.kind !== 'reply') return listener(data);
+        if (data.kind !== 'reply') {
+          listener(data);
+          return;
+        }
         waiting.get(data.id)?.(data.result as never);
         waiting.delete(data.id);
       });

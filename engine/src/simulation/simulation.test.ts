@@ -9,7 +9,7 @@ import { at, dagOf, environmentOf, idsOf, inLine, many } from '../limits/testing
 import { levelsOf, peakOf, simulate } from '.';
 
 /** Plays `runs` runs of each DAG, all due at 0. `lengthOf` gives a task's duration. */
-function play(sketches, { runs = 1, lengthOf = (_id) => 1, edit = (task) => task, environment = undefined } = {}) {
+function play(sketches, { runs = 1, lengthOf = () => 1, edit = (task) => task, environment = undefined } = {}) {
   const dags = [sketches]
     .flat()
     .map(dagOf)

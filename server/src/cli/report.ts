@@ -65,7 +65,10 @@ async function report(
 
   const text = format === 'html' ? reportHtml(json) : json;
   const target = output ?? (format === 'html' ? 'dagcap-report.html' : '-');
-  if (target === '-') return print([text]);
+  if (target === '-') {
+    print([text]);
+    return;
+  }
   const file = toEnginePath(path.resolve(target));
   writeText(file, text);
   tell(`Wrote ${count(views.length, 'DAG')} to ${shownPath(file)}.`);

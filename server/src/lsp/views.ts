@@ -31,14 +31,16 @@ export function answerViewRequests(context: Context, ready: Promise<void>): void
         : { refusal: 'The text changed meanwhile, so nothing was edited. Try again.' };
     },
   };
-  const answer = <M extends keyof ViewRequests>(method: M): void => {
-    connection.onRequest(
-      viewRequestName(method),
-      async (params: ViewRequests[M]['params'], token: CancellationToken): Promise<unknown> => {
-        await ready;
-        return handlers[method](params, token);
-      },
-    );
+  const answer = async <M extends keyof ViewRequests>(
+    method: M,
+    params: ViewRequests[M]['params'],
+    token: CancellationToken,
+  ): Promise<unknown> => {
+    await ready;
+    return handlers[method](params, token);
   };
-  (Object.keys(handlers) as (keyof ViewRequests)[]).forEach(answer);
+  for (const method of Object.keys(handlers) as (keyof ViewRequests)[])
+    connection.onRequest(viewRequestName(method), (params: object, token: CancellationToken) =>
+      answer(method, params, token),
+    );
 }

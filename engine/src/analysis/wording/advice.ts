@@ -14,7 +14,7 @@ const maxOfAKind = 3;
 
 /** The sentences that follow the answer: what to change, what the user will see, and what to beware of. */
 export function advice(answer: Answer, voice: Voice): string[] {
-  const { capacity, shown, faults } = answer;
+  const { capacity, faults } = answer;
   if (faults.length > 0) {
     const once = `Once it imports, ${atOnce(answer.peak, answer.instances)}: ${cause(answer, voice)}.`;
     return [...faults.slice(0, maxOfAKind).map(({ message, at }) => withPlace(message, voice(at))), once];
