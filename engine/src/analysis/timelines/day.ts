@@ -5,7 +5,7 @@ import type { Version } from '../../base/version';
 import type { Dag } from '../../model/dag';
 import type { Environment } from '../../model/environment';
 import { nameOfLimit } from '../../rules';
-import { timetableStep } from '../../schedule';
+import { timetableOf, timetableStep } from '../../schedule';
 import { highestOf, levelsOf, type Demand, type History } from '../../simulation';
 import type { AnalysedDag } from '../answers/readings';
 import { dagsBelow, refuseFaultyOptions } from '../lookup';
@@ -40,6 +40,9 @@ export function simulateDay(workspace: Workspace, { paths, duration }: DayReques
     return nextRun?.(undefined, midnight) ? [{ dag, nextRun }] : [];
   });
   const dags = timed.map(({ dag }) => dag);
+  const playing = new Set(dags);
+  const unscheduled = loaded.filter((dag) => !playing.has(dag));
+  const unknown = unscheduled.filter((dag) => timetableOf(dag, environment)?.kind === 'unknown').length;
   const fallback = duration ?? (dags.some((dag) => hasDurations(dag, environment)) ? undefined : assumedSeconds);
   const stage = new Stage(dags, environment, {
     duration: fallback,
@@ -77,7 +80,8 @@ export function simulateDay(workspace: Workspace, { paths, duration }: DayReques
       ...(dags.length > 0
         ? ['Every scheduled DAG is taken to be unpaused and up to date, with nothing running at midnight.']
         : []),
-      ...left(loaded.length - dags.length, 'with no scheduled work that is known on this day'),
+      ...left(unscheduled.length - unknown, 'with no scheduled work on this day'),
+      ...left(unknown, 'whose schedule is not known'),
       ...left(own.length - loaded.length, `that Airflow ${environment.version} does not import`),
       ...left(all.length - own.length, `of other deployments than ${code(deployment.name)}`),
     ],
