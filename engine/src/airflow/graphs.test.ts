@@ -100,6 +100,21 @@ describe('mapping', () => {
       '@task\ndef g():\n    xs = []\n    xs.append(1)\n    return xs\nf.expand(a=g())',
       { lo: 0, hi: 1024 },
     ],
+    [
+      'nor is one that a nested function adds to',
+      '@task\ndef g():\n    xs = [1]\n    def add(): xs.append(1)\n    add()\n    return xs\nf.expand(a=g())',
+      { lo: 0, hi: 1024 },
+    ],
+    [
+      'nor one that passes through a decorator',
+      'import functools\ndef twice(h): return functools.wraps(h)(lambda: h() * 2)\n@task\n@twice\ndef g(): return [1]\nf.expand(a=g())',
+      { lo: 0, hi: 1024 },
+    ],
+    [
+      'an entry that is made under an unknown condition may be missing',
+      'xs = {"a": 1}\nif os.getenv("E"): xs["b"] = 2\nf.expand(a=xs)',
+      { lo: 1, hi: 2 },
+    ],
   ])('%s', (_name, body, copies) => expect(copiesOf(body)).toMatchObject([{ kind: 'mapping', copies }]));
 
   test('dagcap.toml gives the length that the gap asks for', () => {

@@ -24,8 +24,10 @@ import {
 import { Builder } from './builder/builder';
 import { DagNode } from './builder/nodes';
 import type { DagLocation } from './discovery';
+import { resolveGenerator } from './generators';
+import { importNeeds } from './import-needs';
 import { airflowFor, dagOf } from './library';
-import { importNeeds, platformFor } from './platform';
+import { platformFor } from './platform';
 import { applyPolicies } from './policies';
 import { summariseDags, uniqueGaps } from './summary';
 import { mergeWorlds } from './worlds';
@@ -105,8 +107,8 @@ function loadWorld(
 ): Loaded {
   const { file, environment, location } = request;
   const py = new Interpreter(platform, budget, plan, file);
-  const builder = new Builder(py, environment, location.dagsFolder, needFor);
-  py.framework = airflowFor(builder);
+  const builder = new Builder(py, environment, request.root, location.dagsFolder, needFor);
+  py.framework = airflowFor(builder, resolveGenerator);
   // Airflow loads a file under a made-up name, so one that also imports itself runs twice.
   const module = new Module(`unusual_prefix_${posix.basename(file, '.py')}`);
 
@@ -124,7 +126,10 @@ function loadWorld(
     outcome: testOutcome,
   }));
   const gaps = uniqueGaps([...builder.gaps, ...(dags.length === 0 && isWhole ? builder.suspects : [])]);
-  const faults = uniqueBy(builder.faults, ({ kind, at, dagId }) => `${kind} ${spanKey(at)} ${dagId ?? ''}`);
+  // No other world will show that a fault depends on a condition whose other outcome is not tried.
+  const isEveryWayTried = decisions.length === py.branches.decisions.size;
+  const certain = builder.faults.filter((fault) => isEveryWayTried || !builder.conditionalFaults.has(fault));
+  const faults = uniqueBy(certain, ({ kind, at, dagId }) => `${kind} ${spanKey(at)} ${dagId ?? ''}`);
   const unconditional = new Set([...builder.unconditional].map(({ settings }) => settings.get('dag_id')?.value));
   const { pools, hasRaised } = builder;
   return { world: { choices, dags, gaps, faults }, pools, decisions, hasRaised, unconditional };

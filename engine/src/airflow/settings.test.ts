@@ -164,6 +164,12 @@ describe('what a task does', () => {
       ['', ', on_success_callback=print'].map((extra) => first(`\nEmptyOperator(task_id="a"${extra})`).takesSlot),
     ).toEqual([false, true]));
 
+  test('keywords that are not read may give it a callback, or let it skip', () =>
+    expect(load('import vendor\nwith DAG("d"): EmptyOperator(task_id="a", **vendor.ARGS)').task('a')).toMatchObject({
+      takesSlot: true,
+      skips: { kind: 'self' },
+    }));
+
   test('a branch has choices only when every return is known', () => {
     const skipsOf = (result: string) =>
       first(

@@ -1,5 +1,6 @@
 import { describe, expect, test } from 'vitest';
 import { Cancelled } from '../base/budget';
+import { projectOf } from '../testing/project';
 import { graphOf, load, shape } from './testing/load';
 
 const inDag = (body: string) =>
@@ -93,7 +94,86 @@ describe('a loop over an unknown list', () => {
   });
 });
 
+describe('an assumption', () => {
+  const assumptionsOf = (source: string) =>
+    load(source).dags.flatMap((dag) => dag.assumptions.map(({ because }) => because));
+
+  test.each([
+    [
+      'counts the tasks',
+      'for i in range(int(Variable.get("n", default_var="3"))): t(f"a{i}")',
+      'Variable `n` is not set',
+    ],
+    ['fills a comprehension', '[t(x) for x in os.getenv("XS", "a b").split()]', 'env var `XS` is not set'],
+    ['leaves a task out', 'if os.getenv("E", "dev") == "prod": t("a")', 'env var `E` is not set'],
+    [
+      'is written as a handler',
+      'try: xs = Variable.get("xs")\nexcept KeyError: xs = ["a"]\nfor x in xs: t(x)',
+      'Variable `xs` is not set',
+    ],
+    ['is mapped over', 'Op.partial(task_id="a").expand(env=os.getenv("XS", "a b").split())', 'env var `XS` is not set'],
+    ['is the day', 'for i in range(datetime.now().weekday() + 1): t(f"a{i}")', 'the clock as it reads now'],
+  ])('is noted when it %s', (_name, body, because) => expect(assumptionsOf(inDag(`\n${body}`))).toEqual([because]));
+
+  test('is not when it only picks a value', () =>
+    expect(assumptionsOf(inDag('\nif os.getenv("E", "a") == "a": url = "x"\nelse: url = "y"\nt("a")'))).toEqual([]));
+
+  test('does not call a variable unset that the deployment takes from elsewhere', () =>
+    expect(
+      assumptionsOf(`${inDag('\nfor x in os.getenv("XS", "a").split(): t(x)')}#- compose.yaml
+services:
+  scheduler:
+    image: apache/airflow:3.1.8
+    command: scheduler
+    environment: { XS: "\${XS:?required}" }
+`),
+    ).toEqual(["env var `XS`, which is set outside the project, has the code's default"]));
+
+  test('is shown with the answer', () =>
+    expect(
+      JSON.stringify(
+        projectOf(`from airflow.sdk import DAG, BaseOperator, Variable
+with DAG("d"):
+    for x in Variable.get("xs", default="a b").split(): BaseOperator(task_id=x)
+`).explain({ runs: 1 }),
+      ),
+    ).toContain('Assumed in reading the tasks: Variable `xs` is not set'));
+});
+
+test('an error under a condition whose other outcome is not tried is no fault', () =>
+  expect(load(`import vendor\n${inDag('\nvendor.add_tasks()\nif os.getenv("E"): t(ghost)')}`).faults).toEqual([]));
+
+describe('a constant from a package that is not read', () => {
+  test('may name a DAG or a group', () =>
+    expect(
+      graphsOf('from vendor import A, B\n@task_group(B)\ndef g(): Op(task_id="a")\n@dag(A)\ndef f(): g()\nf()'),
+    ).toEqual(['{?}.a']));
+
+  test.each([
+    ['may be None', 'from vendor import LIMIT', 'LIMIT is None'],
+    ['may be false even when it imports', 'try: from vendor import SMALL\nexcept ImportError: SMALL = True', 'SMALL'],
+  ])('%s', (_name, imports, condition) =>
+    expect(graphsOf(`${imports}\n${inDag(`\nif ${condition}: t("a")\nelse: t("b")`)}`)).toEqual(['a', 'b']),
+  );
+});
+
 describe('code that is not read', () => {
+  test.each([
+    ['vendor.add_tables(xs)', ['a {?}', 'a']],
+    ['heapq.heappush(xs, "b")', ['a {?}', 'a']],
+    ['vendor.validate(xs)', ['a']],
+  ])('may add to a list: %s', (call, graphs) =>
+    expect(graphsOf(`import heapq, vendor\nxs = ["a"]\n${call}\n${inDag('\nfor x in xs: t(x)')}`)).toEqual(graphs),
+  );
+
+  test('is not taken for the wrapper that is named after it', () =>
+    expect(
+      shape(`from lib.vendor import connect\n${inDag('\nx = connect()\nt("a")')}#- dags/lib/vendor.py
+from vendor import Client
+def connect(): return Client()
+`),
+    ).toBe('a'));
+
   test.each([
     ['is handed the DAG', 'x = vendor.build(d)'],
     ['is wired', 't("a") >> vendor.make()'],
@@ -146,6 +226,14 @@ a
 team = "lib"
 `),
   ).toBe('a'));
+
+test.each(['os.environ["AIRFLOW_HOME"]', 'configuration.get_airflow_home()'])('%s holds the DAG folder', (home) =>
+  expect(
+    shape(
+      `from airflow import configuration\n${inDag(`\nfor name in os.listdir(${home} + "/sql"): t(name)`)}#- sql/a\n`,
+    ),
+  ).toBe('a'),
+);
 
 test("no gap or fault shows an env var's value", () => {
   const { worlds } = load(`d = DAG("d", max_active_runs={}[os.environ["KEY"]], max_active_tasks=int(os.environ["KEY"]))

@@ -1,6 +1,8 @@
 import { groupBy } from '../base/collections';
 import type { Gap } from '../base/fact';
 import { spanKey } from '../base/span';
+import { schedulingArguments } from '../facts/arguments';
+import type { Arguments } from '../model/datum';
 import type { Choice, World } from '../model/dag';
 
 /**
@@ -31,18 +33,13 @@ export function mergeWorlds(
   }));
 }
 
+const ignored = new Set(['site', 'at', 'nameAt', 'via', 'shadows', 'ownArguments', 'body', 'inputs', 'assumptions']);
+const telling = new Set([...schedulingArguments.dag, ...schedulingArguments.task, 'ignore_downstream_trigger_rules']);
+
 /** Everything but where things are written and the arguments that do not bear on scheduling. */
 function signatureOf({ dags, gaps, faults }: World): string {
-  const ignored = new Set([
-    'site',
-    'at',
-    'via',
-    'shadows',
-    'arguments',
-    'ownArguments',
-    'defaultArgs',
-    'body',
-    'operators',
-  ]);
-  return JSON.stringify([dags, gaps, faults], (key, value: unknown) => (ignored.has(key) ? undefined : value));
+  return JSON.stringify([dags, gaps, faults], (key, value: unknown) => {
+    if (key === 'known') return (value as Arguments['known']).filter(({ name }) => telling.has(name));
+    return ignored.has(key) ? undefined : value;
+  });
 }

@@ -3,6 +3,7 @@ import { assumed, placeOf, unknown, valueOf, type Fact } from '../base/fact';
 import { code } from '../base/text';
 import { fixOf } from '../facts/bugs';
 import { poolLimit } from '../model/capacity';
+import { unknownPart } from '../model/dag';
 import type { Environment } from '../model/environment';
 import type { Task } from '../model/task';
 import type { Cap, NodeId, Rating } from './problem';
@@ -18,7 +19,7 @@ export function pools(reading: Reading): { limits: Encoded[]; unnamed: Cap[] } {
     name === undefined ? [] : [pool(reading, name, members, adrift)],
   );
   const costs = oneEach(adrift.map(([node]) => node));
-  const unnamed: Cap = { limit: poolLimit('{?}'), size: 1, per: 'all', costs, waitsAs: 'scheduled' };
+  const unnamed: Cap = { limit: poolLimit(unknownPart), size: 1, per: 'all', costs, waitsAs: 'scheduled' };
   return { limits, unnamed: costs.size > 0 ? [unnamed] : [] };
 }
 

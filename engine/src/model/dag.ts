@@ -33,7 +33,7 @@ export interface Choice {
 
 export interface Fault {
   /** `argument`: a name that this release rejects. `value`: a value that it rejects. `exception`: any other. */
-  readonly kind: 'cycle' | 'duplicate-task' | 'duplicate-dag' | 'argument' | 'value' | 'exception';
+  readonly kind: 'cycle' | 'duplicate-task' | 'argument' | 'value' | 'exception';
   readonly message: string;
   readonly at: Span;
   readonly related: readonly Span[];
@@ -62,8 +62,24 @@ export interface Dag {
   readonly defaultArgs: Arguments;
   readonly tasks: readonly Task[];
   readonly groups: readonly Group[];
+  /** Defaults in the code, and the like, that decided which tasks and edges it has. */
+  readonly assumptions: readonly Assumption[];
   /** Every gap of the DAG, those of its tasks' facts included. */
   readonly gaps: readonly Gap[];
+}
+
+export interface Assumption {
+  /** Completes "assumed: …". */
+  readonly because: string;
+  /** The condition, loop or mapping that it decided. */
+  readonly at: Span;
+}
+
+/** Stands in an id for a part that is unknown. */
+export const unknownPart = '{?}';
+
+export function isPartlyUnknown(id: string): boolean {
+  return id.includes(unknownPart);
 }
 
 export interface Group {

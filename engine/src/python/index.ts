@@ -7,16 +7,18 @@ export { NamespaceDict } from './eval/attributes';
 export type { Decision, Plan } from './eval/branches';
 export { extend, update } from './eval/builtins/filling';
 export { truthOf } from './eval/comparison';
-export { dictOfKeywords, isVariadic, PyFunction, TooDeep } from './eval/function';
+export { dictOfKeywords, isVariadic, TooDeep } from './eval/function';
 export type { Failure, Framework, LoopSample, Platform } from './eval/host';
 export { runEntry } from './eval/imports';
 export { Interpreter } from './eval/interpreter';
 export { type Given, lastName, Outline, Peek } from './eval/peek';
 export { isStandardModule } from './eval/standard-modules';
 export { exploreWorlds, maxWorlds } from './eval/worlds';
+export { compileRegex, maxPatternLength } from './stdlib/text/regex';
 export { clockAssumption } from './stdlib/time/moment';
 export { standardLibrary } from './stdlib';
 export { parseYamlText, readYamlFile, type YamlDialect } from './stdlib/data/yaml';
+export { whyDefault } from './stdlib/system/environ';
 export { listFolder, pathOf, readFile } from './stdlib/system/workspace';
 export {
   children,

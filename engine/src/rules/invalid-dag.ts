@@ -3,7 +3,7 @@ import { groupBy, uniqueBy } from '../base/collections';
 import { isWithin } from '../base/files';
 import { spanKey } from '../base/span';
 import { code } from '../base/text';
-import type { Dag } from '../model/dag';
+import { type Dag, isPartlyUnknown } from '../model/dag';
 import type { Environment } from '../model/environment';
 import { timetableOf } from '../schedule';
 import type { Rule } from './rule';
@@ -41,7 +41,7 @@ export const invalidDag: Rule = {
     }
   },
   *checkProject({ dags, environment }) {
-    const named = dags.map(({ dag }) => dag).filter(({ id }) => !id.includes('{?}'));
+    const named = dags.map(({ dag }) => dag).filter(({ id }) => !isPartlyUnknown(id));
     for (const alike of groupBy(named, ({ id, file }) => `${dagsFolderOf(file, environment)} ${id}`).values()) {
       // Twice in one file is a fault of that file.
       const inFiles = uniqueBy(alike, ({ file }) => file);

@@ -3,7 +3,7 @@ import type { Span } from '../../base/span';
 import { code } from '../../base/text';
 import type { Version } from '../../base/version';
 import { holds } from '../../facts/behaviour';
-import type { Fault } from '../../model/dag';
+import type { Assumption, Fault } from '../../model/dag';
 import type { Environment, Pool } from '../../model/environment';
 import type { Site } from '../../model/task';
 import { type Cause, type Interpreter, type Namespace, Raised } from '../../python';
@@ -36,6 +36,8 @@ export class Builder {
   readonly samples: Sample[] = [];
   readonly pools: Pool[] = [];
   readonly faults: Fault[] = [];
+  /** The exceptions among `faults` that were met after an unknown condition was decided. */
+  readonly conditionalFaults = new Set<Fault>();
   /** Gaps that belong to no DAG. */
   readonly gaps: Gap[] = [];
   /** Calls that are not read, and that count as gaps only if the file turns out to give no DAG. */
@@ -53,9 +55,11 @@ export class Builder {
   constructor(
     readonly py: Interpreter,
     readonly environment: Environment,
+    /** The project's folder. */
+    readonly root: string,
     readonly dagsFolder: string,
     /** What would make an import that is not read resolve. */
-    readonly needFor: (importPath: string) => Need | undefined,
+    readonly needFor: (importPath: string, importer: string) => Need | undefined,
   ) {
     this.ids = new Ids(py);
   }
@@ -91,6 +95,19 @@ export class Builder {
   addDag(dag: DagNode): void {
     this.willBuild(stepsPerNode);
     this.dags.push(dag);
+    this.grow(dag);
+  }
+
+  grow(dag: DagNode): void {
+    dag.grownAt = this.py.branches.effects;
+    this.unconditional.delete(dag);
+  }
+
+  /** Notes the assumption on the DAGs that have grown under it, or else on those that might have. */
+  assumed(assumption: Assumption, effectsBefore: number): void {
+    this.py.budget.tick(this.dags.length >> 3);
+    const grown = this.dags.filter(({ grownAt }) => grownAt > effectsBefore);
+    for (const { assumptions } of grown.length > 0 ? grown : this.dagsInProgress) assumptions.push(assumption);
   }
 
   /** Runs `action` as the body of `with dag:`. */
@@ -156,7 +173,7 @@ export class Builder {
     if (!task.group) this.moveTo(task, this.currentGroup(dag) ?? dag.root);
     const rival = dag.tasksById.get(task.id)?.spec ?? dag.groupsById.get(task.id);
     if (rival) this.duplicate(dag, task.id, task.spec.site, rival.site);
-    this.unconditional.delete(dag);
+    this.grow(dag);
     task.dag = dag;
     dag.tasks.push(task);
     dag.tasksById.set(task.id, task);
@@ -170,7 +187,8 @@ export class Builder {
   }
 
   gapFor(affects: Gap['affects'], reason: string, cause: Omit<Cause, 'subject'>): Gap {
-    const needs = cause.needs ?? (cause.importPath === undefined ? undefined : this.needFor(cause.importPath));
+    const needs =
+      cause.needs ?? (cause.importPath === undefined ? undefined : this.needFor(cause.importPath, cause.at.file));
     return { affects, reason, at: cause.at, needs };
   }
 
@@ -189,7 +207,9 @@ export class Builder {
 
   fault(kind: Fault['kind'], message: string, at: Span, related: readonly Span[] = [], dag = this.currentDag): void {
     const id = dag?.settings.get('dag_id')?.value;
-    this.faults.push({ kind, message, at, related, dagId: typeof id === 'string' ? id : undefined });
+    const fault = { kind, message, at, related, dagId: typeof id === 'string' ? id : undefined };
+    this.faults.push(fault);
+    if (kind === 'exception' && this.py.branches.decisions.size > 0) this.conditionalFaults.add(fault);
   }
 
   private duplicate(dag: DagNode, id: string, site: Site, first: Site): void {

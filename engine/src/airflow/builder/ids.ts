@@ -1,4 +1,5 @@
 import { memoised } from '../../base/collections';
+import { unknownPart } from '../../model/dag';
 import type { Python, Text, Unknown } from '../../python';
 
 /** A hole is its number between two NULs, which no valid id holds. */
@@ -33,7 +34,7 @@ export class Ids {
 }
 
 export function shownId(id: string): string {
-  return id.replace(hole, '{?}');
+  return id.replace(hole, unknownPart);
 }
 
 export function isKnownId(id: string): boolean {

@@ -1,6 +1,7 @@
 /** DAGs, groups and tasks while they are being built. Their settings are Python values that code may still change. */
 import type { Gap } from '../../base/fact';
 import type { Span } from '../../base/span';
+import type { Assumption } from '../../model/dag';
 import type { Repeat, Site } from '../../model/task';
 import { type Keyed, Namespace, type PyFunction, type Unknown, type Value } from '../../python';
 
@@ -36,6 +37,9 @@ export class DagNode {
   /** The highest `__N` in use after each id. */
   readonly suffixes = new Map<string, number>();
   readonly gaps: Gap[] = [];
+  readonly assumptions: Assumption[] = [];
+  /** `Branches.effects` when it was made, or last gained a task or an edge. */
+  grownAt = 0;
   /** A `with` block for it has ended. */
   isClosed = false;
 
@@ -107,6 +111,8 @@ export class TaskNode {
   references: readonly TaskNode[] = [];
   /** What it runs, or what chooses its branch. */
   callable?: PyFunction;
+  /** A decorator stands between `callable` and the task, and may return anything. */
+  isWrapped = false;
   /** `@task.skip_if` and `@task.run_if`. */
   isConditional = false;
 

@@ -46,7 +46,7 @@ function wireTask(builder: Builder, task: TaskNode, side: Side, others: readonly
       continue;
     }
     const [from, to] = side === 'downstream' ? [task, relative] : [relative, task];
-    if (dag) builder.unconditional.delete(dag);
+    if (dag) builder.grow(dag);
     if (!from.downstream.has(to)) from.downstream.set(to, builder.py.at);
     to.upstream.add(from);
   }

@@ -3,7 +3,7 @@ import ignore from 'ignore';
 import { valueOf } from '../../base/fact';
 import { readText } from '../../base/files';
 import { holds } from '../../facts/behaviour';
-import { compileRegex, maxPatternLength } from '../../python/stdlib/text/regex';
+import { compileRegex, maxPatternLength } from '../../python';
 import { foldersAbove } from './folders';
 import type { DagFileQuery } from './index';
 

@@ -53,8 +53,8 @@ interface Source {
 const [lastWithClass, newest]: [Version, Version] = ['0.23.0', '1.1.0'];
 
 /** The release that the project pins. 1.0 reads more `defaults.yml` files than 0.x, and 1.1 honours `.airflowignore`. */
-function releaseIn({ py, dagsFolder }: Builder): Version {
-  const pins = foldersAbove(dagsFolder, '/').flatMap((folder) =>
+function releaseIn({ py, dagsFolder, root }: Builder): Version {
+  const pins = foldersAbove(dagsFolder, root).flatMap((folder) =>
     ['requirements.txt', 'pyproject.toml'].flatMap((name) => {
       const text = readText(py.system.files, join(folder, name)) ?? '';
       const [, major, minor] =

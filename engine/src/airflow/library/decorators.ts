@@ -60,9 +60,7 @@ export function decorator(
 ): NativeBody {
   return (call, py) => {
     const first = call.positional[0]?.value ?? call.keywords.get('python_callable')?.value ?? null;
-    const isId =
-      typeof unwrap(first) === 'string' ||
-      (first instanceof Unknown && first.details.path === undefined && positionalNames.length > 0);
+    const isId = typeof unwrap(first) === 'string' || (first instanceof Unknown && positionalNames.length > 0);
     const { site } = call;
     if (first !== null && !isId)
       return make({ callable: first, site, options: keywordsOf(call), bound: noKeywords }, py);

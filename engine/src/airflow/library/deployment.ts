@@ -1,7 +1,8 @@
 /** What DAG code can ask of the deployment, or add to it: Variables, settings and pools. */
 import { assumed, declared, type Fact, mapFact, unknown } from '../../base/fact';
 import { code } from '../../base/text';
-import type { Settings } from '../../model/environment';
+import { laterNames } from '../../facts/settings';
+import { defaultPool, type Settings } from '../../model/environment';
 import {
   Bag,
   type Call,
@@ -13,6 +14,7 @@ import {
   type Traced,
   Unknown,
   type Value,
+  whyDefault,
 } from '../../python';
 import { builderOf } from './registry';
 
@@ -20,7 +22,8 @@ function getVariable(call: Call, py: Python): Result {
   const key = call.string(0, 'key');
   const subject = `Variable ${code(key)}`;
   const isJson = call.flag(2, 'deserialize_json');
-  const fact = py.system.env(`AIRFLOW_VAR_${key.toUpperCase()}`) ?? builderOf(py).environment.code.variables.get(key);
+  const inEnv = py.system.env(`AIRFLOW_VAR_${key.toUpperCase()}`);
+  const fact = inEnv && inEnv.kind !== 'unknown' ? inEnv : builderOf(py).environment.code.variables.get(key);
   if (fact) {
     const text = py.fromFact(fact, subject);
     return isJson
@@ -31,8 +34,9 @@ function getVariable(call: Call, py: Python): Result {
       : text;
   }
   const fallback = call.positional[1] ?? call.keywords.get('default_var') ?? call.keywords.get('default');
-  if (fallback) return py.assume(fallback, `${subject} is not set`);
-  if (py.hasFallbackFor('KeyError')) py.raise('KeyError', key);
+  const because = whyDefault(subject, inEnv !== undefined);
+  if (fallback) return py.assume(fallback, because);
+  py.fallBack('KeyError', key, because);
   return py.unknown(subject, {
     key: `variable ${key} ${String(isJson)}`,
     needs: { kind: 'variable', name: key },
@@ -55,7 +59,6 @@ export const variableClass = new PyClass('Variable', {
 const settingNames = new Map<string, keyof Settings>([
   ['core.parallelism', 'parallelism'],
   ['core.max_active_tasks_per_dag', 'maxActiveTasksPerDag'],
-  ['core.dag_concurrency', 'maxActiveTasksPerDag'],
   ['core.max_active_runs_per_dag', 'maxActiveRunsPerDag'],
   ['core.max_map_length', 'maxMapLength'],
   ['core.default_timezone', 'defaultTimezone'],
@@ -75,7 +78,7 @@ function readSetting(call: Call, py: Python, convert: (text: Traced) => Value): 
   const name = `${section}.${key}`;
   const subject = `the setting ${code(name)}`;
   if (name === 'core.dags_folder') return dagsFolderOf(py);
-  const field = settingNames.get(name);
+  const field = [name, ...laterNames(name)].flatMap((each) => settingNames.get(each) ?? []).at(0);
   const held: Fact<string | number | boolean> | undefined = field && builderOf(py).environment.settings[field];
   const fact = held ? mapFact(held, settingText) : py.system.env(`AIRFLOW__${section}__${key}`.toUpperCase());
   if (!fact) return py.unknown(subject, { key: `setting ${name}` });
@@ -140,5 +143,5 @@ export const createPoolFunction = fn('create_pool', createPool);
 export const poolClass = new PyClass('Pool', {
   isPartial: true,
   hooks: { construct: (_type, call, py) => createPool(call, py) },
-  members: { DEFAULT_POOL_NAME: 'default_pool', create_or_update_pool: createPoolFunction },
+  members: { DEFAULT_POOL_NAME: defaultPool, create_or_update_pool: createPoolFunction },
 });

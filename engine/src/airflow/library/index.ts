@@ -4,7 +4,6 @@ import { code } from '../../base/text';
 import type { Failure, Framework, Value } from '../../python';
 import type { Builder } from '../builder/builder';
 import { startSample } from '../builder/loop-samples';
-import { resolveGenerator } from '../generators';
 import { whyMissingIn, resolveName } from './names';
 import { useBuilder } from './registry';
 import { callUnread, decorateUnread, unreadBase } from './unread';
@@ -17,14 +16,15 @@ export { XComArg } from './results';
 export { baseAsset } from './schedules';
 export { keywordsIn } from './support';
 
-export function airflowFor(builder: Builder): Framework {
+/** `resolveOther` gives the names of other packages that are modelled on top of Airflow. */
+export function airflowFor(builder: Builder, resolveOther: Framework['resolve']): Framework {
   const { py } = builder;
   const resolved = new Map<string, Value | undefined>();
   useBuilder(builder);
   py.branches.context = () => builder.currentDag;
   return {
     packageName: 'airflow',
-    resolve: (path) => memoised(resolved, path, () => resolveGenerator(path) ?? resolveName(py, path)),
+    resolve: (path) => memoised(resolved, path, () => resolveOther(path) ?? resolveName(py, path)),
     whyMissing: (path) => whyMissingIn(builder.version, path),
     mayBeMissing: (path) => /^airflow\.(models|jobs)\./.test(path) && resolveName(py, path) === undefined,
     baseClassFor: (base) => unreadBase(py, base),
@@ -33,6 +33,7 @@ export function airflowFor(builder: Builder): Framework {
     operate: (operator, left, right) => shift(builder, operator, left, right),
     sampleLoop: (rest, at) => startSample(builder, rest, at),
     revisitedSample: ({ cause }, at) => builder.unread(`The loop depends on ${cause.subject}.`, { ...cause, at }),
+    assumed: (because, at, effectsBefore) => builder.assumed({ because, at }, effectsBefore),
     broken: (reason, at) => builder.unread(reason, { at }, []),
     ranText(cause, isStatements) {
       if (isStatements || builder.currentDag) builder.unread('Code in a string is not read.', cause);

@@ -92,10 +92,12 @@ const perRun: Readonly<Record<string, (py: Python) => Value>> = {
   WeightRule: () => stringEnum('WeightRule', ['downstream', 'upstream', 'absolute']),
   conf: configuration,
   DAGS_FOLDER: dagsFolderOf,
+  AIRFLOW_HOME: (py) => py.system.workingFolder,
+  get_airflow_home: (py) => fn('get_airflow_home', () => py.system.workingFolder),
   __version__: (py) => builderOf(py).version,
 };
 
-export function isOperatorName(name: string): boolean {
+function isOperatorName(name: string): boolean {
   return /^_?[A-Z]\w*(Operator|Sensor)(Async|V\d)?$/.test(name) || name === 'ExternalTaskMarker';
 }
 

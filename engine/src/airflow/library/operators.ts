@@ -26,6 +26,7 @@ import {
   type Unknown,
   type Value,
 } from '../../python';
+import { defaultPool } from '../../model/environment';
 import type { Site } from '../../model/task';
 import type { Builder } from '../builder/builder';
 import { type Expansion, type Keywords, merged, type TaskNode } from '../builder/nodes';
@@ -106,7 +107,7 @@ function applyingDefaults(init: Value, { node }: PyFunction): Value {
 }
 
 /** The values in which a result makes an edge: template fields, which for a provider's operator may be any argument. */
-export function templatedValues(py: Python, { type, attributes }: Instance, given: Keywords): Value[] {
+function templatedValues(py: Python, { type, attributes }: Instance, given: Keywords): Value[] {
   const declared = type.lookUp('template_fields')?.value;
   const fields = attributes.get('template_fields')?.value ?? declared;
   const names =
@@ -201,7 +202,7 @@ const dagProperty = new Property(
   }),
 );
 
-export const baseOperator = new PyClass('BaseOperator', {
+const baseOperator = new PyClass('BaseOperator', {
   isPartial: true,
   hooks: {
     construct: constructing(wireResults),
@@ -219,7 +220,7 @@ export const baseOperator = new PyClass('BaseOperator', {
     ),
     dag: dagProperty,
     template_fields: tuple(),
-    pool: 'default_pool',
+    pool: defaultPool,
     pool_slots: 1,
     priority_weight: 1,
     trigger_rule: 'all_success',

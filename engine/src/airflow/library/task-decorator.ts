@@ -20,7 +20,7 @@ import { expansionOf, keywordSetsOf, operatorClass } from './operators';
 import { builderOf } from './registry';
 import { dependOn, XComArg } from './results';
 import { keywordsOf } from './support';
-import { createTask, functionIn, placementOf } from './tasks';
+import { createTask, placementOf, setCallable } from './tasks';
 import { markRole } from './wiring';
 
 interface Traits {
@@ -71,7 +71,7 @@ export class TaskFactory extends Decorated {
       .set('python_callable', { value: callable })
       .set('op_args', { value: positional })
       .set('op_kwargs', { value: named });
-    task.callable = functionIn(py, callable);
+    setCallable(py, task, callable);
     task.isConditional = this.traits.isConditional ?? false;
     const inputs = [...(expansion?.inputs ?? []), ...options.known.values()].map(({ value }) => value);
     dependOn(builder, task, [positional, named, ...inputs]);

@@ -1,6 +1,6 @@
 /** Making a task from arguments, which operators, `.partial()` and `@task` share. */
 import { code } from '../../base/text';
-import { releasesTaking, takesArgument } from '../../facts/arguments';
+import { limitArguments, releasesTaking, schedulingArguments, takesArgument } from '../../facts/arguments';
 import { holds } from '../../facts/behaviour';
 import type { Site } from '../../model/task';
 import {
@@ -63,7 +63,7 @@ export function placementOf(builder: Builder, { known }: Keywords): Placement {
   const group = groupOf(givenGroup) ?? (dag && builder.currentGroup(dag));
   const earlier = givenDefaults?.value instanceof MergedDefaults ? givenDefaults.value.placement : undefined;
   const ownDefaults = earlier?.ownDefaults ?? keywordsIn(py, givenDefaults);
-  const owners = dag ? [dag, ...(group?.path ?? [])] : [];
+  const owners = dag ? [dag, ...(group && holds('groupsTakeDefaultArgs', builder.version) ? group.path : [])] : [];
   const inherited = owners.map(({ settings }) => keywordsIn(py, settings.get('default_args')));
   return {
     dag,
@@ -125,10 +125,7 @@ export function createTask(builder: Builder, request: TaskRequest): TaskNode {
   }
   for (const [name, held] of passed.known) instance.attributes.set(name, held);
   instance.attributes.set('task_id', { ...idArgument, value: ids.toText(id) });
-  task.callable = functionIn(
-    py,
-    passed.known.get('python_callable')?.value ?? instance.type.lookUp('choose_branch')?.value,
-  );
+  setCallable(py, task, passed.known.get('python_callable')?.value ?? instance.type.lookUp('choose_branch')?.value);
   associate(instance, task);
   builder.addTask(task, dag, group);
   checkNames(builder, own, request.signature, dag);
@@ -163,17 +160,21 @@ export function functionIn(py: Python, value: Value | undefined, depth = 0): PyF
   return value instanceof PyFunction ? value : undefined;
 }
 
+export function setCallable(py: Python, task: TaskNode, value: Value | undefined): void {
+  task.callable = functionIn(py, value);
+  task.isWrapped = value instanceof PyObject && value.getAttribute?.(py, '__wrapped__') !== undefined;
+}
+
 const maxWrappers = 8;
 
-/** DAG settings that no operator of Airflow's own has a parameter for. */
+/** DAG settings that no provider's operator has a parameter for either. */
 const dagLimits = ['max_active_tasks', 'max_active_runs', 'catchup', 'dagrun_timeout'];
-const dagOnly = [...dagLimits, 'concurrency', 'schedule'];
 
-const limitName = /^(task_concurrency|max_active_tis_per_dag(run)?)$/;
+const isLimit = (name: string): boolean => limitArguments.task.includes(name);
 
 /** For a name that `BaseOperator` does not take. */
 export function isRefusedByStandardOperators(name: string): boolean {
-  return limitName.test(name) || dagOnly.includes(name);
+  return isLimit(name) || schedulingArguments.dag.includes(name);
 }
 
 function checkNames(
@@ -188,8 +189,8 @@ function checkNames(
     if (takesArgument('task', name, version)) continue;
     const isRejected =
       signature === 'exact' ||
-      limitName.test(name) ||
-      (signature === 'standard' && dagOnly.includes(name)) ||
+      isLimit(name) ||
+      (signature === 'standard' && schedulingArguments.dag.includes(name)) ||
       (signature === 'provider' && dagLimits.includes(name));
     const at = keyAt ?? origin?.at;
     if (isRejected && at)

@@ -4,14 +4,17 @@ import {
   BoundMethod,
   type Call,
   type CallSite,
+  type Cause,
   Instance,
   isStandardModule,
+  List,
   memberOf,
   NamespaceDict,
   PyClass,
   PyObject,
   type Python,
   type Result,
+  Table,
   type Unknown,
   type Value,
 } from '../../python';
@@ -28,12 +31,26 @@ const loggingMethods = new Set(['debug', 'info', 'warn', 'warning', 'error', 'ex
 const operatorModule = /\.(operators|sensors|transfers)\./;
 const helperClass = /(Builder|Error|Exception|Hook|Key|Link|Mixin|Trigger)$/;
 
+/** A call into code that is not read. */
+interface Unread {
+  readonly callee: Unknown;
+  readonly call: Call;
+  /** The dotted name that is called, or whose result is. */
+  readonly source: string | undefined;
+  readonly name: string;
+  readonly values: readonly Value[];
+  /** The call is a statement, so it is there for its effect. */
+  readonly isDiscarded: boolean;
+}
+
 export function callUnread(builder: Builder, callee: Unknown, call: Call, isDiscarded: boolean): Result | undefined {
   const { py } = builder;
   const { path, madeBy, receiver, member = '' } = callee.details;
   const source = path ?? madeBy;
   const name = path?.slice(path.lastIndexOf('.') + 1) ?? member;
-  if (loggingMethods.has(name) || (source !== undefined && isHarmless(source))) return undefined;
+  if (loggingMethods.has(name)) return undefined;
+  if (isDiscarded && path !== undefined && mayChangeArguments(path)) openContainers(py, callee, call);
+  if (source !== undefined && isHarmless(source)) return undefined;
 
   const wiring = memberOf(wiringMethods, member);
   if (wiring && receiver !== undefined) return py.invoke(wiring, call.with([{ value: receiver }, ...call.positional]));
@@ -41,32 +58,67 @@ export function callUnread(builder: Builder, callee: Unknown, call: Call, isDisc
   if (built !== undefined) return built;
 
   const values = [...call.positional, ...call.keywords.values()].map(({ value }) => value);
-  const isHandedNode = [...reachableFrom(builder, values)].some((value) => nodeOf(value));
-  const isUsersCode = callee.cause.isUsersCode === true || (path !== undefined && builder.needFor(path) !== undefined);
-  const standsAlone = isDiscarded && source !== undefined && !source.startsWith('airflow.');
-  const hasId = call.keywords.has('group_id') || call.keywords.has('task_id');
-  const makesTasks =
-    (hasId && !source?.startsWith('airflow.') && !helperClass.test(name)) || name.endsWith('TaskGroup');
-  const reason =
-    source === undefined
-      ? `The call depends on ${callee.cause.subject}.`
-      : `${code(source)} is not read, and may build tasks.`;
-  const cause = { ...callee.cause, at: callee.cause.isUsersCode ? callee.cause.at : call.site.nameAt };
-
-  if (isHandedNode) {
+  const unread = { callee, call, source, name, values, isDiscarded };
+  if ([...reachableFrom(builder, values)].some((value) => nodeOf(value))) {
+    // Whatever is handed a DAG, a group or a task may add to it.
     const dags = dagsAmong(builder, values);
-    builder.unread(reason, cause, dags.length > 0 ? dags : undefined);
-  } else if (builder.currentDag) {
-    if (isUsersCode || standsAlone || (makesTasks && source !== undefined)) builder.unread(reason, cause);
-  } else if (source !== undefined && !source.startsWith('airflow.')) {
-    const makesDags =
-      /(^|[._])dags?([._A-Z]|$)|Dags?([._A-Z]|$)|dagfactory/.test(`${source}.${member}`) ||
-      values.some((value) => value instanceof NamespaceDict);
-    const gap = builder.gapFor('tasks', `${code(source)} is not read, and may build DAGs.`, cause);
-    if (makesDags && (isDiscarded || path !== undefined)) builder.gaps.push(gap);
-    else if (isUsersCode || isDiscarded) builder.suspects.push(gap);
-  }
+    builder.unread(reasonFor(unread), causeOf(unread), dags.length > 0 ? dags : undefined);
+  } else if (!builder.currentDag) noteOutsideDags(builder, unread);
+  else if (mayBuildTasks(builder, unread)) builder.unread(reasonFor(unread), causeOf(unread));
   return undefined;
+}
+
+/** Inside a DAG most calls only fetch a value. Not so the project's own code, a bare call, or one that is given an id. */
+function mayBuildTasks(builder: Builder, { callee, call, source, name, isDiscarded }: Unread): boolean {
+  if (isUsersCode(builder, callee)) return true;
+  if (source === undefined) return false;
+  if (name.endsWith('TaskGroup')) return true;
+  const hasId = call.keywords.has('group_id') || call.keywords.has('task_id');
+  return !source.startsWith('airflow.') && (isDiscarded || (hasId && !helperClass.test(name)));
+}
+
+/** A call that is named after DAGs or handed `globals()` is a gap. Another counts only if the file gives no DAG. */
+function noteOutsideDags(builder: Builder, unread: Unread): void {
+  const { callee, source, values, isDiscarded } = unread;
+  const { path, member = '' } = callee.details;
+  if (source === undefined || source.startsWith('airflow.')) return;
+  const makesDags =
+    /(^|[._])dags?([._A-Z]|$)|Dags?([._A-Z]|$)|dagfactory/.test(`${source}.${member}`) ||
+    values.some((value) => value instanceof NamespaceDict);
+  const gap = builder.gapFor('tasks', `${code(source)} is not read, and may build DAGs.`, causeOf(unread));
+  if (makesDags && (isDiscarded || path !== undefined)) builder.gaps.push(gap);
+  else if (isDiscarded || isUsersCode(builder, callee)) builder.suspects.push(gap);
+}
+
+function isUsersCode({ needFor }: Builder, { cause, details: { path } }: Unknown): boolean {
+  return cause.isUsersCode === true || (path !== undefined && needFor(path, cause.at.file) !== undefined);
+}
+
+function reasonFor({ callee, source }: Unread): string {
+  return source === undefined
+    ? `The call depends on ${callee.cause.subject}.`
+    : `${code(source)} is not read, and may build tasks.`;
+}
+
+function causeOf({ callee: { cause }, call }: Unread): Cause {
+  return { ...cause, at: cause.isUsersCode ? cause.at : call.site.nameAt };
+}
+
+/** Names that say the function only looks at what it is given. */
+const onlyLooks = /\.(assert|check|dump|log|print|save|send|validate|verify|write)\w*$/;
+
+function mayChangeArguments(path: string): boolean {
+  if (isHarmless(path)) return /^(heapq\.|bisect\.insort|random\.shuffle)/.test(path);
+  return !path.startsWith('airflow.') && !onlyLooks.test(path);
+}
+
+/** A list, set or dictionary that is handed over may come back with more in it. */
+function openContainers(py: Python, { cause }: Unknown, call: Call): void {
+  for (const { value } of [...call.positional, ...call.keywords.values()]) {
+    if (!(value instanceof List || value instanceof Table) || value instanceof NamespaceDict) continue;
+    py.willChange(value);
+    value.rest ??= py.unknown(`what ${cause.subject} does to its argument`);
+  }
 }
 
 /** Widely used libraries that know nothing of Airflow, so calling them builds nothing. */

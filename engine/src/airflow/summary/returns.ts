@@ -1,4 +1,5 @@
 /** What a task's function returns, where that is certain. */
+import { type Bounds, isExact } from '../../base/bounds';
 import type { Body } from '../../model/task';
 import {
   Dict,
@@ -8,6 +9,7 @@ import {
   type Peek,
   type Python,
   Sequence,
+  Unknown,
   unwrap,
   type Value,
 } from '../../python';
@@ -20,7 +22,7 @@ export function returnedLength(py: Python, peek: Peek, returns: Survey['returns'
     const looped = expression && loopedOver(peek, expression);
     const source = looped ?? expression;
     const value = source && peek.valueOf(source)?.value;
-    if (value instanceof Dict) return value.rest || value.unknownKey ? undefined : value.size;
+    if (value instanceof Dict) return isExact(sizeOf(value)) ? value.size : undefined;
     if (value instanceof Sequence) return value.rest ? undefined : value.items.length;
     return looped && typeof value === 'object' && value?.typeName === 'range' ? py.length(value) : undefined;
   };
@@ -30,6 +32,13 @@ export function returnedLength(py: Python, peek: Peek, returns: Survey['returns'
   return length !== undefined && returns.slice(1).every((other) => lengthOf(other) === length)
     ? { length, at: first.span }
     : undefined;
+}
+
+/** An entry that one arm of an unknown condition made may be missing, and an unknown key may equal another. */
+export function sizeOf({ entries, rest }: Dict): Bounds {
+  const certain = [...entries.values()].filter(({ isDoubtful, key }) => !isDoubtful && !(key instanceof Unknown));
+  const lo = rest?.details.isSampled ? 0 : certain.length;
+  return { lo, hi: rest ? Infinity : entries.size };
 }
 
 /** For a list with one item for each pass of a loop, what the loop runs over. */

@@ -44,7 +44,10 @@ export const delta: Kind<Delta> = {
   },
 };
 
-/** Reads the settings of one DAG or task as facts, and records a gap on the DAG for each that is unknown. */
+/**
+ * Reads the settings of one DAG or task as facts, and records a gap on the DAG for each that is unknown. One that bears
+ * on when tasks run but not on how many, such as a priority, affects `schedule`.
+ */
 export class SettingsReader {
   private readonly isComplete: boolean;
 
@@ -64,6 +67,12 @@ export class SettingsReader {
   /** Whether the setting is written, as something other than `None`. */
   has(name: string): boolean {
     return (this.settings.get(name)?.value ?? null) !== null;
+  }
+
+  /** False only when the setting is certainly left out or false. It records no gap. */
+  mayBeTrue(name: string): boolean {
+    const held = this.settings.get(name);
+    return this.doubtAbout(name, held) !== undefined || truthOf(this.builder.py, held?.value ?? null) !== false;
   }
 
   /** `undefined` when the setting is certainly left out, or is `None` and `None` means that. */

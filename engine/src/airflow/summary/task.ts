@@ -1,37 +1,24 @@
-import { type Bounds, exactly, times } from '../../base/bounds';
-import { memoised } from '../../base/collections';
 import { assumed, type Fact, mapFact, valueOf } from '../../base/fact';
-import { code } from '../../base/text';
 import { holds } from '../../facts/behaviour';
 import { isNewerThanKnown } from '../../facts/releases';
 import { alwaysDefers, defersByDefault } from '../../facts/deferral';
 import type { Dag } from '../../model/dag';
 import { defaultPool } from '../../model/environment';
-import type { Repeat, Skips, Task } from '../../model/task';
-import {
-  Dict,
-  Instance,
-  type Keyed,
-  lastName,
-  PyFunction,
-  Sequence,
-  truthOf,
-  Unknown,
-  unwrap,
-  type Value,
-} from '../../python';
+import type { Skips, Task } from '../../model/task';
+import { Instance, type Keyed, lastName, PyFunction, Sequence, unwrap, type Value } from '../../python';
 import type { Builder } from '../builder/builder';
-import { type DagNode, type Expansion, GroupNode, merged, type TaskNode } from '../builder/nodes';
+import { type DagNode, type GroupNode, merged, type TaskNode } from '../builder/nodes';
 import { rootsOf } from '../builder/wiring';
-import { triggerRules, XComArg } from '../library';
+import { triggerRules } from '../library';
 import type { Bodies, FunctionSummary } from './body';
 import { argumentsOf } from './datum';
 import { callArgumentsOf, givenTo, templateFilesOf } from './inputs';
+import { Repeats } from './repeats';
 import { flag, instant, SettingsReader, text, wholeNumber } from './settings';
 
 /** Turns the tasks of one DAG into the model's. */
 export class TaskSummariser {
-  private readonly mappings = new Map<Expansion, Repeat>();
+  private readonly repeats: Repeats;
 
   constructor(
     private readonly builder: Builder,
@@ -40,7 +27,9 @@ export class TaskSummariser {
     /** The ids that the model shows, which are unique even where parts are unknown. */
     private readonly ids: ReadonlyMap<TaskNode | GroupNode, string>,
     private readonly bodies: Bodies,
-  ) {}
+  ) {
+    this.repeats = new Repeats(builder, dag, named.id, ids, (task) => this.functionOf(task)?.body.returnsLength);
+  }
 
   summarise(task: TaskNode): Task {
     const { site, operators, own, ownDefaults, defaults, expansion } = task.spec;
@@ -61,7 +50,7 @@ export class TaskSummariser {
       operators,
       group: task.group?.parent && this.idOf(task.group),
       downstream: [...task.downstream.keys()].flatMap((next) => this.ids.get(next) ?? []),
-      repeats: this.repeatsOf(task),
+      repeats: this.repeats.of(task),
       ...this.limitsOf(task, reader),
       triggerRule: this.triggerRuleOf(reader),
       priorityWeight: reader.fact('priority_weight', { ...wholeNumber, isChecked: false }, 'schedule') ?? assumed(1),
@@ -70,9 +59,9 @@ export class TaskSummariser {
       executor: reader.fact('executor', text, 'size'),
       startDate: reader.fact('start_date', instant, 'schedule'),
       endDate: reader.fact('end_date', instant, 'schedule'),
-      takesSlot: this.takesSlot(task),
+      takesSlot: this.takesSlot(task, reader),
       role: task.isTeardown ? 'teardown' : task.isSetup ? 'setup' : 'work',
-      skips: this.skipsOf(task, summary),
+      skips: this.skipsOf(task, summary, reader),
       waits: this.waitsOf(task, reader),
       arguments: argumentsOf(merged(...defaults, own), site.nameAt),
       ownArguments,
@@ -91,7 +80,9 @@ export class TaskSummariser {
 
   private functionOf(task: TaskNode): FunctionSummary | undefined {
     const { callable } = task;
-    return callable && this.bodies.summarise(callable, givenTo(task, callable, this.bodies));
+    const summary = callable && this.bodies.summarise(callable, givenTo(task, callable, this.bodies));
+    if (!summary || !task.isWrapped) return summary;
+    return { ...summary, body: { ...summary.body, returnsLength: undefined }, returnedIds: () => undefined };
   }
 
   private executeBodyOf({ object, spec }: TaskNode): Task['body'] {
@@ -148,26 +139,24 @@ export class TaskSummariser {
   }
 
   /** `DagRun.schedule_tis`. What may be set counts as set, so that the ceiling is never too low. */
-  private takesSlot({ spec, settings }: TaskNode): boolean {
+  private takesSlot({ spec }: TaskNode, reader: SettingsReader): boolean {
     if (!spec.operators.includes('EmptyOperator')) return true;
-    const { py, version } = this.builder;
+    const { version } = this.builder;
     const names = [
       'on_execute_callback',
       'on_success_callback',
       ...(holds('outletsMakeEmptyOperatorRun', version) ? ['outlets'] : []),
       ...(holds('inletsMakeEmptyOperatorRun', version) ? ['inlets'] : []),
     ];
-    return names.some((name) => truthOf(py, settings.get(name)?.value ?? null) !== false);
+    return names.some((name) => reader.mayBeTrue(name));
   }
 
-  private skipsOf(task: TaskNode, summary: FunctionSummary | undefined): Skips | undefined {
+  private skipsOf(task: TaskNode, summary: FunctionSummary | undefined, reader: SettingsReader): Skips | undefined {
     const { operators } = task.spec;
     if (operators.includes('ShortCircuitOperator') || operators.includes('LatestOnlyOperator'))
       return { kind: 'downstream' };
     if (operators.includes('BaseBranchOperator')) return { kind: 'branch', choices: this.choicesOf(task, summary) };
-    const failsSoftly = ['soft_fail', 'never_fail'].some(
-      (name) => truthOf(this.builder.py, task.settings.get(name)?.value ?? null) !== false,
-    );
+    const failsSoftly = ['soft_fail', 'never_fail'].some((name) => reader.mayBeTrue(name));
     return failsSoftly || task.isConditional || summary?.raisesSkip ? { kind: 'self' } : undefined;
   }
 
@@ -208,73 +197,6 @@ export class TaskSummariser {
         'schedule',
       ) ?? assumed('poke')
     );
-  }
-
-  private repeatsOf(task: TaskNode): Repeat[] {
-    const owners = [...(task.group?.path ?? []), task];
-    const mappings = owners.flatMap((owner) => {
-      const expansion = owner instanceof GroupNode ? owner.expansion : owner.spec.expansion;
-      return expansion
-        ? [{ owner, repeat: memoised(this.mappings, expansion, () => this.mappingOf(owner, expansion)) }]
-        : [];
-    });
-    const isOutside = (owner: GroupNode | TaskNode, loop: Repeat): boolean =>
-      owner instanceof GroupNode && !owner.loopsAt.includes(loop.at);
-    const depthOf = (owner: GroupNode | TaskNode): number =>
-      task.loops.filter((loop) => !isOutside(owner, loop)).length;
-    const at = (depth: number): Repeat[] =>
-      mappings.filter(({ owner }) => depthOf(owner) === depth).map(({ repeat }) => repeat);
-    return [...at(0), ...task.loops.flatMap((loop, i) => [loop, ...at(i + 1)])];
-  }
-
-  private mappingOf(owner: TaskNode | GroupNode, { inputs, at }: Expansion): Repeat {
-    const { code: context, settings } = this.builder.environment;
-    const id = this.idOf(owner);
-    const name = `${this.named.id}.${id}`;
-    const results = inputs.map(({ value }) => value).filter((value) => value instanceof XComArg);
-    const sources = results.flatMap(({ form, tasks }) =>
-      form === 'other' ? [] : tasks.flatMap((task) => this.ids.get(task) ?? []),
-    );
-    const stated = context.mapLengths.get(name);
-    const longest = valueOf(settings.maxMapLength) ?? Infinity;
-    const { lo, hi } =
-      stated?.kind === 'declared'
-        ? exactly(stated.value)
-        : inputs.map((input) => this.lengthOf(input, longest)).reduce(times, exactly(1));
-    const typical = stated?.kind === 'assumed' ? stated.value : undefined;
-    const copies = { lo: Math.min(hi, Math.max(lo, typical ?? lo)), hi };
-    if (copies.lo !== copies.hi) {
-      const seen = typical === undefined ? '' : `; the server typically has ${typical}`;
-      const reason = `How many copies of ${code(id)} there are is known only at run time${seen}.`;
-      this.dag.gaps.push({ affects: 'copies', reason, at, needs: { kind: 'map-length', name }, modelled: true });
-    }
-    return { id, kind: 'mapping', copies, sources, at };
-  }
-
-  private lengthOf({ value }: Keyed, longest: number): Bounds {
-    const input = unwrap(value);
-    if (input instanceof Sequence || input instanceof Dict) {
-      const size = input instanceof Dict ? input.size : input.items.length;
-      return input.rest ? { lo: input.rest.details.isSampled ? 0 : size, hi: Infinity } : exactly(size);
-    }
-    if (!(input instanceof XComArg)) {
-      const isRange = typeof input === 'object' && input?.typeName === 'range';
-      return isRange
-        ? exactly(this.builder.py.length(input))
-        : { lo: 0, hi: input instanceof Unknown ? Infinity : longest };
-    }
-    const [source, ...others] = input.tasks;
-    if (!source || others.length > 0 || input.form === 'other') return { lo: 0, hi: longest * input.tasks.length };
-    // The result of a mapped task has one item for each copy that returns something.
-    const mapping = source.spec.expansion;
-    if (mapping)
-      return { lo: 0, hi: memoised(this.mappings, mapping, () => this.mappingOf(source, mapping)).copies.hi };
-    const isInMappedGroup = source.group?.path.some((group) => group.expansion) ?? false;
-    const returned =
-      isInMappedGroup || !source.spec.operators.includes('PythonOperator')
-        ? undefined
-        : this.functionOf(source)?.body.returnsLength;
-    return returned ? exactly(returned.length) : { lo: 0, hi: longest };
   }
 }
 

@@ -25,6 +25,9 @@ export function advice(answer: Answer, voice: Voice): string[] {
     ...slowStages(answer).slice(0, maxOfAKind),
     ...capacity.caveats.map(({ message, at }) => (at ? withPlace(message, voice(at)) : message)),
     ...releaseSentence(answer),
+    ...answer.shown.dag.assumptions
+      .slice(0, maxOfAKind)
+      .map(({ because, at }) => withPlace(`Assumed in reading the tasks: ${because}.`, voice(at))),
     ...answer.conditions.map(({ reason, at }) => `This DAG may not be made at all. ${withPlace(reason, voice(at))}`),
   ];
 }

@@ -116,6 +116,7 @@ export function dagOf(sketch: Sketch): Dag {
     defaultArgs: noArguments,
     tasks: sketch.tasks.map((task) => taskOf(task, downstream.get(task.id)!)),
     groups: [],
+    assumptions: [],
     gaps: sketch.gaps ?? [],
   };
 }

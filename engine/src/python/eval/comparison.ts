@@ -8,6 +8,7 @@ import {
   giveUp,
   hashKeyOf,
   known,
+  mayBeData,
   notImplemented,
   numberOf,
   PyObject,
@@ -98,7 +99,10 @@ function unknownEquals(py: Interpreter, left: Value, right: Value): boolean {
   if (!(doubt instanceof Unknown)) return false;
   if (other instanceof Unknown) return other.key === doubt.key || giveUp(doubt);
   const { knownType, parts, path } = doubt.details;
-  if (other === null && (knownType !== undefined || path !== undefined || truthOfUnknown(py, doubt) === true))
+  if (
+    other === null &&
+    (knownType !== undefined || (path !== undefined && !mayBeData(path)) || truthOfUnknown(py, doubt) === true)
+  )
     return false;
   if (knownType === 'str' && typeof other !== 'string') return false;
   if (parts && typeof other === 'string') {

@@ -47,6 +47,7 @@ class Comprehender {
     const cursor = new Cursor(py, source ?? evaluate(frame, clause.iter), at);
     const effectsBefore = py.branches.effects;
     for (let item = cursor.next(); item; item = cursor.next()) yield* this.pass(depth, clause, item);
+    cursor.endTurn?.();
 
     const { rest } = cursor;
     if (!rest) return;

@@ -92,6 +92,8 @@ export class Raised {
       readonly isWritten?: boolean;
       /** For a mistake that the language itself rejects, what is wrong. It names only what the source does. */
       readonly explanation?: string;
+      /** Why it is only assumed to happen. */
+      readonly assumed?: string;
     } = {},
   ) {}
 }
@@ -101,13 +103,9 @@ export function throwRaised(raised: Raised): never {
   throw raised;
 }
 
-export function throwError(error: Instance, at: Span): never {
-  return throwRaised(new Raised(error, at));
-}
-
 /** Raises an exception of a native class, such as a library's own subclass of `ValueError`. */
-export function raiseError(py: Python, type: PyClass, message: Value): never {
-  return throwError(errorOf(type, message), py.at);
+export function raiseError(py: Python, type: PyClass, message: Value, details?: Raised['details']): never {
+  return throwRaised(new Raised(errorOf(type, message), py.at, details));
 }
 
 /** Raises an error that no gap in the modelling of a library could be the cause of. */

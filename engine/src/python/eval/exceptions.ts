@@ -3,6 +3,7 @@ import type { Span } from '../../base/span';
 import { code } from '../../base/text';
 import type { ExceptHandler, Raise, Statement, Try, With } from '../syntax';
 import { assign } from './assignment';
+import { turnOn } from './assumptions';
 import { specialMethod } from './attributes';
 import { Instance, PyClass, unwrap } from './classes';
 import { truthOf } from './comparison';
@@ -89,10 +90,16 @@ function* executeHandled(frame: Frame, node: Try): Run {
   py.budget.tick(stepsPerException);
   const handler = handlerFor(end.error.type) ?? throwRaised(end);
   if (handler.name !== undefined) frame.set(handler.name, { value: end.error });
+  const { assumed } = end.details;
+  const endTurn = assumed === undefined ? undefined : turnOn(py, assumed, end.at);
+  const outer = frame.assumed;
+  frame.assumed ??= assumed;
   py.handling.push(end);
   try {
     return yield* executeBlock(frame, handler.body);
   } finally {
+    endTurn?.(node.body);
+    frame.assumed = outer;
     py.handling.pop();
   }
 }

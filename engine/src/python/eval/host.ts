@@ -36,6 +36,8 @@ export interface Framework {
   sampleLoop(rest: Unknown, at: Span): LoopSample;
   /** Another loop, with effects, ran over the items that such a sample left in a list. */
   revisitedSample(rest: Unknown, at: Span): void;
+  /** An assumption decided whether code that builds ran. `effectsBefore` is `Branches.effects` as it was until then. */
+  assumed(because: string, at: Span, effectsBefore: number): void;
   /** A file has a syntax error or cannot be read. `reason` is a sentence. */
   broken(reason: string, at: Span): void;
   /** `exec` or `eval` was called, and its text was not run. */

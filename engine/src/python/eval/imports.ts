@@ -15,7 +15,7 @@ import { Module } from './module';
 import { isStandardModule } from './standard-modules';
 import { executeBlock } from './statements';
 import { NamespaceDict } from './attributes';
-import { type Cause, type Traced, Unknown, type Value } from './values';
+import { type Cause, mayBeData, type Traced, Unknown, type Value } from './values';
 
 export function executeImport(frame: Frame, { names }: Import): void {
   const { py } = frame;
@@ -53,7 +53,7 @@ export function executeImportFrom(frame: Frame, node: ImportFrom): void {
 
 /** A package that is not read is taken to be installed, so `if module:` after an optional import holds. */
 function asPresent(value: Value): Value {
-  return value instanceof Unknown && value.details.path !== undefined
+  return value instanceof Unknown && value.details.path !== undefined && !mayBeData(value.details.path)
     ? new Unknown(value.cause, value.key, { ...value.details, truth: true })
     : value;
 }

@@ -15,7 +15,7 @@
  *   A class decorator such as `dataclass` reads `annotations` and puts a `method` into `attributes`.
  */
 export { Call, type CallSite, type Keyed } from './call';
-export { type Annotation, type ClassHooks, GenericAlias, Instance, PyClass, unwrap } from './classes';
+export { type ClassHooks, GenericAlias, Instance, PyClass, unwrap } from './classes';
 export {
   dict,
   Dict,
@@ -32,7 +32,7 @@ export {
   tuple,
   Tuple,
 } from './containers';
-export { errorClass, type ErrorName, Raised, raiseError, throwError } from './errors';
+export { errorClass, Raised, raiseError } from './errors';
 export { PyFunction } from './function';
 export { Module } from './module';
 export { Namespace } from './mutable';

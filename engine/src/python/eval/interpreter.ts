@@ -130,10 +130,9 @@ export class Interpreter implements Python {
     }
   }
 
-  hasFallbackFor(name: ErrorName): boolean {
-    const hasFallback = this.guardFor(errorClass(name))?.isShort() ?? false;
-    if (hasFallback) this.isOnFirmGround = false;
-    return hasFallback;
+  fallBack(name: ErrorName, message: string, because: string): void {
+    const type = errorClass(name);
+    if (this.guardFor(type)?.isShort()) raiseError(this, type, message, { assumed: because });
   }
 
   guardFor(type: PyClass): Guard | undefined {

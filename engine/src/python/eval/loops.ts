@@ -1,6 +1,7 @@
 import type { Span } from '../../base/span';
 import type { For, Statement, While } from '../syntax';
 import { assign } from './assignment';
+import { turnOn } from './assumptions';
 import { truthOf } from './comparison';
 import { evaluate } from './expressions';
 import { type Frame, type Jump, located, type Run } from './frame';
@@ -13,19 +14,22 @@ import { type Traced, Unknown } from './values';
 export class Cursor {
   /** Set at the end when more items may follow. */
   rest?: Unknown;
+  /** Set when the items are only assumed; see `turnOn`. */
+  readonly endTurn?: ReturnType<typeof turnOn>;
   private items?: Iterator<Traced>;
 
   constructor(
     private readonly py: Interpreter,
     private readonly iterable: Traced,
     private readonly at: Span,
-  ) {}
+  ) {
+    if (iterable.origin?.assumed !== undefined) this.endTurn = turnOn(py, iterable.origin.assumed, at);
+  }
 
   next(): Traced | undefined {
     const { py, iterable, at } = this;
     try {
       py.at = at;
-      if (iterable.origin?.assumed !== undefined) py.isOnFirmGround = false;
       const step = (this.items ??= py.iterate(iterable.value)).next();
       return step.done ? undefined : located(step.value, at, iterable.origin?.assumed);
     } catch (thrown) {
@@ -46,6 +50,7 @@ export function* executeFor(frame: Frame, node: For): Run {
     jump = yield* executePass(frame, node.body);
     if (jump) break;
   }
+  cursor.endTurn?.(node.body);
   const { rest } = cursor;
   if (rest?.details.isSampled) {
     if (py.branches.effects > effectsBefore) py.framework.revisitedSample(rest, node.iter.span);

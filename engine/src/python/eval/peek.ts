@@ -1,6 +1,6 @@
 import { Budget, OutOfSteps } from '../../base/budget';
 import { memoised } from '../../base/collections';
-import { children, type Expression, type Node } from '../syntax';
+import { children, type Expression, type Node, walk } from '../syntax';
 import { List, Table } from './containers';
 import { evaluate } from './expressions';
 import type { Frame } from './frame';
@@ -26,6 +26,9 @@ export class Outline {
   private static readonly known = new WeakMap<Node, Outline>();
   readonly parents = new Map<Node, Node | undefined>();
   private readonly uses = new Map<string, Node[]>();
+  /** The names that nested functions mention, and those of them that they may rebind. */
+  readonly captured = new Set<string>();
+  readonly rebound = new Set<string>();
 
   /** It depends on the syntax alone, so a function that is defined many times is outlined once. */
   static of(node: PyFunction['node']): Outline {
@@ -62,8 +65,12 @@ export class Outline {
   private visit(node: Node, parent: Node | undefined): void {
     this.parents.set(node, parent);
     for (const name of namesOf(node)) memoised(this.uses, name, () => []).push(node);
-    if (node.kind === 'FunctionDef' || node.kind === 'ClassDef' || node.kind === 'Lambda') return;
-    for (const child of children(node)) this.visit(child, node);
+    if (node.kind === 'FunctionDef' || node.kind === 'ClassDef' || node.kind === 'Lambda') {
+      for (const inner of walk(children(node))) {
+        if (inner.kind === 'Name') this.captured.add(inner.id);
+        if (inner.kind === 'Nonlocal') for (const name of inner.names) this.rebound.add(name);
+      }
+    } else for (const child of children(node)) this.visit(child, node);
   }
 }
 
@@ -112,7 +119,6 @@ export class Peek {
   private bind(name: string): void {
     const { frame } = this;
     this.prepared.add(name);
-    const uses = this.outline.usesOf(name);
     const [binding, ...others] = this.outline.bindingsOf(name);
     const isParameter = this.subject.node.parameters.some((parameter) => parameter.name === name);
     const statement = binding?.kind === 'Name' ? this.outline.parents.get(binding) : binding;
@@ -120,10 +126,10 @@ export class Peek {
     const unknown = { value: frame.py.unknown('a value that is known only at run time') };
     frame.set(name, unknown);
     const isUnpacked = statement?.kind === 'Tuple' || statement?.kind === 'List';
-    if ((isParameter && binding) || isUnpacked || others.length > 0) return;
+    if ((isParameter && binding) || isUnpacked || others.length > 0 || this.outline.rebound.has(name)) return;
     const held = isParameter ? this.given(name) : statement ? this.boundBy(statement, name) : outer;
     if (!held && !statement && !isParameter) frame.delete(name);
-    else frame.set(name, held && !this.mayChange(held.value, uses) ? held : unknown);
+    else frame.set(name, held && !this.mayChange(held.value, name) ? held : unknown);
   }
 
   private boundBy(statement: Node, name: string): Traced | undefined {
@@ -138,9 +144,10 @@ export class Peek {
   }
 
   /** A container is taken to be constant only when all that the function does with it is read it. */
-  private mayChange(value: Value, uses: readonly Node[]): boolean {
+  private mayChange(value: Value, name: string): boolean {
     if (!(value instanceof List || value instanceof Table)) return false;
-    return uses.some((use) => {
+    if (this.outline.captured.has(name)) return true;
+    return this.outline.usesOf(name).some((use) => {
       const parent = this.outline.parents.get(use);
       if (
         this.outline.binds(use) ||

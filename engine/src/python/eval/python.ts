@@ -64,8 +64,8 @@ export interface Python {
   raise(name: ErrorName, message: string): never;
   /** Runs `action`, and gives `undefined` if it raises `name`. Python errors are caught in no other way. */
   attempt<T>(name: ErrorName, action: () => T): T | undefined;
-  /** Whether a short `try` around this operation handles `name`, which is how code writes a default. */
-  hasFallbackFor(name: ErrorName): boolean;
+  /** Raises `name` if a short `try` around this operation handles it, which is how code writes a default. */
+  fallBack(name: ErrorName, message: string, because: string): void;
 
   call(callee: Value, positional?: readonly Result[], keywords?: Iterable<readonly [string, Result]>): Traced;
   /** Calls with arguments that came in, so that keywords keep their places. */

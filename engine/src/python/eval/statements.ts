@@ -1,6 +1,7 @@
 import type { Span } from '../../base/span';
 import type { Expression, If, Match, NodeOf, Statement } from '../syntax';
 import { assign, assignAugmented, annotate, remove } from './assignment';
+import { turnOn } from './assumptions';
 import { decorate, evaluateCall } from './calls';
 import { defineClass } from './class-definition';
 import { truthOf } from './comparison';
@@ -122,16 +123,18 @@ function store(frame: Frame, node: NodeOf<'Assign' | 'AnnAssign'>, held: Traced)
 
 function* executeIf(frame: Frame, node: If): Run {
   const { value, origin } = evaluate(frame, node.test);
+  const truth = truthOf(frame.py, value);
   const outer = frame.assumed;
   frame.assumed ??= origin?.assumed;
-  if (origin?.assumed !== undefined) frame.py.isOnFirmGround = false;
+  const endTurn = origin?.assumed === undefined ? undefined : turnOn(frame.py, origin.assumed, node.test.span);
   const jump = yield* choose(
     frame,
-    value,
+    truth,
     node.test.span,
     () => executeBlock(frame, node.body),
     () => executeBlock(frame, node.orelse),
   );
+  endTurn?.(truth === true ? node.orelse : node.body);
   frame.assumed = outer;
   return jump;
 }

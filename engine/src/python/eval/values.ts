@@ -142,6 +142,11 @@ export interface UnknownDetails {
   readonly inputs?: readonly Value[];
 }
 
+/** Whether a dotted name that is not read looks like a setting, rather than like a module, a class or a function. */
+export function mayBeData(path: string): boolean {
+  return /\.[A-Z][A-Z\d_]+$|(^|\.)(config|constants|settings)\.[a-z]\w*$/.test(path);
+}
+
 export class Unknown extends PyObject {
   readonly typeName = 'unknown';
 

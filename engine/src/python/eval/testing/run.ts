@@ -82,6 +82,7 @@ function noFramework(failures: Failure[]): Framework {
     operate: nothing,
     sampleLoop: () => ({ startPass: nothing, finish: nothing }),
     revisitedSample: nothing,
+    assumed: nothing,
     broken: nothing,
     ranText: nothing,
     skipped: nothing,

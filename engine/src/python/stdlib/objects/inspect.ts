@@ -98,7 +98,8 @@ function moduleIn(py: Python, file: string): Value {
 }
 
 function fileOf(py: Python, given: Value): string {
-  const target = known(given);
+  const moduleName = given instanceof PyClass ? given.attributes.get('__module__')?.value : undefined;
+  const target = (typeof moduleName === 'string' ? py.modules.get(moduleName) : undefined) ?? known(given);
   if (target instanceof CallFrame) return target.file;
   if (target instanceof PyFunction) return target.node.span.file;
   const file = target instanceof Module ? target.attributes.get('__file__')?.value : undefined;

@@ -26,9 +26,7 @@ export class Environ extends PyObject {
   get(py: Python, name: string, fallback: Traced | undefined): Result {
     const found = this.find(py, name);
     if (found) return found;
-    return fallback
-      ? py.assume(fallback, `env var ${code(name)} is not set`)
-      : unset(py, name, { isNoneWhenUnset: true });
+    return fallback ? py.assume(fallback, whyUnset(py, name)) : unset(py, name, { isNoneWhenUnset: true });
   }
 
   copy(py: Python): Environ {
@@ -40,10 +38,9 @@ export class Environ extends PyObject {
   override getItem(py: Python, key: Value): Result | undefined {
     const name = known(key);
     if (typeof name !== 'string') return undefined;
-    return (
-      this.find(py, name) ??
-      (py.hasFallbackFor('KeyError') ? py.raise('KeyError', name) : unset(py, name, { knownType: 'str' }))
-    );
+    const found = this.find(py, name);
+    if (!found) py.fallBack('KeyError', name, whyUnset(py, name));
+    return found ?? unset(py, name, { knownType: 'str' });
   }
 
   override setItem(py: Python, key: Traced, value: Traced): void {
@@ -64,8 +61,20 @@ export class Environ extends PyObject {
     const written = this.written.get(name);
     if (written) return { value: written.value, origin: written.origin };
     const fact = py.system.env(name);
-    return fact && py.fromFact(fact, `env var ${code(name)}`);
+    // A value that comes from the host or a secret says no more than a variable that is not mentioned.
+    return fact && fact.kind !== 'unknown' ? py.fromFact(fact, `env var ${code(name)}`) : undefined;
   }
+}
+
+/** Why the default in the code is taken. `isSetElsewhere`: the deployment names it without giving its value. */
+export function whyDefault(subject: string, isSetElsewhere: boolean): string {
+  return isSetElsewhere
+    ? `${subject}, which is set outside the project, has the code's default`
+    : `${subject} is not set`;
+}
+
+function whyUnset(py: Python, name: string): string {
+  return whyDefault(`env var ${code(name)}`, py.system.env(name) !== undefined);
 }
 
 function unset(

@@ -76,8 +76,9 @@ function withUnixNewlines(text: string): string {
 
 /** What is missing here may be generated or mounted where Airflow runs, so it is an error only to code that expects one. */
 function missing(py: Python, kind: EntryKind, path: string): never {
-  const isExpected = py.hasFallbackFor('FileNotFoundError') && kindAt(py, path) === undefined;
-  return isExpected ? py.raise('FileNotFoundError', path) : notInWorkspace(py, kind, path);
+  if (isVisible(py, py.system.locate(path)) && kindAt(py, path) === undefined)
+    py.fallBack('FileNotFoundError', path, `the ${kind} ${code(lastName(path))} does not exist`);
+  return notInWorkspace(py, kind, path);
 }
 
 function isVisible({ system }: Python, located: string): boolean {

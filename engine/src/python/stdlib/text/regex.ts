@@ -15,7 +15,6 @@ export type Anchor = 'anywhere' | 'start' | 'whole';
 export type Groups = readonly (readonly [number, number] | undefined)[];
 
 export interface Regex {
-  readonly groupCount: number;
   readonly groupNames: ReadonlyMap<string, number>;
   /** It looks around or refers back, which RE2 cannot do. */
   readonly backtracks: boolean;
@@ -48,7 +47,6 @@ export function compileRegex(pattern: string, givenFlags = 0): Regex | undefined
     return undefined;
   }
   return {
-    groupCount,
     groupNames,
     backtracks,
     costOf(text) {
@@ -69,7 +67,7 @@ const token =
 function translate(
   pattern: string,
   flags: number,
-): (Pick<Regex, 'groupCount' | 'groupNames'> & { tokens: string[] }) | undefined {
+): (Pick<Regex, 'groupNames'> & { tokens: string[]; groupCount: number }) | undefined {
   const tokens: string[] = [];
   const groupNames = new Map<string, number>();
   let groupCount = 0;

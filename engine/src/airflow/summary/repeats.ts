@@ -1,0 +1,92 @@
+import { type Bounds, exactly, times } from '../../base/bounds';
+import { memoised } from '../../base/collections';
+import { valueOf } from '../../base/fact';
+import { code } from '../../base/text';
+import type { Body, Repeat } from '../../model/task';
+import { Dict, type Keyed, Sequence, Unknown, unwrap } from '../../python';
+import type { Builder } from '../builder/builder';
+import { type DagNode, type Expansion, GroupNode, type TaskNode } from '../builder/nodes';
+import { XComArg } from '../library';
+import { sizeOf } from './returns';
+
+/** The mappings and unknown loops that multiply the tasks of one DAG, with how many copies each makes. */
+export class Repeats {
+  private readonly mappings = new Map<Expansion, Repeat>();
+
+  constructor(
+    private readonly builder: Builder,
+    private readonly dag: DagNode,
+    private readonly dagId: string,
+    private readonly ids: ReadonlyMap<TaskNode | GroupNode, string>,
+    private readonly returnsOf: (task: TaskNode) => Body['returnsLength'],
+  ) {}
+
+  /** Outermost first. A mapping lies inside the loops that were running when its group or task was made. */
+  of(task: TaskNode): Repeat[] {
+    const owners = [...(task.group?.path ?? []), task];
+    const mappings = owners.flatMap((owner) => {
+      const expansion = owner instanceof GroupNode ? owner.expansion : owner.spec.expansion;
+      return expansion
+        ? [{ owner, repeat: memoised(this.mappings, expansion, () => this.mappingOf(owner, expansion)) }]
+        : [];
+    });
+    const isOutside = (owner: GroupNode | TaskNode, loop: Repeat): boolean =>
+      owner instanceof GroupNode && !owner.loopsAt.includes(loop.at);
+    const depthOf = (owner: GroupNode | TaskNode): number =>
+      task.loops.filter((loop) => !isOutside(owner, loop)).length;
+    const at = (depth: number): Repeat[] =>
+      mappings.filter(({ owner }) => depthOf(owner) === depth).map(({ repeat }) => repeat);
+    return [...at(0), ...task.loops.flatMap((loop, i) => [loop, ...at(i + 1)])];
+  }
+
+  private mappingOf(owner: TaskNode | GroupNode, { inputs, at }: Expansion): Repeat {
+    const { code: context, settings } = this.builder.environment;
+    const id = this.ids.get(owner) ?? owner.id;
+    const name = `${this.dagId}.${id}`;
+    const results = inputs.map(({ value }) => value).filter((value) => value instanceof XComArg);
+    const sources = results.flatMap(({ form, tasks }) =>
+      form === 'other' ? [] : tasks.flatMap((task) => this.ids.get(task) ?? []),
+    );
+    const stated = context.mapLengths.get(name);
+    const longest = valueOf(settings.maxMapLength) ?? Infinity;
+    const { lo, hi } =
+      stated?.kind === 'declared'
+        ? exactly(stated.value)
+        : inputs.map((input) => this.lengthOf(input, longest)).reduce(times, exactly(1));
+    for (const { origin } of stated?.kind === 'declared' ? [] : inputs)
+      if (origin?.assumed !== undefined) this.dag.assumptions.push({ because: origin.assumed, at });
+    const typical = stated?.kind === 'assumed' ? stated.value : undefined;
+    const copies = { lo: Math.min(hi, Math.max(lo, typical ?? lo)), hi };
+    if (copies.lo !== copies.hi) {
+      const seen = typical === undefined ? '' : `; the server typically has ${typical}`;
+      const reason = `How many copies of ${code(id)} there are is known only at run time${seen}.`;
+      this.dag.gaps.push({ affects: 'copies', reason, at, needs: { kind: 'map-length', name }, modelled: true });
+    }
+    return { id, kind: 'mapping', copies, sources, at };
+  }
+
+  private lengthOf({ value }: Keyed, longest: number): Bounds {
+    const input = unwrap(value);
+    if (input instanceof Dict) return sizeOf(input);
+    if (input instanceof Sequence) {
+      const size = input.items.length;
+      return input.rest ? { lo: input.rest.details.isSampled ? 0 : size, hi: Infinity } : exactly(size);
+    }
+    if (!(input instanceof XComArg)) {
+      const isRange = typeof input === 'object' && input?.typeName === 'range';
+      return isRange
+        ? exactly(this.builder.py.length(input))
+        : { lo: 0, hi: input instanceof Unknown ? Infinity : longest };
+    }
+    const [source, ...others] = input.tasks;
+    if (!source || others.length > 0 || input.form === 'other') return { lo: 0, hi: longest * input.tasks.length };
+    // The result of a mapped task has one item for each copy that returns something.
+    const mapping = source.spec.expansion;
+    if (mapping)
+      return { lo: 0, hi: memoised(this.mappings, mapping, () => this.mappingOf(source, mapping)).copies.hi };
+    const isInMappedGroup = source.group?.path.some((group) => group.expansion) ?? false;
+    const returned =
+      isInMappedGroup || !source.spec.operators.includes('PythonOperator') ? undefined : this.returnsOf(source);
+    return returned ? exactly(returned.length) : { lo: 0, hi: longest };
+  }
+}
