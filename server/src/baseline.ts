@@ -54,18 +54,22 @@ export function sift(reports: readonly Report[], root: string, files: Files): Si
   return { fresh, accepted: reports.length - fresh.length, unmatched };
 }
 
-/** Sorted, with an entry on each line, so that a change to it is easy to review and to merge. */
-export function baselineText(reports: readonly Report[], root: string): string {
+/** Sorted, with an entry on each line, so that a change to it is easy to review and to merge. `kept` entries stay. */
+export function baselineText(reports: readonly Report[], root: string, kept: readonly BaselineEntry[] = []): string {
   const entries = new Map<string, BaselineEntry>();
   for (const key of reports.flatMap((report) => keysOf(report, root))) {
     const earlier = entries.get(spell(key));
     entries.set(spell(key), earlier ? { ...key, count: (earlier.count ?? 1) + 1 } : key);
   }
+  for (const entry of kept) {
+    const found = entries.get(spell(entry));
+    if (!found || (found.count ?? 1) < (entry.count ?? 1)) entries.set(spell(entry), entry);
+  }
   const lines = [...entries.keys()].sort().map((key) => `\n    ${JSON.stringify(entries.get(key))}`);
   return `{\n  "version": ${formatVersion},\n  "findings": [${lines.join(',')}\n  ]\n}\n`;
 }
 
-function readEntries(root: string, files: Files): readonly BaselineEntry[] {
+export function readEntries(root: string, files: Files): readonly BaselineEntry[] {
   const content = files.read(baselinePath(root));
   if (content.kind === 'missing') return [];
   if (content.kind === 'unreadable') throw refusal(`cannot be read: ${content.reason}`);

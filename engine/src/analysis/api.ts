@@ -114,7 +114,12 @@ export interface EnvironmentSummary {
 
 export interface EnvironmentList {
   readonly active: EnvironmentSummary;
-  readonly available: readonly { readonly name: string; readonly sources: readonly string[] }[];
+  /** `isDescribed`: deployment files describe it, rather than a server, `dagcap.toml` or nothing. */
+  readonly available: readonly {
+    readonly name: string;
+    readonly sources: readonly string[];
+    readonly isDescribed: boolean;
+  }[];
 }
 
 /** Sentences here and in reports are plain text with users' names in Markdown code spans. */

@@ -1,3 +1,4 @@
+import { groupBy } from '../base/collections';
 import { mapFact, placeOf, type Fact } from '../base/fact';
 import { printable } from '../base/text';
 import type { Environment } from '../model/environment';
@@ -28,14 +29,20 @@ export function configReport(workspace: Workspace, file: string | undefined): Co
       overrides: fact.kind === 'declared' ? fact.shadows.map((shadow) => sources.locate(shadow)) : [],
     };
   };
-  const rows = environments
+  const readings = environments
     .of(deployment)
-    .slice(0, 1)
-    .flatMap((environment) => [...namedFacts(environment)].map(row));
+    .flatMap((environment) =>
+      [...namedFacts(environment)].map((fact) => ({ version: environment.version, own: row(fact) })),
+    );
+  // With no version to go by, a default may differ between Airflow 2 and 3.
+  const rows = [...groupBy(readings, ({ own }) => own.name).values()].map((alike) => {
+    const [{ own: first }] = alike;
+    const value = alike.map(({ version, own }) => `${own.value} on ${version}`).join(', ');
+    return alike.every(({ own }) => own.value === first.value) ? first : { ...first, value };
+  });
   return { environment: summaryOf(workspace, deployment, voice), rows };
 }
 
-/** Under the names that `--set` takes. */
 function* namedFacts({
   settings,
   executors,

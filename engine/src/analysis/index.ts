@@ -22,6 +22,7 @@ export {
   carriedOver,
   findProjectRoot,
   howToShowValues,
+  isWide,
   keptSettings,
   lacksValues,
   type Pulled,
@@ -30,6 +31,7 @@ export {
   pulledText,
   settingsInConfigList,
   settingsToPull,
+  wideFileMessage,
 } from '../deployment';
 export { parseVersion } from '../facts/releases';
 export { severities, type Severity } from '../model/finding';

@@ -10,9 +10,14 @@ import { plainVoice } from './wording/voice';
 import type { Workspace } from './workspace/workspace';
 
 /** An answer that left out part of what the user stated would look right and be wrong. */
-export function refuseFaultyOptions({ environments, sources, choices, dagFiles }: Workspace): void {
+export function refuseFaultyOptions(workspace: Workspace): void {
+  const { environments, sources } = workspace;
   const [problem] = environments.config().problems;
   if (problem) throw new UsageError(`${plainVoice(sources)(problem.at)}: ${problem.message}`);
+  refuseStrayOverride(workspace);
+}
+
+export function refuseStrayOverride({ choices, dagFiles }: Workspace): void {
   const everyDag = (): Dag[] => dagFiles.all().flatMap(({ readings }) => readings.flatMap(({ world }) => world.dags));
   const stray = strayOverride(choices.overrides(), everyDag);
   if (stray) throw new UsageError(`${code(stray.name)} names no DAG or task of this project.`);

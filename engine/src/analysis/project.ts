@@ -10,6 +10,7 @@ import { declarationsOf, referencesTo } from './editor/pools';
 import { explain } from './explain';
 import { Checker } from './findings/checker';
 import { merged, toReports } from './findings/reports';
+import { refuseStrayOverride } from './lookup';
 import { simulateDag } from './timelines/dag';
 import { simulateDay } from './timelines/day';
 import { dagView } from './views/dag-view';
@@ -32,13 +33,17 @@ export function openProject(host: Host, options: Options): Project {
     dagFiles: (paths) => dagFiles.list(paths),
     prepare: (file) => checker.prepare(file),
     explain: (request) => explain(workspace, request),
-    check: (paths) => toReports(merged(checker.check(paths)), sources),
+    check(paths) {
+      refuseStrayOverride(workspace);
+      return toReports(merged(checker.check(paths)), sources);
+    },
     checkAlone: (file) => toReports(merged(checker.checkAlone(file)), sources),
     environments: (file) => ({
       active: summaryOf(workspace, environments.active(file), plainVoice(sources)),
-      available: deploymentsFor(environments.config(), file).map(({ name, sources: files }) => ({
+      available: deploymentsFor(environments.config(), file).map(({ name, sources: files, isDescribed }) => ({
         name,
         sources: files,
+        isDescribed,
       })),
     }),
     config: (file) => configReport(workspace, file),

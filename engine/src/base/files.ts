@@ -1,3 +1,5 @@
+import { dirname } from 'node:path/posix';
+
 /**
  * The engine's only view of the outside: a synchronous snapshot of a file tree.
  * Paths are absolute with `/` separators. No method throws.
@@ -42,4 +44,11 @@ export function isAtOrBelow(paths: readonly string[]): (file: string) => boolean
       if (wanted.has(file.slice(0, end))) return true;
     return wanted.has('/');
   };
+}
+
+/** The folder and each one above it. */
+export function foldersUpFrom(start: string): string[] {
+  const folders = [start];
+  for (let folder = start; folder !== dirname(folder); folder = dirname(folder)) folders.push(dirname(folder));
+  return folders;
 }

@@ -41,3 +41,33 @@ export class Lines {
     return this.text.slice(this.startOf(line), this.startOf(line + 1)).replace(/\r\n?$|\n$/, '');
   }
 }
+
+export function lineEnding(text: string): string {
+  return /\r\n?|\n/.exec(text)?.[0] ?? '\n';
+}
+
+export function startOfLine(text: string, offset: number): number {
+  let start = offset;
+  while (start > 0 && text[start - 1] !== '\n' && text[start - 1] !== '\r') start--;
+  return start;
+}
+
+/** Before the line's ending. */
+export function endOfLine(text: string, offset: number): number {
+  let end = offset;
+  while (end < text.length && text[end] !== '\n' && text[end] !== '\r') end++;
+  return end;
+}
+
+export function startOfNextLine(text: string, offset: number): number {
+  const end = endOfLine(text, offset);
+  return Math.min(text.length, end + (text.startsWith('\r\n', end) ? 2 : 1));
+}
+
+export function indentAt(text: string, offset: number): string {
+  return /^[ \t]*/.exec(text.slice(startOfLine(text, offset), offset))?.[0] ?? '';
+}
+
+export function beginsLine(text: string, offset: number): boolean {
+  return startOfLine(text, offset) + indentAt(text, offset).length === offset;
+}

@@ -5,7 +5,7 @@ import type { Dag } from '../model/dag';
 import { scheduleOfText } from '../model/schedule';
 import type { Task } from '../model/task';
 import type { Override, OverrideError } from './overrides';
-import { toBoolean, toInteger } from './resolve/values';
+import { toBoolean, toInteger } from './formats/scalars';
 
 interface Kind {
   readonly read: (text: string) => unknown;

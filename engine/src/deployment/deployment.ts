@@ -10,6 +10,8 @@ import type { Statements } from './project-file';
 export interface Deployment extends Description {
   /** It governs the DAG files below this folder. */
   readonly scope: string;
+  /** Deployment files describe it, rather than a server, `dagcap.toml` or nothing. */
+  readonly isDescribed: boolean;
   /** The folders of the project that hold Python, at any depth. */
   readonly folders: ReadonlySet<string>;
   /** The first source wins; `others` disagree with it. */

@@ -19,4 +19,5 @@ export { editSetting } from './edits/setting';
 export { editValue } from './edits/value';
 export { keptSettings, type Pulled, pulledFileName, pulledFormat, pulledText, settingsToPull } from './pulled-file';
 export { howToShowValues, lacksValues, settingsInConfigList } from './sources/config-list';
+export { isWide, wideFileMessage } from './sources/unreadable';
 export { carriedOver } from './sources/pulled';

@@ -4,7 +4,8 @@ import { lastOfAirflow2 } from '../facts/releases';
 import { hasEverExisted, keyOf, laterNames } from '../facts/settings';
 import { usedNames } from '../facts/settings-used';
 import { argumentNames, checkArgument } from './argument-overrides';
-import { refusalOf, toInteger } from './resolve/values';
+import { toInteger } from './formats/scalars';
+import { refusalOf } from './resolve/values';
 
 /**
  * A value that the user states. `name` is a setting's name today, `pool:NAME`, `workers`, `workers:NAME` or `schedulers`;

@@ -12,7 +12,7 @@ import { parseJson } from './formats/json';
 import { parseToml } from './formats/toml';
 import { dig, entriesOf, type Entry, type Tree } from './formats/tree';
 import { checkOverride } from './overrides';
-import { deferredNotIncluded, poolSize } from './resolve/pools';
+import { deferredNotIncluded, poolSize } from './formats/scalars';
 import { sourceAt, type Workspace } from './workspace';
 
 export const projectFileName = 'dagcap.toml';

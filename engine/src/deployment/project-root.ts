@@ -1,5 +1,5 @@
 import { dirname, join } from 'node:path/posix';
-import { type Files, readText } from '../base/files';
+import { foldersUpFrom, type Files, readText } from '../base/files';
 import { projectFileName } from './project-file';
 
 const namesThatMayMentionAirflow = [
@@ -29,11 +29,4 @@ export function findProjectRoot(files: Files, path: string): string {
     upwards.find((folder) => !folder.endsWith('/dags') && (has(folder, 'dags') || isConfigured(folder))) ??
     start
   );
-}
-
-/** The folder and each one above it. */
-export function foldersUpFrom(start: string): string[] {
-  const folders = [start];
-  for (let folder = start; folder !== dirname(folder); folder = dirname(folder)) folders.push(dirname(folder));
-  return folders;
 }

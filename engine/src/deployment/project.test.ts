@@ -2,7 +2,7 @@ import { readFileSync } from 'node:fs';
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { memoryFiles, parseFixture } from '../testing/memory-files';
-import { findProjectRoot, mayDescribeDeployment, parseOverride } from '.';
+import { findProjectRoot, mayDescribeDeployment, parseOverride, rulesOf } from '.';
 import { statementKeys } from './project-file';
 import { compose, open } from './testing/fixture';
 
@@ -127,7 +127,7 @@ ineffective-limit = "off"
     });
     expect([...found.code.variables.values()].map(({ value }) => value)).toEqual(['["x"]', 'stated', '1']);
     expect([found.code.env.get('STAGE').value, found.code.mapLengths.get('etl.load').value]).toEqual(['prod', 40]);
-    expect(found.project.rules.get('ineffective-limit').severity).toBe('off');
+    expect(rulesOf(found.deployment).get('ineffective-limit').severity).toBe('off');
   });
 
   test('gives durations and memory, an environment over the top', () => {
@@ -250,15 +250,9 @@ describe('files as people save them', () => {
     ['.env', 'AIRFLOW__CORE__PARALLELISM=4'],
     ['pools.json', '{ "a": { "slots": 1 } }'],
     ['values.yaml', 'executor: CeleryExecutor'],
+    ['requirements.txt', 'apache-airflow==2.9.3'],
   ])('%s in UTF-16 gets a message that says so', (file, text) => {
     expect(open(wide(file, text)).problems).toMatchObject([{ message: expect.stringContaining('UTF-16') }]);
-  });
-
-  test('requirements in UTF-16 are read, as pip reads them', () => {
-    expect(open(wide('requirements.txt', 'apache-airflow==2.9.3\r\n'))).toMatchObject({
-      version: '2.9.3',
-      remarks: [],
-    });
   });
 
   test.each([

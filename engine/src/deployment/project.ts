@@ -12,8 +12,6 @@ import { withoutHugeFiles, type Workspace } from './workspace';
 export interface ProjectConfig {
   /** Every deployment, the default first. */
   readonly deployments: readonly Deployment[];
-  /** The levels that `dagcap.toml` gives for every environment. */
-  readonly rules: ReadonlyMap<string, RuleLevel>;
   /** What is wrong with `dagcap.toml`. */
   readonly problems: readonly ConfigProblem[];
   readonly standings: readonly Standing[];
@@ -29,7 +27,6 @@ export function readProject(whole: Workspace): ProjectConfig {
   const standings = project.standings();
   return {
     deployments: withoutSpareDefaults(ranked(standings, 'widest')),
-    rules: projectFile?.shared.rules ?? new Map(),
     problems: projectFile?.problems ?? [],
     standings,
   };
@@ -107,6 +104,7 @@ class Assembly {
       deployment: {
         ...description,
         scope,
+        isDescribed: !isServer && description.sources.length > 0,
         folders: this.scopes.folders,
         sources: [...new Set(sources)],
         version: versionFrom(pins),

@@ -1,7 +1,6 @@
 import { basename, dirname, join, relative } from 'node:path/posix';
-import { isWithin } from '../base/files';
+import { isWithin, foldersUpFrom } from '../base/files';
 import type { Deployment, Description } from './deployment';
-import { foldersUpFrom } from './project-root';
 
 /** In the order of preference: an answer about production matters most. */
 const stages = {
@@ -82,15 +81,12 @@ export interface Standing {
 
 /** The default first. For one file that is the closest deployment, and for the whole project the widest. */
 export function ranked(standings: readonly Standing[], closeness: 'closest' | 'widest'): Deployment[] {
-  const keysOf = ({ deployment: { kind, name }, breadth, stage, isStale }: Standing): number[] => [
-    stage === 'sample' ? 3 : kind === 'none' ? 2 : kind === 'leftover' ? 1 : 0,
-    closeness === 'closest' ? breadth : -breadth,
-    Number(isStale),
-    stageRank(stage),
-    kindOrder.indexOf(kind),
-    name.split('/').length,
-    name.length,
-  ];
+  const keysOf = ({ deployment: { kind, name }, breadth, stage, isStale }: Standing): number[] => {
+    const unreality = stage === 'sample' ? 3 : kind === 'none' ? 2 : kind === 'leftover' ? 1 : 0;
+    const distance = closeness === 'closest' ? breadth : -breadth;
+    const depth = name.split('/').length;
+    return [unreality, distance, Number(isStale), stageRank(stage), kindOrder.indexOf(kind), depth, name.length];
+  };
   return standings
     .map((standing) => ({ standing, keys: keysOf(standing) }))
     .sort((a, b) => a.keys.map((key, index) => key - (b.keys[index] ?? 0)).find((difference) => difference !== 0) ?? 0)

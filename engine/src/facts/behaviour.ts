@@ -34,6 +34,8 @@ const behaviours = {
   groupsTakeDefaultArgs: { since: '2.2.0' },
   decoratedTasksHaveOverride: { since: '2.3.0' },
   // `airflow pools set` in place of `airflow pool --set`.
+  /** Until then `SubDagOperator` ran its DAG itself, as a backfill. */
+  subDagsShareTheExecutor: { since: '2.0.0' },
   cliHasSubcommands: { since: '2.0.0' },
   // `DagBag._process_modules` and `might_contain_dag`.
   dagsRegisterOnLeavingWith: { since: '2.4.0' },

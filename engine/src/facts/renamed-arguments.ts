@@ -27,6 +27,19 @@ export const renamedArguments: readonly RenamedArgument[] = [
   },
 ];
 
+export function currentArgumentName(name: string): string {
+  return renamedArguments.find(({ from }) => from === name)?.to ?? name;
+}
+
+/** The argument of this meaning, under any of its names. */
+export function argumentMeaning<T extends { readonly name: string }>(
+  { known }: { readonly known: readonly T[] },
+  name: string,
+): T | undefined {
+  const today = currentArgumentName(name);
+  return known.find((each) => each.name === name) ?? known.find((each) => currentArgumentName(each.name) === today);
+}
+
 /** How a release spells the argument that is called `name` today. */
 export function argumentSpelling(name: string, version: Version): string {
   return renamedArguments.find(({ to, since }) => to === name && isAmong(version, { until: since }))?.from ?? name;

@@ -1,6 +1,7 @@
+import { uniqueBy } from '../base/collections';
 import { readText } from '../base/files';
-import type { Span } from '../base/span';
-import { code } from '../base/text';
+import { type Span, spanKey } from '../base/span';
+import { code, count } from '../base/text';
 import type { Argument } from '../model/datum';
 import type { Codebase } from './codebase';
 import type { Intent, Proposal, Way } from './proposal';
@@ -9,10 +10,19 @@ import { atOrigin } from './set-argument';
 import { entryOf, isYaml, replaceValue } from './written';
 import { textOf } from './written/source';
 
-export function renameArgument(codebase: Codebase, argument: Argument, name: string, isSafe: boolean): Proposal {
+export function renameArgument(
+  codebase: Codebase,
+  given: readonly [Argument, ...Argument[]],
+  name: string,
+  isSafe: boolean,
+): Proposal {
+  const [argument] = given;
+  const edits = uniqueBy(given, ({ nameAt }) => spanKey(nameAt)).map((each) =>
+    isReadByKey(codebase, each) ? [] : (entryOf(codebase, each)?.rename(name) ?? []),
+  );
   return {
-    title: `Rename ${code(argument.name)} to ${code(name)}`,
-    ways: isReadByKey(codebase, argument) ? [] : [entryOf(codebase, argument)?.rename(name) ?? []],
+    title: `Rename ${code(argument.name)} to ${code(name)}${edits.length > 1 ? ` in ${count(edits.length, 'place')}` : ''}`,
+    ways: edits.every((own) => own.length > 0) ? [edits.flat()] : [],
     intent: changing(argument.name, name),
     safety: isSafe ? 'safe' : 'unsafe',
   };

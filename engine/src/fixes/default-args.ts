@@ -44,7 +44,7 @@ function asNew(list: ArgumentList, parameter: string, { name, source, comment }:
 }
 
 /** Into the dictionary itself; or, since others may share one that has a name, into a copy. */
-export function intoExisting(codebase: Codebase, entry: Entry, wanted: Default): Way[] {
+function intoExisting(codebase: Codebase, entry: Entry, wanted: Default): Way[] {
   const { valueAt } = entry;
   const inline = dictionaryAt(codebase, valueAt);
   if (inline) return [into(inline, wanted)];

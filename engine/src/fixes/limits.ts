@@ -64,7 +64,7 @@ function combined(dag: Dag, steps: readonly Step[], outcome: readonly Effect[]):
 }
 
 function isTooSmall({ tasks }: Dag, { name, size }: Limit): boolean {
-  const members = tasks.filter(({ pool }) => poolOfLimit(name) === valueOf(pool));
+  const members = tasks.filter(({ pool }) => pool.kind !== 'unknown' && pool.value === poolOfLimit(name));
   return members.some(({ poolSlots }) => (valueOf(poolSlots) ?? 0) > (valueOf(size) ?? Infinity));
 }
 

@@ -1,7 +1,7 @@
 import { uniqueBy } from '../base/collections';
-import { spanKey, type Span } from '../base/span';
+import { spanKey, type Span, isSameSpan } from '../base/span';
 import { code, count } from '../base/text';
-import { renamedArguments } from '../facts/renamed-arguments';
+import { argumentMeaning } from '../facts/renamed-arguments';
 import type { Dag } from '../model/dag';
 import type { Argument, Arguments } from '../model/datum';
 import { walk, type ParsedModule } from '../python/syntax';
@@ -12,7 +12,7 @@ import { dagKey, nameOfDags, together, type Proposal, type Way } from './proposa
 import { isReadByKey } from './read-by-key';
 import { mayClash } from './set-argument';
 import { argumentsAt, entryOf, isYaml, type ArgumentList, type Entry } from './written';
-import { functionAround, isSameSpan, nodeAt } from './written/nodes';
+import { functionAround, nodeAt } from './written/nodes';
 
 /** A DAG that is given the misplaced argument, and the value that it has there. */
 interface Sharer {
@@ -28,7 +28,7 @@ export function moveToDag(codebase: Codebase, argument: Argument, name: string):
   const entry = entryOf(codebase, argument);
   if (!entry) return [];
   const sharers = sharersOf(codebase, argument, misplacedIn);
-  const lacking = sharers.filter(({ dag }) => !ownArgument(dag, name));
+  const lacking = sharers.filter(({ dag }) => !argumentMeaning(dag.arguments, name));
   const candidates = lacking.map((sharer) => ({ ...sharer, ways: giveToDag(codebase, sharer, entry, name) }));
   const helped = candidates.filter(({ ways }) => ways.length > 0);
   if (helped.length === 0) return [];
@@ -100,11 +100,6 @@ function misplacedIn({ defaultArgs, groups, tasks }: Dag): Arguments[] {
     ...groups.map((group) => group.defaultArgs),
     ...tasks.flatMap((task) => [task.ownArguments, task.defaultArgs]),
   ];
-}
-
-function ownArgument(dag: Dag, name: string): Argument | undefined {
-  const today = (spelling: string): string => renamedArguments.find(({ from }) => from === spelling)?.to ?? spelling;
-  return dag.arguments.known.find((own) => today(own.name) === today(name));
 }
 
 function giveToDag(codebase: Codebase, { dag, argument }: Sharer, entry: Entry, name: string): Way[] {

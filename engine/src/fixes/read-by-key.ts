@@ -1,7 +1,8 @@
 import type { Argument } from '../model/datum';
 import { walk, type Expression, type Node } from '../python/syntax';
 import type { Codebase } from './codebase';
-import { isSameSpan, nodesAround } from './written/nodes';
+import { isSameSpan } from '../base/span';
+import { nodesAround } from './written/nodes';
 import { dictionaryArguments } from './written/python';
 
 /**

@@ -45,7 +45,14 @@ function propose(codebase: Codebase, alike: Alike, file: string): Proposal[] {
     case 'move-to-default-args':
       return moveToDefaultArgs(codebase, remedy.argument);
     case 'rename-argument':
-      return [renameArgument(codebase, remedy.argument, remedy.name, isSafe(alike))];
+      return [
+        renameArgument(
+          codebase,
+          [remedy.argument, ...alike.flatMap((each) => (each.kind === remedy.kind ? each.argument : []))],
+          remedy.name,
+          isSafe(alike),
+        ),
+      ];
     case 'remove-argument':
       return [removeArgument(codebase, remedy.argument, isSafe(alike))];
     case 'convert-to-int':

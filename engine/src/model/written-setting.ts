@@ -42,8 +42,11 @@ export interface Correction {
 
 /** Something wrong with a configuration file as a whole. */
 export interface ConfigProblem {
-  /** `invalid`: Airflow or its tooling would refuse it. `unmounted`: the deployment never sees it. */
-  readonly kind: 'invalid' | 'unmounted';
+  /**
+   * `invalid`: Airflow or its tooling would refuse it. `unmounted`: the deployment never sees it. `unread`: dagcap
+   * does not read it.
+   */
+  readonly kind: 'invalid' | 'unmounted' | 'unread';
   readonly message: string;
   readonly at: Span;
   readonly related?: Span;

@@ -2,6 +2,7 @@ import { sum } from '../base/collections';
 import { valueOf, type Fact } from '../base/fact';
 import { code, count, numeral } from '../base/text';
 import { holds } from '../facts/behaviour';
+import { poolLimit } from '../model/capacity';
 import { defaultPool, type Environment } from '../model/environment';
 import type { Task } from '../model/task';
 import type { DeployedDag } from './deployed-dag';
@@ -77,7 +78,7 @@ function isHeldByPool(task: Task, { pools }: Environment): boolean {
 }
 
 function slotsWanted({ deployed, tasks }: Share, pool: string): number {
-  const demand = deployed.capacity(1).limits.find(({ name }) => name === `pool:${pool}`)?.demand.hi;
+  const demand = deployed.capacity(1).limits.find(({ name }) => name === poolLimit(pool))?.demand.hi;
   return Math.min(instancesOf(tasks).hi * lightestOf(tasks), demand ?? Infinity);
 }
 

@@ -43,6 +43,16 @@ etl = DAG("etl", schedule="@daily", start_date=datetime.now() - timedelta(days=2
 #                                              ^ warning: dynamic-start-date: Every parse stores a new version
 `));
 
+test.each(['10:20:07', '10:20:00'])('does so whether or not the clock has seconds: %s', (time) =>
+  check(
+    `
+etl = DAG("etl", schedule="@daily", start_date=datetime.now() - timedelta(hours=30))
+#                                              ^ warning: dynamic-start-date
+`,
+    { now: Date.parse(`2026-01-05T${time}Z`) },
+  ),
+);
+
 test('hints that a sliding date limits catch-up', () =>
   check(
     `

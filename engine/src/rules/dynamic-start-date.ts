@@ -7,7 +7,8 @@ import { placeOfDag, placeOfValue, relatedTo } from './shared/places';
 import { recurringTimetableOf } from './shared/timing';
 
 const minute = 60_000;
-const day = 24 * 60 * minute;
+const hour = 60 * minute;
+const day = 24 * hour;
 
 export const dynamicStartDate: Rule = {
   id: 'dynamic-start-date',
@@ -44,10 +45,11 @@ export const dynamicStartDate: Rule = {
 
 /**
  * Whether the date differs at every parse. One that is worked out from `days_ago` or `today` moves once a day,
- * and shows it by having lost the clock's seconds, or when the clock has none, its time of day.
+ * and shows it by having lost the clock's seconds, or when the clock has none, its minutes or its time of day.
  */
 function followsClock(wall: number, now: number): boolean {
-  return now % minute === 0 ? wall % day !== 0 && (wall - now) % day === 0 : wall % minute !== 0;
+  const unit = [minute, hour].find((each) => now % each !== 0);
+  return unit ? wall % unit !== 0 : wall % day !== 0 && (wall - now) % day === 0;
 }
 
 /** The shortest interval, when the start date never falls that far behind the clock. */

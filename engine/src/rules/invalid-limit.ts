@@ -1,3 +1,4 @@
+import { isSameSpan } from '../base/span';
 import { code } from '../base/text';
 import type { Version } from '../base/version';
 import { limitArguments, takesArgument } from '../facts/arguments';
@@ -21,7 +22,7 @@ export const invalidLimit: Rule = {
       if (!limitArguments[owner].includes(argument.name) || !takesArgument(owner, argument.name, version)) continue;
       const isOverridden =
         to === 'default_args' &&
-        !dag.tasks.some((task) => task.arguments.known.some((taken) => isSameArgument(taken, argument)));
+        !dag.tasks.some((task) => task.arguments.known.some((taken) => isSameSpan(taken.nameAt, argument.nameAt)));
       const verdict = isOverridden ? undefined : judge(argument, version, world);
       if (!verdict) continue;
       yield {
@@ -49,10 +50,6 @@ export const invalidLimit: Rule = {
     }
   },
 };
-
-function isSameArgument(a: Argument, b: Argument): boolean {
-  return a.nameAt.start === b.nameAt.start && a.nameAt.file === b.nameAt.file;
-}
 
 function judge(argument: Argument, version: Version, world: World): Omit<Draft, 'at'> | undefined {
   const { name, value, assumed } = argument;

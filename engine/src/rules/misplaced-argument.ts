@@ -10,9 +10,9 @@ import {
   takesArgument,
   type ArgumentOwner,
 } from '../facts/arguments';
-import { argumentSpelling, renamedArguments } from '../facts/renamed-arguments';
+import { argumentSpelling, argumentMeaning, currentArgumentName } from '../facts/renamed-arguments';
 import type { Dag, World } from '../model/dag';
-import { argumentNamed, type Argument, type Datum } from '../model/datum';
+import type { Argument, Datum } from '../model/datum';
 import type { Remedy } from '../model/finding';
 import type { DeployedDag } from './deployed-dag';
 import type { Draft, Rule } from './rule';
@@ -66,7 +66,7 @@ function inDefaultArgs({ argument }: Given, deployed: DeployedDag): Verdict {
       remedies: [rename(argument, spelling)],
     };
   }
-  const place = ownArgument(deployed.dag, meant)
+  const place = argumentMeaning(deployed.dag.arguments, meant)
     ? 'the DAG sets that itself'
     : `it belongs on the DAG, not in ${code('default_args')}`;
   return {
@@ -78,7 +78,7 @@ function inDefaultArgs({ argument }: Given, deployed: DeployedDag): Verdict {
 function ignoredDagArgument(argument: Argument, deployed: DeployedDag): Verdict {
   const { dag, environment } = deployed;
   const name = spellingIn(environment.version, argument.name);
-  const own = ownArgument(dag, argument.name);
+  const own = argumentMeaning(dag.arguments, argument.name);
   // `DAG(catchup=default_args["catchup"])` reads the key, so it does take effect.
   if (own && spanKey(own.at) === spanKey(argument.at)) return undefined;
   // What cannot be read may hand the key on in the same way.
@@ -105,7 +105,7 @@ function fallbackOf(name: string, { environment: { settings } }: DeployedDag): F
     ['max_active_runs', maxActiveRunsPerDag],
     ['max_active_tasks', maxActiveTasksPerDag],
     ['catchup', catchupByDefault],
-  ]).get(currentName(name));
+  ]).get(currentArgumentName(name));
 }
 
 /** Where the configuration sets what the argument asks for. A default is not enough, as the real one may differ. */
@@ -168,7 +168,7 @@ function refusal(argument: Argument, reason: string): Omit<Draft, 'at'> {
 }
 
 function moveToDag(dag: Dag, argument: Argument, name: string): Remedy {
-  if (ownArgument(dag, name)) return { kind: 'remove-argument', argument, isSafe: false };
+  if (argumentMeaning(dag.arguments, name)) return { kind: 'remove-argument', argument, isSafe: false };
   return { kind: 'move-to-dag', dag, argument, name };
 }
 
@@ -176,19 +176,8 @@ function rename(argument: Argument, name: string): Remedy {
   return { kind: 'rename-argument', argument, name, isSafe: false };
 }
 
-/** The DAG's argument of this meaning, under any of its names. */
-function ownArgument(dag: Dag, name: string): Argument | undefined {
-  return (
-    argumentNamed(dag.arguments, name) ?? dag.arguments.known.find((own) => currentName(own.name) === currentName(name))
-  );
-}
-
-function currentName(name: string): string {
-  return renamedArguments.find(({ from }) => from === name)?.to ?? name;
-}
-
 function spellingIn(version: Version, name: string): string {
-  return argumentSpelling(currentName(name), version);
+  return argumentSpelling(currentArgumentName(name), version);
 }
 
 function isOf(owner: ArgumentOwner, name: string): boolean {

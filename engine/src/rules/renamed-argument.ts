@@ -107,23 +107,12 @@ function everywhere(renamed: RenamedArgument, first: Argument, others: readonly 
   const draft = { at: first.nameAt, severity: 'hint', subject: from, message: deprecation(renamed) } as const;
   if (others.length === 0)
     return { ...draft, remedies: [{ kind: 'rename-argument', argument: first, name: to, isSafe: true }] };
-  const edits = [first, ...others].map(({ nameAt: at }) => ({
-    at,
-    text: at.end - at.start === from.length ? to : `"${to}"`,
-  }));
   return {
     ...draft,
     message: `${draft.message} It is used in ${count(others.length, 'other place')} too.`,
     related: others.map(({ nameAt }) => ({ at: nameAt, message: 'Also used here.' })),
     // Saving one file should not rewrite the others.
-    remedies: [
-      {
-        kind: 'edit',
-        title: `Rename ${code(from)} to ${code(to)} in ${count(edits.length, 'place')}`,
-        edits,
-        isSafe: false,
-      },
-    ],
+    remedies: [first, ...others].map((argument) => ({ kind: 'rename-argument', argument, name: to, isSafe: false })),
   };
 }
 

@@ -2,6 +2,7 @@ import { groupBy, memoised, sum } from '../base/collections';
 import { valueOf, type Fact } from '../base/fact';
 import { code, count } from '../base/text';
 import { triggerCanDefer } from '../facts/arguments';
+import { holds } from '../facts/behaviour';
 import type { Dag } from '../model/dag';
 import { argumentNamed } from '../model/datum';
 import { defaultPool, type Environment } from '../model/environment';
@@ -62,6 +63,7 @@ type Needs = (waiter: Waiter, pool: string) => number | undefined;
 function asWaiter(use: Use): Waiter[] {
   const { task } = use;
   const isSubDag = task.operators.includes('SubDagOperator');
+  if (isSubDag && !holds('subDagsShareTheExecutor', use.deployed.environment.version)) return [];
   const target = isSubDag
     ? `${use.dag.id}.${task.id}`
     : (stringArgument(task, 'external_dag_id') ?? stringArgument(task, 'trigger_dag_id'));

@@ -1,9 +1,10 @@
 import type { Rule } from './rule';
+import { problemsOf } from './shared/settings';
 
 export const unreadFile: Rule = {
   id: 'unread-file',
   severity: 'info',
-  summary: 'A DAG file yields no DAG because part of it could not be read, or is cut short.',
+  summary: 'A DAG file or a configuration file could not be read, or only in part.',
   *checkWorld({ world: { dags, gaps, faults } }) {
     const [gap, ...others] = gaps;
     const stop = dags.length > 0 && gaps.find(({ isPastLimit }) => isPastLimit);
@@ -16,4 +17,5 @@ export const unreadFile: Rule = {
       related: others.map(({ at, reason }) => ({ at, message: reason })),
     };
   },
+  checkEnvironment: (environment) => problemsOf(environment, 'unread', ''),
 };

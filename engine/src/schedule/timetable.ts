@@ -140,7 +140,8 @@ function cronPace(
       crons.push(parseCron(expression));
     } catch (problem) {
       if (!(problem instanceof CronProblem)) throw problem;
-      const reason = `The schedule ${code(expression)} ${problem.reason}.`;
+      // What looks nothing like a cron may be a Variable that holds a secret.
+      const reason = `The schedule${/^[\d*].* |^@/.test(expression) ? ` ${code(expression)}` : ''} ${problem.reason}.`;
       // One of several expressions is not checked on import.
       if (problem.kind === 'invalid' && expressions.length === 1) return { kind: 'invalid', reason, at };
       return { kind: 'unknown', gap: { affects: 'schedule', reason, at } };

@@ -73,3 +73,21 @@ test('a baseline passes what it accepted, moved or not, and fails what is new', 
   write('dags/new.py', faultyDag('new'));
   expect(dagcapJson(root, ['check']).findings.map(({ file }) => file)).toEqual(['dags/new.py']);
 });
+
+test('refuses a --set that names nothing', () => {
+  const { root } = folderWith(project);
+  expect(dagcap(root, ['check', '--set', 'max_active_tasks:nope=3']).status).toBe(2);
+});
+
+test('a baseline for another release only adds to what is accepted', () => {
+  const { root, read } = folderWith({
+    ...faulty,
+    'dagcap-baseline.json': '{ "version": 1, "findings": [{ "rule": "version-bug", "dag": "wide" }] }',
+  });
+  const accepted = (...flags) => {
+    dagcap(root, ['check', '--update-baseline', ...flags]);
+    return JSON.parse(read('dagcap-baseline.json')).findings.map(({ rule }) => rule);
+  };
+  expect(accepted('--airflow-version', '2.9.3')).toEqual(expect.arrayContaining(['misplaced-argument', 'version-bug']));
+  expect(accepted()).not.toContain('version-bug');
+});

@@ -1,6 +1,6 @@
 import { type Command, Option } from 'commander';
 import { count, type Report, severities, type Severity, sum } from '../../../engine/src/analysis';
-import { baselinePath, baselineText, sift } from '../baseline';
+import { baselinePath, baselineText, readEntries, sift } from '../baseline';
 import { applyFixes, fixDiff, type FixedFiles, planFixes } from './fix';
 import { type FormatName, formats } from './formats';
 import {
@@ -38,7 +38,7 @@ export function addCheck(program: Command): void {
     .option('--fix', 'apply the fixes that leave scheduling as it is')
     .addOption(new Option('--diff', 'print the fixes as a diff and write nothing').conflicts('format'))
     .option('--unsafe-fixes', 'with --fix or --diff, include the fixes that change scheduling')
-    .addOption(updateBaseline.conflicts(['fix', 'diff', 'format']))
+    .addOption(updateBaseline.conflicts(['fix', 'diff', 'format', 'set']))
     .option('--no-baseline', 'also report what the baseline accepts');
   withSessionFlags(command, Object.keys(formats)).action(check);
 }
@@ -57,7 +57,7 @@ async function check(paths: readonly string[], flags: CheckFlags, command: Comma
   }
   const session = await openSession(entries, flags);
   prepare(session);
-  if (flags.updateBaseline) updateBaselines(session);
+  if (flags.updateBaseline) updateBaselines(session, Boolean(flags.environment ?? flags.airflowVersion));
   else report(session, flags);
 }
 
@@ -67,12 +67,12 @@ function previewFixes(fixed: FixedFiles): void {
   process.exitCode = fixed.size === 0 ? exitCodes.clean : exitCodes.findings;
 }
 
-/** Always covers the whole project: a baseline of some paths would drop what was accepted elsewhere. */
-function updateBaselines({ scopes }: Session): void {
+/** It covers the whole project, and for one environment or release it only adds, so that nothing accepted is lost. */
+function updateBaselines({ scopes, files }: Session, onlyAdds: boolean): void {
   for (const { project, owns } of scopes) {
     const reports = project.check().filter(({ at }) => owns(at.file));
     const file = baselinePath(project.root);
-    writeText(file, baselineText(reports, project.root));
+    writeText(file, baselineText(reports, project.root, onlyAdds ? readEntries(project.root, files) : []));
     tell(`Accepted ${count(reports.length, 'finding')} in ${shownPath(file)}.`);
   }
 }

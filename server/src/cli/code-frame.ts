@@ -6,17 +6,19 @@ import { widthOf } from './width';
 const maxContext = 60;
 const maxMarked = 100;
 
-const numericSetting = /^[\w\s."'-]{1,200}[:=]\s*["']?-?\d{1,5}(,\d{1,5})?["']?,?\s*$/;
+const plainSetting = /^\uFEFF?[\w\s."'-]{1,200}[:=]\s*["']?(-?\d{1,5}(,\d{1,5})?|true|false)["']?,?\s*$/i;
+
+/** Output ends up in CI logs, and any line of a config file but a small number or a flag may hold a password. */
+export function mayBeShown(file: string, line: string): boolean {
+  return file.endsWith('.py') || plainSetting.test(line);
+}
 
 /** The first line of `at` with that part underlined; nothing when there is no text to mark. */
 export function codeFrame(lines: Lines, at: Location, paint: (text: string) => string): string[] {
   const line = lines.textOf(at.line);
   const start = at.column - 1;
   const end = at.endLine === at.line ? at.endColumn - 1 : line.length;
-  if (start >= end) return [];
-
-  // This output ends up in CI logs, and any other line of a config file may hold a password.
-  if (!at.file.endsWith('.py') && !numericSetting.test(line)) return [];
+  if (start >= end || !mayBeShown(at.file, line)) return [];
 
   const before = shown(keepEnd(line.slice(0, start).trimStart(), maxContext));
   const marked = shown(keepStart(line.slice(start, end), maxMarked));

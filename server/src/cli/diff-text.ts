@@ -1,4 +1,11 @@
-import { code, count, type DagExplanation, type EnvironmentSummary, printable } from '../../../engine/src/analysis';
+import {
+  code,
+  count,
+  type DagExplanation,
+  type EnvironmentSummary,
+  printable,
+  series,
+} from '../../../engine/src/analysis';
 import { peakText } from './explain-text';
 import { colours, paragraphs, table } from './terminal';
 
@@ -9,6 +16,8 @@ export interface Comparison {
   /** Only those whose figures moved. */
   readonly dags: readonly DagChange[];
   readonly unchanged: number;
+  /** Files that may hold DAGs which could not be read, on either side. */
+  readonly unread: readonly string[];
 }
 
 /** A side is null where the DAG does not exist. */
@@ -31,8 +40,12 @@ const headings = ['DAG', 'Tasks at once', 'Bound by', 'Runs due if first enabled
 
 export function comparisonText(comparison: Comparison): string[] {
   const markup = { quote: printable, stress: colours.yellow };
-  const rows = comparison.dags.map((dag) => rowOf(dag, markup));
-  return paragraphs([[summary(comparison, markup)], rows.length > 0 ? table(headings, rows) : []]);
+  const rows = comparison.dags.map((dag) => rowOf(dag, comparison, markup));
+  return paragraphs([
+    [summary(comparison, markup)],
+    rows.length > 0 ? table(headings, rows) : [],
+    caveat(comparison, markup),
+  ]);
 }
 
 export function comparisonMarkdown(comparison: Comparison): string[] {
@@ -40,9 +53,9 @@ export function comparisonMarkdown(comparison: Comparison): string[] {
   // A bar ends a cell even inside a code span.
   const lineOf = (cells: readonly string[]): string =>
     `| ${cells.map((cell) => cell.replaceAll('|', '\\|')).join(' | ')} |`;
-  const rows = comparison.dags.map((dag) => rowOf(dag, markup));
+  const rows = comparison.dags.map((dag) => rowOf(dag, comparison, markup));
   const lines = [headings, headings.map(() => '---'), ...rows].map(lineOf);
-  return paragraphs([[summary(comparison, markup)], rows.length > 0 ? lines : []]);
+  return paragraphs([[summary(comparison, markup)], rows.length > 0 ? lines : [], caveat(comparison, markup)]);
 }
 
 function summary({ before, after, runs, dags, unchanged }: Comparison, markup: Markup): string {
@@ -53,12 +66,17 @@ function summary({ before, after, runs, dags, unchanged }: Comparison, markup: M
   return `${verdict} (${environment}, Airflow ${airflow}, ${count(runs, 'run')} at a time).`;
 }
 
-function rowOf({ id, before, after }: DagChange, markup: Markup): string[] {
+function caveat({ unread }: Comparison, { quote }: Markup): string[] {
+  return unread.length > 0 ? [`DAGs in ${series(unread.map(quote))} could not be read on one side or both.`] : [];
+}
+
+function rowOf({ id, file, before, after }: DagChange, { unread }: Comparison, markup: Markup): string[] {
   const cell = (show: (figures: Figures) => string): string => {
     const [old, current] = [before, after].map((figures) => (figures ? show(figures) : undefined));
     return old === undefined || current === undefined ? (old ?? current ?? '') : movement(old, current, markup);
   };
-  const fate = before && after ? '' : ` ${markup.stress(after ? '(new)' : '(removed)')}`;
+  const absence = unread.includes(file) ? `(not read ${after ? 'before' : 'now'})` : after ? '(new)' : '(removed)';
+  const fate = before && after ? '' : ` ${markup.stress(absence)}`;
   return [
     markup.quote(id) + fate,
     cell(({ peak }) => peakText(peak)),

@@ -71,3 +71,11 @@ test('an unknown revision is named', () => {
     stderr: expect.stringContaining('git knows no revision `nope`'),
   });
 });
+
+test('a DAG whose file can no longer be read is not called removed', () => {
+  const { root, write } = committed(project);
+  write('dags/wide.py', '# An airflow dag.\nimport vendor\nvendor.build_dags(globals())\n');
+  const { stdout } = dagcap(root, ['diff', 'HEAD']);
+  expect(stdout).toContain('wide (not read now)');
+  expect(stdout).toContain('DAGs in dags/wide.py could not be read');
+});

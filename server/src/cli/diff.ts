@@ -68,6 +68,7 @@ function compare(before: Side, after: Side, runs: number): Comparison {
     runs,
     dags: changed,
     unchanged: dags.length - changed.length,
+    unread: [...new Set([...before.unread, ...after.unread].map(({ at }) => relativePath(after.root, at.file)))],
   };
 }
 

@@ -40,9 +40,33 @@ test('a fix that changes scheduling waits for --unsafe-fixes', () => {
   expect(read('dags/faulty.py')).toContain('max_active_runs=1');
 });
 
-test('a file in another encoding is left as it is, with the reason', () => {
-  const bytes = Buffer.from(`# coding: latin-1\n# café\n${unfixed}`, 'latin1');
-  const { root, at } = folderWith({ ...project, 'dags/old.py': bytes });
-  expect(dagcap(root, ['check', '--fix']).stderr).toContain('dags/old.py was not fixed: it is not UTF-8');
-  expect(fs.readFileSync(at('dags/old.py'))).toEqual(bytes);
+test('a file in another encoding stops a fix whole, with the reason', () => {
+  const shared = 'ARGS = {"owner": "x", "max_active_runs": 1}\n';
+  const user = `from common import ARGS\n${wideDag('old', { dagArguments: ', default_args=ARGS' })}`;
+  const bytes = Buffer.from(`# coding: latin-1\n# café\n${user}`, 'latin1');
+  const { root, at, read } = folderWith({ ...project, 'dags/common.py': shared, 'dags/old.py': bytes });
+  expect(dagcap(root, ['check', '--fix', '--unsafe-fixes'])).toMatchObject({
+    status: 2,
+    stderr: expect.stringContaining('Nothing was fixed, as dags/old.py is not UTF-8'),
+  });
+  expect([fs.readFileSync(at('dags/old.py')), read('dags/common.py')]).toEqual([bytes, shared]);
+});
+
+test('--diff shows no secret of a config file, beside a change or in one', () => {
+  const { root } = folderWith({
+    'requirements.txt': 'apache-airflow==2.10.5\n',
+    'airflow.cfg': '[core]\nfernet_key = hunter2\ndag_concurrency = 4\n',
+    '.env': 'AIRFLOW__CORE__SQL_ALCHEMY_CONN=postgresql://u:hunter2@h/db\n',
+  });
+  const { stdout, stderr } = dagcap(root, ['check', '--diff']);
+  expect(stdout).toContain('+max_active_tasks_per_dag = 4');
+  expect(stderr).toContain('.env:1 is not shown');
+  expect(stdout + stderr).not.toContain('hunter2');
+});
+
+test('renames `schedule_interval` in every file at once', () => {
+  const old = (id) => wideDag(id).replace('schedule=', 'schedule_interval=');
+  const { root, read } = folderWith({ ...project, 'dags/a.py': old('a'), 'dags/b.py': old('b') });
+  dagcap(root, ['check', '--fix', '--unsafe-fixes']);
+  expect([read('dags/a.py'), read('dags/b.py')]).toEqual([wideDag('a'), wideDag('b')]);
 });

@@ -1,15 +1,17 @@
 import { isUtf8 } from 'node:buffer';
-import { readFileSync } from 'node:fs';
-import { createTwoFilesPatch, FILE_HEADERS_ONLY } from 'diff';
-import { applyTextEdits, count, groupBy, readText } from '../../../engine/src/analysis';
-import { byteOrderMark, diskFiles, overlay } from '../files';
+import { accessSync, constants, readFileSync, realpathSync } from 'node:fs';
+import { dirname } from 'node:path';
+import { FILE_HEADERS_ONLY, formatPatch, structuredPatch } from 'diff';
+import { applyTextEdits, count, groupBy, readText, series, UsageError } from '../../../engine/src/analysis';
+import { byteOrderMark, causeOf, diskFiles, overlay } from '../files';
 import { toNativePath } from '../paths';
+import { mayBeShown } from './code-frame';
 import { openSession, prepare, type SessionFlags, shownPath } from './session';
 import { colours, tell } from './terminal';
 import { writeText } from './write-text';
 
-/** The whole new text of each file that changes, byte-order mark left out. */
-export type FixedFiles = ReadonlyMap<string, string>;
+/** The whole text of each file that changes, byte-order mark left out. */
+export type FixedFiles = ReadonlyMap<string, { readonly before: string; readonly after: string }>;
 
 /** Fixes that overlap wait for the next round. Ten is far more than any chain of them needs. */
 const maxRounds = 10;
@@ -20,7 +22,7 @@ export async function planFixes(
   flags: SessionFlags,
   safety: 'safe' | 'unsafe',
 ): Promise<FixedFiles> {
-  const fixed = new Map<string, string>();
+  const [original, fixed] = [new Map<string, string>(), new Map<string, string>()];
   const session = await openSession(entries, flags, overlay(diskFiles, fixed));
   prepare(session);
   for (const { project, paths, owns } of session.scopes) {
@@ -28,44 +30,61 @@ export async function planFixes(
       const edits = project.fixAll(paths, safety).filter(({ at }) => owns(at.file));
       if (edits.length === 0) break;
       const editsByFile = groupBy(edits, ({ at }) => at.file);
-      for (const [file, own] of editsByFile) fixed.set(file, applyTextEdits(readText(session.files, file) ?? '', own));
+      for (const [file, own] of editsByFile) {
+        const text = readText(session.files, file) ?? '';
+        if (!original.has(file)) original.set(file, text);
+        fixed.set(file, applyTextEdits(text, own));
+      }
       project.invalidate([...editsByFile.keys()]);
     }
   }
-  for (const file of fixed.keys()) {
-    if (survivesRewriting(file)) continue;
-    tell(`${shownPath(file)} was not fixed: it is not UTF-8, so rewriting it would damage other characters.`);
-    fixed.delete(file);
-  }
-  return fixed;
+  return new Map([...fixed].map(([file, after]) => [file, { before: original.get(file) ?? '', after }]));
 }
 
+/** One fix can span files, and half of it would lose a value, so either all are written or none. */
 export function applyFixes(fixed: FixedFiles): void {
-  for (const [file, text] of fixed) writeText(file, withMarkOf(file, text));
+  for (const [file, { before }] of fixed) {
+    const obstacle = obstacleIn(file, before);
+    if (obstacle)
+      throw new UsageError(`Nothing was fixed, as ${shownPath(file)} ${obstacle}. Give paths to fix others.`);
+  }
+  for (const [file, { after }] of fixed) writeText(file, withMarkOf(file, after));
   if (fixed.size > 0) tell(`Fixed ${count(fixed.size, 'file')}.`);
 }
 
-/** A unified diff that `git apply` and `patch -p1` accept. */
+function obstacleIn(file: string, analysed: string): string | undefined {
+  if (diskFiles.kindOf(file) === undefined) return undefined;
+  const native = toNativePath(file);
+  try {
+    // The new text is written beside the file, and then takes its place.
+    for (const target of [native, dirname(realpathSync(native))]) accessSync(target, constants.W_OK);
+  } catch (error) {
+    return `cannot be written (${causeOf(error)})`;
+  }
+  if (!isUtf8(readFileSync(native))) return 'is not UTF-8, and rewriting it would damage other characters';
+  return readText(diskFiles, file) === analysed ? undefined : 'has just changed';
+}
+
+/** A unified diff for `git apply --unidiff-zero` or `patch -p1`. Of a config file it shows only harmless lines. */
 export function fixDiff(fixed: FixedFiles): string[] {
-  return [...fixed].flatMap(([file, text]) => {
+  return [...fixed].flatMap(([file, { before, after }]) => {
     const isNew = diskFiles.kindOf(file) === undefined;
     const names = [isNew ? '/dev/null' : `a/${shownPath(file)}`, `b/${shownPath(file)}`] as const;
-    const texts = [withMarkOf(file, readText(diskFiles, file) ?? ''), withMarkOf(file, text)] as const;
-    const patch = createTwoFilesPatch(...names, ...texts, undefined, undefined, {
-      context: 3,
-      headerOptions: FILE_HEADERS_ONLY,
-    });
-    return patch.replace(/\n$/, '').split('\n').map(colourDiffLine);
+    const texts = [withMarkOf(file, before), withMarkOf(file, after)] as const;
+    const patch = structuredPatch(...names, ...texts, undefined, undefined, { context: file.endsWith('.py') ? 3 : 0 });
+    const isSecret = (line: string): boolean => line.startsWith('-') && !mayBeShown(file, line.slice(1));
+    const hidden = patch.hunks.filter(({ lines }) => lines.some(isSecret));
+    if (hidden.length === 0)
+      return formatPatch(patch, FILE_HEADERS_ONLY).replace(/\n$/, '').split('\n').map(colourDiffLine);
+    const places = series(patch.hunks.map(({ oldStart }) => `${shownPath(file)}:${oldStart}`));
+    tell(`The change to ${places} is not shown, as it may hold a secret.`);
+    return [];
   });
 }
 
 function withMarkOf(file: string, text: string): string {
   const saved = diskFiles.read(file);
   return saved.kind === 'text' && saved.hadByteOrderMark ? byteOrderMark + text : text;
-}
-
-function survivesRewriting(file: string): boolean {
-  return diskFiles.kindOf(file) === undefined || isUtf8(readFileSync(toNativePath(file)));
 }
 
 function colourDiffLine(line: string): string {

@@ -92,9 +92,9 @@ describe('a failure names its cause, shows no secret and leaves the earlier file
       'changed',
     ],
   ])('%s', async (_, version, behaviour, cause, login = passwordLogin) => {
-    const folder = folderWith({ ...project, [file]: 'earlier' });
+    const folder = folderWith({ ...project, [file]: '{ "earlier": 1 }' });
     const { status, stdout, stderr } = await pull(folder, (await mockAirflow(version, behaviour)).url, [], login);
-    expect([status, stdout, folder.read(file)]).toEqual([2, '', 'earlier']);
+    expect([status, stdout, folder.read(file)]).toEqual([2, '', '{ "earlier": 1 }']);
     expect(stderr).toContain(cause);
     for (const secret of ['hunter2', password, token]) expect(stderr).not.toContain(secret);
     expect(readdirSync(folder.root).filter((name) => name.startsWith('dagcap'))).toEqual([file]);
@@ -160,4 +160,19 @@ describe('an address', () => {
       expect(() => parseAddress(typed)).toThrow(/^(?!.*hunter2).*(must start with|Leave the login out)/);
     },
   );
+});
+
+test('keeps what it was not asked to read, and never replaces a file that it cannot read', async () => {
+  const [folder, airflow] = [folderWith(project), await mockAirflow('3.1.8')];
+  await pull(folder, airflow.url);
+  const whole = folder.read(file);
+  await pull(folder, airflow.url, ['--history', '0', '--keep-settings']);
+  expect(JSON.parse(folder.read(file))).toEqual({ ...JSON.parse(whole), pulledOn: expect.any(String) });
+
+  folder.write(file, `<<<<<<< HEAD\n${whole}`);
+  expect(await pull(folder, airflow.url)).toMatchObject({
+    status: 2,
+    stderr: expect.stringContaining('not valid JSON'),
+  });
+  expect(folder.read(file)).toBe(`<<<<<<< HEAD\n${whole}`);
 });

@@ -5,6 +5,8 @@ import {
   code,
   count,
   howToShowValues,
+  isWide,
+  wideFileMessage,
   keptSettings,
   lacksValues,
   type Project,
@@ -83,10 +85,12 @@ async function pull(root: URL, flags: PullFlags): Promise<PullOutcome & { failur
   const name = flags.name ?? defaultName(root);
   const file = `${project.root}/${pulledFileName(name)}`;
   const earlier = carriedOver({ file, text: readText(diskFiles, file) ?? '' });
+  if (!earlier.isReadable && diskFiles.kindOf(file))
+    throw new UsageError(`${shownPath(file)} is not valid JSON, so what it holds would be lost. Repair or delete it.`);
   if (earlier.format > pulledFormat)
     throw new UsageError(`${shownPath(file)} has format ${earlier.format}, which needs a newer dagcap.`);
   const base = (flags.base ?? earlier.base) || undefined;
-  checkNames(project, file, name, base);
+  checkNames(project, name, base);
   const given = flags.configList === undefined ? flags.keepSettings && earlier.settings : savedList(flags.configList);
 
   const login = await askLogin(root.host);
@@ -106,7 +110,8 @@ async function pull(root: URL, flags: PullFlags): Promise<PullOutcome & { failur
       onProgress: (done, total) => showStatus(`Reading runs: ${done} of ${count(total, 'DAG')}`),
     });
     const pulledOn = new Date().toISOString().slice(0, 10);
-    const pulled = { pulledOn, airflow: api.version, base, schedulers, settings, pools, ...history };
+    const { durations, mapLengths } = flags.history === 0 ? earlier : history;
+    const pulled = { pulledOn, airflow: api.version, base, schedulers, settings, pools, durations, mapLengths };
     writeText(file, pulledText(pulled));
     project.invalidate([file]);
     return {
@@ -121,10 +126,8 @@ async function pull(root: URL, flags: PullFlags): Promise<PullOutcome & { failur
   }
 }
 
-function checkNames(project: Project, file: string, name: string, base: string | undefined): void {
-  const found = project.environments().available.filter(({ sources: [first] }) => first !== file);
-  const described = found.filter(({ sources: [first] }) => first && !/\/dagcap(\.toml|-server\.[^/]*)$/.test(first));
-  const names = described.map((each) => each.name).filter((each) => each !== 'defaults');
+function checkNames(project: Project, name: string, base: string | undefined): void {
+  const names = project.environments().available.flatMap((each) => (each.isDescribed ? each.name : []));
   if (names.includes(name)) throw new UsageError(`${code(name)} is the name of another environment.`);
   if (base === undefined || names.includes(base)) return;
   const choices = names.length > 0 ? `There is ${series(names.map(code))}` : 'This project describes none';
@@ -136,7 +139,7 @@ function savedList(typed: string): Map<string, string> {
   const text = readText(diskFiles, file) ?? '';
   const settings = settingsInConfigList({ file, text });
   if (settings.has('core.parallelism')) return settings;
-  if (text.includes('\0')) throw new UsageError(`${shownPath(file)} is saved as UTF-16; save it as UTF-8.`);
+  if (isWide(text)) throw new UsageError(`${shownPath(file)}: ${wideFileMessage}`);
   if (lacksValues(text)) throw new UsageError(`${shownPath(file)} has no values. ${howToShowValues}`);
   throw new UsageError(`${shownPath(file)} is not the output of \`airflow config list\`.`);
 }

@@ -20,6 +20,9 @@ export interface Reply {
 
 const secondsToAnswer = 60;
 
+/** A page of the API takes well under one. */
+const maxMegabytes = 50;
+
 /** Requests to one server. A redirect is never followed, so a login goes nowhere else. */
 export class Http {
   authorization: string | undefined;
@@ -38,7 +41,7 @@ export class Http {
     let text: string;
     try {
       response = await fetch(this.root.href + path, { ...init, redirect: 'manual' });
-      text = await response.text();
+      text = await textOf(response);
     } catch (error) {
       throw new PullError('connection', `The connection to ${code(this.root.host)} failed: ${whyLost(error)}.`);
     }
@@ -60,6 +63,17 @@ export class Http {
         "Give Airflow's own address, or if that is a sign-in page, a token in DAGCAP_TOKEN.",
     );
   }
+}
+
+async function textOf({ body }: Response): Promise<string> {
+  const chunks: Uint8Array[] = [];
+  let size = 0;
+  for await (const chunk of (body ?? []) as AsyncIterable<Uint8Array>) {
+    size += chunk.length;
+    if (size > maxMegabytes * 1e6) throw new Error(`the answer is longer than ${maxMegabytes} MB`);
+    chunks.push(chunk);
+  }
+  return Buffer.concat(chunks).toString();
 }
 
 function whyLost(error: unknown): string {

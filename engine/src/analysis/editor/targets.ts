@@ -1,5 +1,5 @@
 import type { Span } from '../../base/span';
-import { renamedArguments } from '../../facts/renamed-arguments';
+import { currentArgumentName } from '../../facts/renamed-arguments';
 import type { Dag } from '../../model/dag';
 import type { Argument } from '../../model/datum';
 import type { Task } from '../../model/task';
@@ -70,7 +70,7 @@ function* topical<Topic extends string>(
   topics: readonly Topic[],
 ): Iterable<[Argument, Topic, Span]> {
   for (const argument of known) {
-    const name = renamedArguments.find(({ from }) => from === argument.name)?.to ?? argument.name;
+    const name = currentArgumentName(argument.name);
     const topic = topics.find((each) => each === name);
     if (topic) for (const at of [argument.nameAt, argument.at, ...argument.via]) yield [argument, topic, at];
   }

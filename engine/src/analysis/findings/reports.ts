@@ -33,8 +33,10 @@ export function toReports(findings: readonly Finding[], sources: Sources): Repor
 }
 
 function toReport({ rule, severity, message, at, related, frames, dags, subject }: Finding, sources: Sources): Report {
+  const { line } = sources.locate(at);
+  const isBeside = (frame: Finding['at']): boolean => frame.file === at.file && sources.locate(frame).line === line;
   const callers = frames
-    .filter((frame) => !contains(frame, at))
+    .filter((frame) => !contains(frame, at) && !isBeside(frame))
     .map((frame) => ({ at: frame, message: 'Reached from here.' }));
   const places = uniqueBy([...related, ...callers], (place) => spanKey(place.at)).slice(0, maxRelated);
   return {

@@ -1,4 +1,4 @@
-import { Lines } from '../../base/lines';
+import { indentAt, lineEnding, Lines } from '../../base/lines';
 import type { Edit, Span } from '../../base/span';
 
 /** One rule named in a `# dagcap: ignore[rule] -- reason` comment. */
@@ -57,10 +57,10 @@ export function suppressionEdit(text: string, at: Span, rule: string, reach: 'li
   const lines = new Lines(text);
   // A shebang and an encoding line count only at the very top.
   const line = reach === 'line' ? lines.positionAt(at.start).line : firstLineAfter(lines, 0, /^#!|^#.*coding[:=]/);
-  const indent = reach === 'line' ? (/^[ \t]*/.exec(lines.textOf(line))?.[0] ?? '') : '';
+  const indent = reach === 'line' ? indentAt(text, lines.startOf(line) + lines.textOf(line).length) : '';
   const start = lines.startOf(line);
   const comment = `# dagcap: ${reach === 'file' ? 'file-' : ''}ignore[${rule}]`;
-  return { at: { file: at.file, start, end: start }, text: indent + comment + (/\r\n?|\n/.exec(text)?.[0] ?? '\n') };
+  return { at: { file: at.file, start, end: start }, text: indent + comment + lineEnding(text) };
 }
 
 function nextCodeLine(lines: Lines, line: number): number {

@@ -1,7 +1,8 @@
 import { type Files, readText } from '../../base/files';
 import type { Edit, Span } from '../../base/span';
 import { defaultPool, type Environment, type Homes } from '../../model/environment';
-import { indentOf, leadOf, lineEndOf, linesBefore, quoted } from './lines';
+import { indentAt, lineEnding } from '../../base/lines';
+import { leadOf, linesBefore, quoted } from './lines';
 import { editProjectFile } from './project-file';
 import { editSetting } from './setting';
 import { editValue } from './value';
@@ -46,8 +47,8 @@ function addition(
 /** After the last entry, laid out as it is. Every release's `pools import` takes an entry with just these keys. */
 function addToJson(text: string, last: Span, key: string, fields: readonly string[]): Edit {
   const all = [...fields, '"description": ""'];
-  const indent = indentOf(text, last.start);
-  const lineEnd = lineEndOf(text);
+  const indent = indentAt(text, last.start);
+  const lineEnd = lineEnding(text);
   const inner = /[\r\n]([ \t]*)\S/.exec(text.slice(last.start, last.end))?.[1];
   const body =
     inner === undefined

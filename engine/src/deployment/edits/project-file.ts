@@ -5,7 +5,8 @@ import type { Files } from '../../base/files';
 import { applyEdits, type Edit, type Span, startOfFile } from '../../base/span';
 import { nameOfKey, parseToml } from '../formats/toml';
 import { projectFileName } from '../project-file';
-import { lineEndOf, linesAfter, paragraphAtEnd, quoted } from './lines';
+import { lineEnding } from '../../base/lines';
+import { linesAfter, paragraphAtEnd, quoted } from './lines';
 import type { SettingValue } from './value';
 
 const tables: Readonly<Record<Exclude<Need['kind'], 'import-root'>, string>> = {
@@ -76,7 +77,7 @@ class Document {
     const line = `${key} = [${literal}]`;
     const last = pairs.at(-1);
     if (last) return linesAfter(this.text, this.spanOf(last), [line]);
-    return { at: startOfFile(this.file), text: line + lineEndOf(this.text).repeat(this.text === '' ? 1 : 2) };
+    return { at: startOfFile(this.file), text: line + lineEnding(this.text).repeat(this.text === '' ? 1 : 2) };
   }
 
   private extend(brackets: AST.TOMLNode, last: AST.TOMLNode | undefined, item: string): Edit {

@@ -8,7 +8,8 @@ import { parseIni } from '../formats/ini';
 import { entriesOf, type Tree } from '../formats/tree';
 import { parseYaml } from '../formats/yaml';
 import { spell } from '../notation';
-import { indentOf, leadOf, lineEndOf, linesAfter, linesBefore, paragraphAtEnd } from './lines';
+import { indentAt, lineEnding } from '../../base/lines';
+import { leadOf, linesAfter, linesBefore, paragraphAtEnd } from './lines';
 import { editValue, isPlain, pythonText, type SettingValue } from './value';
 
 /**
@@ -53,7 +54,7 @@ function addToConfigFile(file: string, text: string, name: string, value: string
   const { sections, options } = parseIni({ file, text });
   const line = `${keyOf(name)} = ${value}`;
   const last = options.findLast(({ section, swallowedBy }) => section === sectionOf(name) && !swallowedBy);
-  if (last) return linesAfter(text, last.valueAt, [indentOf(text, last.keyAt.start) + line]);
+  if (last) return linesAfter(text, last.valueAt, [indentAt(text, last.keyAt.start) + line]);
   const header = sections.find((section) => section.name === sectionOf(name));
   return header ? linesAfter(text, header.at, [line]) : paragraphAtEnd(file, text, [`[${sectionOf(name)}]`, line]);
 }
@@ -92,14 +93,14 @@ function addToYaml(text: string, home: Span, path: readonly string[], value: str
     const [first] = entriesOf(mapping ? [mapping] : []);
     if (!mapping || !first || text[mapping.at.start] === '{') return undefined;
     const entry = entriesOf([mapping]).find((each) => each.key === key);
-    if (!entry) return linesBefore(text, first.keyAt, block(indentOf(text, first.keyAt.start), path.slice(depth)));
+    if (!entry) return linesBefore(text, first.keyAt, block(indentAt(text, first.keyAt.start), path.slice(depth)));
     const { keyAt, value: inner } = entry;
     const isEmpty = inner.kind === 'nothing' || (inner.kind === 'mapping' && inner.entries.length === 0);
     if (isEmpty && depth + 1 < path.length) {
-      const lines = block(`${indentOf(text, keyAt.start)}  `, path.slice(depth + 1));
+      const lines = block(`${indentAt(text, keyAt.start)}  `, path.slice(depth + 1));
       const start = text.indexOf(':', keyAt.end) + 1;
       const at = { ...keyAt, start, end: inner.at.end > inner.at.start ? inner.at.end : start };
-      return { at, text: lines.map((line) => lineEndOf(text) + line).join('') };
+      return { at, text: lines.map((line) => lineEnding(text) + line).join('') };
     }
     mapping = inner;
   }

@@ -11,8 +11,9 @@ function unknownTree(at: Span): Tree {
   return scalar(unknownValue('Terraform works this value out when it runs.', at), at);
 }
 
-export function isUnknown(tree: Tree | undefined): boolean {
-  return tree?.kind === 'scalar' && tree.value.kind === 'unknown';
+/** Whether it may hold entries that are not known. */
+export function isOpen(tree: Tree): boolean {
+  return tree.kind === 'mapping' ? tree.isOpen === true : tree.kind === 'scalar' && tree.value.kind === 'unknown';
 }
 
 function scalar(value: Fact<string>, at: Span): Tree {
@@ -137,7 +138,9 @@ function call(name: string, args: readonly Tree[], at: Span): Tree {
     case 'lookup': {
       const key = second && textAt([second]);
       return (
-        (first.kind === 'mapping' && key !== undefined ? (dig([first], key)[0] ?? third) : undefined) ?? unknownTree(at)
+        (first.kind === 'mapping' && key !== undefined
+          ? (dig([first], key)[0] ?? (first.isOpen ? undefined : third))
+          : undefined) ?? unknownTree(at)
       );
     }
     case 'merge':
@@ -149,7 +152,7 @@ function call(name: string, args: readonly Tree[], at: Span): Tree {
 
 /** A later argument wins, so what comes before an unknown one is only assumed. */
 function merge(args: readonly Tree[], at: Span): Tree {
-  const lastUnknown = args.findLastIndex(isUnknown);
+  const lastUnknown = args.findLastIndex(isOpen);
   const doubted = ({ value, ...entry }: Entry): Entry =>
     value.kind === 'scalar' && value.value.kind === 'declared'
       ? {
@@ -158,7 +161,7 @@ function merge(args: readonly Tree[], at: Span): Tree {
         }
       : { ...entry, value };
   const entries = args.map((tree, index) => (index < lastUnknown ? entriesOf([tree]).map(doubted) : entriesOf([tree])));
-  return { kind: 'mapping', entries: [...new Set(entries.reverse().flat())], at };
+  return { kind: 'mapping', entries: [...new Set(entries.reverse().flat())], isOpen: lastUnknown >= 0, at };
 }
 
 const operators = new Map<string, (left: string, right: string) => number | boolean>([

@@ -17,6 +17,8 @@ export interface Mapping extends Placed {
   readonly kind: 'mapping';
   /** Strongest first: a key that overrides a merged one comes before it. */
   readonly entries: readonly Entry[];
+  /** It may have more entries, which are not known. */
+  readonly isOpen?: boolean;
 }
 
 export interface Entry {

@@ -41,6 +41,8 @@ export function executorRefusal(text: string, version: Version): Refusal | undef
     if (!/^\w+$/.test(className) || /^[^=]*;[^=]*$/.test(text)) return { reason: 'it does not name an executor' };
     const meant = names.length === 1 ? executorMeantBy(className) : undefined;
     if (meant) return { reason: 'no executor has this name', meant: text.replace(className, meant) };
+    // Only a module's path can name a class that is not Airflow's.
+    if (names.length === 1 && !className.endsWith('Executor')) return { reason: 'no executor has this name' };
   }
   return undefined;
 }

@@ -5,18 +5,7 @@ import type { Deployment } from '../deployment';
 import { strongest } from '../formats/text';
 import type { Precedence } from './precedence';
 import { readersOf, typedSetting } from './settings';
-import { converted, toInteger } from './values';
-
-/** -1 means no limit, and any other negative size leaves no room (`Pool.slots_stats`). */
-function toSize(slots: number): number {
-  return slots === -1 ? Infinity : Math.max(0, slots);
-}
-
-export function poolSize(slots: Fact<string>): Fact<number> {
-  return mapFact(converted(slots, toInteger, 'slots'), toSize);
-}
-
-export const deferredNotIncluded = assumed(false);
+import { deferredNotIncluded, poolSize, toInteger, toSize } from '../formats/scalars';
 
 export function resolvePools(
   deployment: Deployment,

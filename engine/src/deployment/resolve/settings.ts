@@ -6,7 +6,8 @@ import type { Executor, Settings } from '../../model/environment';
 import { type Deployment, emptyProcess, type Process } from '../deployment';
 import { toExecutors } from './executors';
 import type { Precedence } from './precedence';
-import { asRead, converted, refusalOf, toBoolean, toInteger } from './values';
+import { converted, toBoolean, toInteger } from '../formats/scalars';
+import { asRead, refusalOf } from './values';
 
 /** The processes whose value of a setting counts, the one that we report first. */
 export function readersOf(deployment: Deployment, name: UsedName): Process[] {

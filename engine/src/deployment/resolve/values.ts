@@ -1,11 +1,10 @@
 import { IANAZone } from 'luxon';
-import { type Fact, type Gap, placeOf, unknown } from '../../base/fact';
 import { nearMiss } from '../../base/near-miss';
-import { startOfFile } from '../../base/span';
 import { code } from '../../base/text';
 import { isAmong, type Version } from '../../base/version';
 import { holds } from '../../facts/behaviour';
 import { takesWholeFloats, type UsedName, usedSettings } from '../../facts/settings-used';
+import { toAutoscaleMaximum, toBoolean, toInteger } from '../formats/scalars';
 import { executorRefusal } from './executors';
 
 /** Why Airflow would refuse a value, as a clause that never quotes it. */
@@ -13,37 +12,6 @@ export interface Refusal {
   readonly reason: string;
   /** The value that was surely meant. */
   readonly meant?: string;
-}
-
-/** Python's `int`. */
-export function toInteger(text: string): number | undefined {
-  return /^[+-]?\d+(_\d+)*$/.test(text.trim()) ? Number(text.trim().replaceAll('_', '')) + 0 : undefined;
-}
-
-/** `AirflowConfigParser.getboolean`, the only getter that drops a comment. */
-export function toBoolean(text: string): boolean | undefined {
-  const word = text.split('#', 1)[0]?.trim().toLowerCase() ?? '';
-  return ['t', 'true', '1'].includes(word) ? true : ['f', 'false', '0'].includes(word) ? false : undefined;
-}
-
-/** The first number of `max,min`. */
-export function toAutoscaleMaximum(text: string): number | undefined {
-  const numbers = text.split(',').map(toInteger);
-  return numbers.length <= 2 && !numbers.includes(undefined) ? numbers[0] : undefined;
-}
-
-/** Converts a fact. A value that does not convert leaves it unknown, and its own finding says why. */
-export function converted<T>(
-  fact: Fact<string>,
-  convert: (text: string) => T | undefined,
-  label: string,
-  affects: Gap['affects'] = 'size',
-): Fact<T> {
-  if (fact.kind === 'unknown') return unknown({ ...fact.gap, affects });
-  const value = convert(fact.value);
-  if (value !== undefined) return { ...fact, value };
-  const reason = `The value of ${code(label)} is not one that Airflow accepts.`;
-  return unknown({ affects, reason, at: placeOf(fact) ?? startOfFile('') });
 }
 
 /** The text with a whole float written as an integer, where the release takes one. */
@@ -56,7 +24,9 @@ export function asRead(name: UsedName, text: string, version: Version): string {
 
 export function refusalOf(name: UsedName, text: string, version: Version): Refusal | undefined {
   const refuse = (candidate: string): Refusal | undefined =>
-    typeRefusal(usedSettings[name].type, candidate) ?? meaningRefusal(name, candidate, version);
+    (candidate.includes('\n') ? { reason: 'it has several lines' } : undefined) ??
+    typeRefusal(usedSettings[name].type, candidate) ??
+    meaningRefusal(name, candidate, version);
   return withCause(text, (candidate) => refuse(asRead(name, candidate, version)));
 }
 

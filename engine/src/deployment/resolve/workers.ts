@@ -6,7 +6,7 @@ import { strongest, unknownValue } from '../formats/text';
 import { usesWorkers } from './executors';
 import type { Precedence } from './precedence';
 import { typedSetting } from './settings';
-import { converted, toAutoscaleMaximum, toInteger } from './values';
+import { converted, toAutoscaleMaximum, toInteger } from '../formats/scalars';
 
 /** `statedCounts` holds `workers` and `workers:NAME`. A name that no set has adds one, which serves that queue. */
 export function resolveWorkers(

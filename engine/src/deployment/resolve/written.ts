@@ -64,35 +64,70 @@ function judge(sighting: Sighting, naming: Naming, context: Context): WrittenSet
   const written = { spelling: option.name, nameAt: option.nameAt, valueAt: option.valueAt };
   if (naming.kind === 'foreign') return { ...written, status: { kind: 'unknown' } };
   const { name } = naming;
-  const used = usedIn(precedence.version).get(name);
-  const isAlsoSet = processes.some((each) => precedence.contenders(each, name).some(({ setting }) => setting === name));
-  const correction = (isSure: boolean): Correction => respelling(option, name, isSure && !isAlsoSet);
-  const text = valueOf(option.value);
-  const isBoilerplate =
-    !used && text !== undefined && [name, option.setting].some((each) => wasEverDefault(each, text));
-  if (naming.kind === 'slip') {
-    const isDoubtful = !used && !naming.isSure;
-    return {
-      ...written,
-      isBoilerplate,
-      status: { kind: 'unknown', correction: correction(naming.isSure), isDoubtful },
-    };
-  }
-  if (naming.kind === 'indirect') {
-    const reason = 'only settings that hold secrets can come from a command or a secrets backend';
-    return { ...written, name, status: used ? { kind: 'inert', reason } : { kind: 'in-force' } };
-  }
-  // Files that serve several releases, as the charts' do, write both names on purpose.
-  if (naming.kind !== 'current' && isAlsoSet && !used) return { ...written, status: { kind: 'unknown' } };
-  const isStillRead = naming.kind === 'alias';
-  return {
-    ...written,
+  const meant = {
     name,
-    value: used && text,
-    isBoilerplate,
-    status: naming.kind === 'dead' ? { kind: 'dead' } : statusOf(sighting, name, used, context),
-    renamed: naming.kind === 'current' ? undefined : { isStillRead, correction: correction(true) },
+    used: usedIn(precedence.version).get(name),
+    isAlsoSet: processes.some((each) => precedence.contenders(each, name).some(({ setting }) => setting === name)),
   };
+  switch (naming.kind) {
+    case 'slip':
+      return { ...written, ...judgeSlip(option, meant, naming.isSure) };
+    case 'indirect':
+      return { ...written, name, status: meant.used ? { kind: 'inert', reason: onlySecrets } : { kind: 'in-force' } };
+    case 'current':
+      return {
+        ...written,
+        ...contentOf(option, meant, context),
+        status: statusOf(sighting, name, meant.used, context),
+      };
+    case 'alias':
+    case 'dead':
+      return { ...written, ...judgeFormerName(sighting, meant, naming.kind === 'alias', context) };
+  }
+}
+
+const onlySecrets = 'only settings that hold secrets can come from a command or a secrets backend';
+
+/** The setting that a written name stands for. */
+interface Meant {
+  readonly name: string;
+  readonly used: UsedName | undefined;
+  /** Whether it is written under its right name too. */
+  readonly isAlsoSet: boolean;
+}
+
+type Verdict = Omit<WrittenSetting, 'spelling' | 'nameAt' | 'valueAt'>;
+
+function judgeSlip(option: Option, meant: Meant, isSure: boolean): Verdict {
+  const correction = respelling(option, meant.name, isSure && !meant.isAlsoSet);
+  return {
+    isBoilerplate: isBoilerplate(option, meant),
+    status: { kind: 'unknown', correction, isDoubtful: !meant.used && !isSure },
+  };
+}
+
+function judgeFormerName(sighting: Sighting, meant: Meant, isStillRead: boolean, context: Context): Verdict {
+  const { name, used, isAlsoSet } = meant;
+  // Files that serve several releases, as the charts' do, write both names on purpose.
+  if (isAlsoSet && !used) return { status: { kind: 'unknown' } };
+  return {
+    ...contentOf(sighting.option, meant, context),
+    status: isStillRead ? statusOf(sighting, name, used, context) : { kind: 'dead' },
+    renamed: { isStillRead, correction: respelling(sighting.option, name, !isAlsoSet) },
+  };
+}
+
+/** A value that Airflow would refuse may be anything, a secret included, so it is not kept. */
+function contentOf(option: Option, meant: Meant, { precedence }: Context): Omit<Verdict, 'status'> {
+  const { name, used } = meant;
+  const text = valueOf(option.value);
+  const isKept = used && text !== undefined && !refusalOf(used, text, precedence.version);
+  return { name, value: isKept ? text : undefined, isBoilerplate: isBoilerplate(option, meant) };
+}
+
+function isBoilerplate({ setting, value }: Option, { name, used }: Meant): boolean {
+  const text = valueOf(value);
+  return !used && text !== undefined && [name, setting].some((each) => wasEverDefault(each, text));
 }
 
 function respelling({ notation, setting, nameAt }: Option, name: string, isSafe: boolean): Correction {

@@ -8,13 +8,13 @@ import type { Option } from '../deployment';
 import { defaultSection, type Ini, type IniOption, parseIni } from '../formats/ini';
 import { unknownValue } from '../formats/text';
 import type { Workspace } from '../workspace';
-import { isWide, wideFileMessage } from './unreadable';
+import { declined, isWide, wideFileMessage } from './unreadable';
 
 export interface ConfigFile {
   readonly path: string;
   readonly options: readonly Option[];
   readonly problems: readonly ConfigProblem[];
-  /** Set when Airflow would refuse the whole file. */
+  /** Set when Airflow would refuse the whole file, or dagcap does not read it. */
   readonly unread?: Gap;
 }
 
@@ -26,6 +26,10 @@ const maxInterpolations = 10;
 
 export function readConfigFile({ files }: Workspace, path: string): ConfigFile {
   const content = files.read(path);
+  if (content.kind === 'unreadable') {
+    const { problem, gap } = declined(path, content.reason);
+    return { path, options: [], problems: [problem], unread: gap };
+  }
   const ini = parseIni({ file: path, text: content.kind === 'text' ? content.text : '' });
   const cause = causeOfRefusal(content);
   const errors =
@@ -40,8 +44,7 @@ export function readConfigFile({ files }: Workspace, path: string): ConfigFile {
 }
 
 function causeOfRefusal(content: FileContent): string | undefined {
-  if (content.kind !== 'text')
-    return content.kind === 'missing' ? undefined : `The file cannot be read: ${content.reason}.`;
+  if (content.kind !== 'text') return undefined;
   if (isWide(content.text)) return wideFileMessage;
   return content.hadByteOrderMark ? 'The file starts with a byte-order mark; save it as UTF-8 without one.' : undefined;
 }

@@ -31,7 +31,7 @@ export function readAstroProject(workspace: Workspace, image: Image): Descriptio
     name: shortPath(workspace, dockerfile),
     sources: [dockerfile, ...env.sources, ...(config ? [config.path] : []), ...(settings.sources ?? [])],
     pins: image.pins,
-    scheduler: process,
+    scheduler: { ...process, unread: process.unread ?? env.unread },
     workers: [],
     platform: {
       name: '`astro dev start`',

@@ -1,6 +1,6 @@
 import { dirname, join, resolve } from 'node:path/posix';
 import { uniqueBy } from '../../base/collections';
-import { assumed, type Fact, valueOf } from '../../base/fact';
+import { assumed, type Fact, type Gap, valueOf } from '../../base/fact';
 import { isWithin } from '../../base/files';
 import type { Variable } from '../deployment';
 import { lookupIn } from '../formats/env-file';
@@ -37,8 +37,8 @@ export interface Service extends Container {
   readonly volumes: readonly string[];
 }
 
-/** `undefined` for a service that does not run Airflow. */
-export function readService(stack: Stack, name: string, layers: Layers): Service | undefined {
+/** `undefined` for a service that does not run Airflow. `unread` is a layer of it that is missing. */
+export function readService(stack: Stack, name: string, layers: Layers, unread?: Gap): Service | undefined {
   const { workspace } = stack;
   const image = imageOf(stack, layers);
   const parts = [dig(layers, 'entrypoint')[0], dig(layers, 'command')[0]].filter((part) => part !== undefined);
@@ -61,6 +61,8 @@ export function readService(stack: Stack, name: string, layers: Layers): Service
   const mounts = volumes.flatMap(({ source, target }) =>
     source !== undefined && workspace.files.kindOf(source) ? [{ source, target }] : [],
   );
+  const container = containerOf(workspace, image, variables, mounts, [...inherited, ...own]);
+  const gap = [unread, container.process.unread, ...envFiles.map((file) => file.unread)].find(Boolean);
   const counts = [...dig(layers, 'deploy', 'replicas'), ...dig(layers, 'scale')];
   return {
     name,
@@ -74,7 +76,8 @@ export function readService(stack: Stack, name: string, layers: Layers): Service
     profiles: itemsOf(dig(layers, 'profiles')).flatMap((profile) => textAt([profile]) ?? []),
     envFiles,
     volumes: volumes.map(({ target }) => target),
-    ...containerOf(workspace, image, variables, mounts, [...inherited, ...own]),
+    ...container,
+    process: { ...container.process, unread: gap },
   };
 }
 

@@ -1,6 +1,6 @@
 import { basename, dirname, join } from 'node:path/posix';
 import { groupBy, sum } from '../../base/collections';
-import { type Fact, placeOf, valueOf } from '../../base/fact';
+import { type Fact, type Gap, placeOf, valueOf } from '../../base/fact';
 import { spanKey, startOfFile } from '../../base/span';
 import type { Homes } from '../../model/environment';
 import type { Description, WorkerSet } from '../deployment';
@@ -9,14 +9,14 @@ import { unknownValue } from '../formats/text';
 import { dig, itemsOf, keysOf, type Layers, textAt, type Tree } from '../formats/tree';
 import { parseYaml } from '../formats/yaml';
 import { optionOfVariable } from '../notation';
-import { toInteger } from '../resolve/values';
+import { toInteger } from '../formats/scalars';
 import { shortPath, type Source, sourceAt, type Workspace } from '../workspace';
 import { hostPath, readService, type Service, type Stack } from './compose-service';
 import type { Image } from './dockerfile';
 import { type LoadedEnvFile, loadEnvFile } from './env-files';
 import { poolFilesImportedBy, poolSourceOfCommands } from './pool-commands';
 import { roleOf, workerFlags } from './roles';
-import { unreadable } from './unreadable';
+import { guarded, unreadable } from './unreadable';
 
 /** In the order in which Compose looks for them. */
 const baseNames = ['compose.yaml', 'compose.yml', 'docker-compose.yml', 'docker-compose.yaml'];
@@ -67,16 +67,23 @@ function isOverlay(source: Source, base: Source): boolean {
 
 /** `main` names the deployment; `files` come strongest first. */
 function describe(stack: Stack, dotEnv: LoadedEnvFile, main: Source, files: readonly Source[]): Description[] {
+  return guarded(stack.workspace, 'compose', main.file, () => describeFiles(stack, dotEnv, main, files));
+}
+
+function describeFiles(stack: Stack, dotEnv: LoadedEnvFile, main: Source, files: readonly Source[]): Description[] {
   const { workspace } = stack;
   const trees: Tree[] = [];
+  const missing: Gap[] = [];
   for (const source of files) {
     const { tree, error } = parseYaml(source);
     if (error) return /airflow/i.test(source.text) ? [unreadable(workspace, 'compose', main.file, error)] : [];
-    trees.push(...withIncluded(stack, tree, 0));
+    trees.push(...withIncluded(stack, tree, 0, missing));
   }
-  const all = keysOf(dig(trees, 'services')).flatMap(
-    (name) => readService(stack, name, withExtended(stack, trees, name, 0)) ?? [],
-  );
+  const all = keysOf(dig(trees, 'services')).flatMap((name) => {
+    const own: Gap[] = [];
+    const layers = withExtended(stack, trees, name, 0, own);
+    return readService(stack, name, layers, own[0]) ?? [];
+  });
   const isOverlaid = files.length > 1 && files[0] === main;
   if (isOverlaid && !all.some(({ layers }) => layers.some(({ at }) => at.file === main.file))) return [];
   const services = started(all, valueOf(stack.lookup('COMPOSE_PROFILES'))?.split(',') ?? []);
@@ -92,16 +99,19 @@ function describe(stack: Stack, dotEnv: LoadedEnvFile, main: Source, files: read
     image.dockerfile,
   ]);
   const sources = [main.file, ...files.map(({ file }) => file), ...used, ...envFiles.flatMap((each) => each.sources)];
+  const workers = services.flatMap((service) => workersOf(stack, service));
   const description: Description = {
     kind: 'compose',
     name: shortPath(workspace, main.file),
     sources: [...new Set(sources.filter((path) => path !== undefined))],
     pins: [scheduler, ...services].flatMap(({ image }) => image.pins),
-    scheduler: scheduler.process,
+    // The scheduler may be in an included file that is missing.
+    scheduler:
+      schedulers.length > 0 || !missing[0] ? scheduler.process : { variables: [], file: [], unread: missing[0] },
     parser: parser.process,
     otherProcesses: services.map(({ process }) => process),
     schedulers: total(schedulers.map(({ replicas }) => replicas)),
-    workers: services.flatMap((service) => workersOf(stack, service)),
+    workers: workers.length > 0 || !missing[0] ? workers : undefined,
     isWhole: scheduler.config !== undefined || isInSight(scheduler, schedulers.length > 0),
     hidesConfigFile:
       services.some(({ image }) => image.base === 'custom' && !image.dockerfile) || services.some(startsByScript),
@@ -120,27 +130,29 @@ function describe(stack: Stack, dotEnv: LoadedEnvFile, main: Source, files: read
   return [description];
 }
 
-function loaded(stack: Stack, path: Tree | undefined): Tree[] {
+function loaded(stack: Stack, path: Tree, missing: Gap[]): Tree[] {
   const file = hostPath(stack, path);
   const source = file === undefined ? undefined : sourceAt(stack.workspace, file);
   const tree = source && parseYaml(source).tree;
+  if (!tree)
+    missing.push({ affects: 'size', reason: 'This file is not in the project, or is not valid YAML.', at: path.at });
   return tree ? [tree] : [];
 }
 
-function withIncluded(stack: Stack, tree: Tree, depth: number): Tree[] {
+function withIncluded(stack: Stack, tree: Tree, depth: number, missing: Gap[]): Tree[] {
   const paths = itemsOf(dig([tree], 'include'))
     .flatMap((item) => (item.kind === 'mapping' ? dig([item], 'path') : [item]))
     .flatMap((path) => (path.kind === 'list' ? path.items.toReversed() : [path]));
-  const included = depth < maxDepth ? paths.flatMap((path) => loaded(stack, path)) : [];
-  return [tree, ...included.flatMap((each) => withIncluded(stack, each, depth + 1))];
+  const included = depth < maxDepth ? paths.flatMap((path) => loaded(stack, path, missing)) : [];
+  return [tree, ...included.flatMap((each) => withIncluded(stack, each, depth + 1, missing))];
 }
 
-function withExtended(stack: Stack, trees: Layers, name: string, depth: number): Layers {
+function withExtended(stack: Stack, trees: Layers, name: string, depth: number, missing: Gap[]): Layers {
   const layers = dig(trees, 'services', name);
   const parent = textAt(layers, 'extends') ?? textAt(layers, 'extends', 'service');
   if (parent === undefined || depth >= maxDepth) return layers;
   const [file] = dig(layers, 'extends', 'file');
-  return [...layers, ...withExtended(stack, file ? loaded(stack, file) : trees, parent, depth + 1)];
+  return [...layers, ...withExtended(stack, file ? loaded(stack, file, missing) : trees, parent, depth + 1, missing)];
 }
 
 /** A service with profiles starts only when one is chosen; the scheduler's own must be, for anything to run. */

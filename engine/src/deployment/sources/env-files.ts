@@ -1,32 +1,30 @@
 import { basename, dirname } from 'node:path/posix';
-import { assumed } from '../../base/fact';
-import { startOfFile } from '../../base/span';
+import { assumed, type Gap } from '../../base/fact';
+import { isWithin } from '../../base/files';
 import { code } from '../../base/text';
 import { isTemplate } from '../candidates';
 import { type EnvFile, readEnvFile } from '../formats/env-file';
 import type { Lookup } from '../formats/expand';
 import { sourceAt, type Workspace } from '../workspace';
+import { declined } from './unreadable';
 
 export interface LoadedEnvFile extends EnvFile {
   /** The file that was read, if any. */
   readonly sources: readonly string[];
   /** It is not in the workspace, as env files are often kept out of version control. */
   readonly isMissing: boolean;
+  /** Why it is not read, though it is there. */
+  readonly unread?: Gap;
 }
 
 /** For a missing file, the Airflow settings of its template, such as `.env.example`, stand in as assumptions. */
 export function loadEnvFile(workspace: Workspace, path: string, outer?: Lookup): LoadedEnvFile {
   const source = sourceAt(workspace, path);
   if (source) return { ...readEnvFile(source, outer), sources: [path], isMissing: false };
-  const content = path.startsWith(workspace.root) ? workspace.files.read(path) : undefined;
+  const content = isWithin(workspace.root, path) ? workspace.files.read(path) : undefined;
   if (content?.kind === 'unreadable') {
-    const message = `The file cannot be read: ${content.reason}.`;
-    return {
-      variables: [],
-      problems: [{ kind: 'invalid', message, at: startOfFile(path) }],
-      sources: [path],
-      isMissing: true,
-    };
+    const { problem, gap } = declined(path, content.reason);
+    return { variables: [], problems: [problem], sources: [path], isMissing: true, unread: gap };
   }
   const templatePath = workspace.paths.find(
     (each) => each.startsWith(path) && dirname(each) === dirname(path) && isTemplate(each),

@@ -7,7 +7,7 @@ import type { Image } from './dockerfile';
 import { readCommunityChart } from './helm-community';
 import { readOfficialChart } from './helm-official';
 import type { Chart } from './helm-values';
-import { unreadable } from './unreadable';
+import { guarded, unreadable } from './unreadable';
 
 const baseName = /^(values|(values[._-])?(common|base)([._-]values)?)\.ya?ml$/;
 
@@ -37,10 +37,15 @@ export function readHelm(workspace: Workspace, sources: readonly Source[], image
     );
     const found = locate(base?.tree ? [tree, base.tree] : [tree]);
     if (!found?.values.some(({ at }) => at.file === file)) return [];
-    const chart: Chart = { workspace, images, file, values: found.values };
-    const { sources: more = [], ...read } = found.isCommunity ? readCommunityChart(chart) : readOfficialChart(chart);
-    const files = [file, ...found.values.map(({ at }) => at.file), ...more];
-    return [{ ...read, kind: 'chart', name: shortPath(workspace, file), sources: [...new Set(files)], isWhole: true }];
+    if (base?.error) return [unreadable(workspace, 'chart', file, base.error)];
+    return guarded(workspace, 'chart', file, () => {
+      const chart: Chart = { workspace, images, file, values: found.values };
+      const { sources: more = [], ...read } = found.isCommunity ? readCommunityChart(chart) : readOfficialChart(chart);
+      const files = [file, ...found.values.map(({ at }) => at.file), ...more];
+      return [
+        { ...read, kind: 'chart', name: shortPath(workspace, file), sources: [...new Set(files)], isWhole: true },
+      ];
+    });
   });
 }
 

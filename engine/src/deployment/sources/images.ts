@@ -2,7 +2,7 @@ import { dirname } from 'node:path/posix';
 import { assumed } from '../../base/fact';
 import { code } from '../../base/text';
 import { pathsOfKind } from '../candidates';
-import { foldersUpFrom } from '../project-root';
+import { foldersUpFrom } from '../../base/files';
 import { shortPath, sourcesAt, type Workspace } from '../workspace';
 import { type Image, readDockerfile } from './dockerfile';
 

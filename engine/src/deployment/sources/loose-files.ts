@@ -92,7 +92,7 @@ function describe(workspace: Workspace, main: string, { image, cfg, env }: Parts
     scheduler: {
       variables: container?.process.variables ?? variables,
       file: config?.options ?? [],
-      unread: config?.unread,
+      unread: config?.unread ?? envFile?.unread,
     },
     isWhole: config !== undefined,
     layout: container?.layout,

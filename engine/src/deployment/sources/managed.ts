@@ -4,7 +4,7 @@ import { mwaaDefaults, mwaaTasksPerWorker } from '../../facts/platforms';
 import type { UsedName } from '../../facts/settings-used';
 import type { Homes } from '../../model/environment';
 import type { Description, Option, Process } from '../deployment';
-import { isUnknown } from '../formats/hcl-values';
+import { isOpen } from '../formats/hcl-values';
 import { platformsChoice, unknownValue } from '../formats/text';
 import { dig, entriesOf, factAt, type Layers, textAt, type Tree, variablesOf } from '../formats/tree';
 import { pinOfTag } from './version-pins';
@@ -111,7 +111,7 @@ function processOf(
     variables,
     injected,
     file: [],
-    unread: whole && isUnknown(whole) ? { affects: 'size', reason, at: whole.at } : undefined,
+    unread: whole && isOpen(whole) ? { affects: 'size', reason, at: whole.at } : undefined,
   };
 }
 

@@ -6,8 +6,7 @@ import type { ConfigProblem } from '../../model/written-setting';
 import type { PoolSource } from '../deployment';
 import { parseJson } from '../formats/json';
 import { dig, entriesOf, factAt, itemsOf, textAt, type Tree } from '../formats/tree';
-import { deferredNotIncluded, poolSize } from '../resolve/pools';
-import { toBoolean, toInteger } from '../resolve/values';
+import { toBoolean, toInteger, deferredNotIncluded, poolSize } from '../formats/scalars';
 import type { Source } from '../workspace';
 
 /** A pool as a source writes it, before its values are checked. */

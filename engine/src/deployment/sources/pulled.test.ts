@@ -103,7 +103,7 @@ test.each([
   [pulled({ airflow: null }), 'not a file that `dagcap pull` wrote'],
   [pulled({ base: 'gone.yaml' }), 'There is no environment `gone.yaml`'],
   [pulled({ pools: { api: 3 } }), 'not a whole number'],
-  [pulled().replace('"pools"', '\n<<<<<<< HEAD\n'), '`dagcap pull` writes it afresh'],
+  [pulled().replace('"pools"', '\n<<<<<<< HEAD\n'), 'delete it and pull again'],
 ])('a damaged file gets a message: %#', (fixture, message) => {
   expect(open(fixture).problems).toMatchObject([{ message: expect.stringContaining(message) }]);
 });

@@ -7,7 +7,7 @@ import type { ConfigProblem } from '../../model/written-setting';
 import { type Description, emptyProcess } from '../deployment';
 import { parseJson } from '../formats/json';
 import { dig, entriesOf, factAt, textAt, type Tree, variablesOf } from '../formats/tree';
-import { pulledFormat, pulledNames } from '../pulled-file';
+import { type Pulled, pulledFormat, pulledNames } from '../pulled-file';
 import { shortPath, type Source, type Workspace } from '../workspace';
 import { poolSource } from './pool-exports';
 import { isWide, unreadable, wideFileMessage } from './unreadable';
@@ -22,7 +22,7 @@ export function readPulled(workspace: Workspace, source: Source, others: readonl
   });
   if (isWide(source.text)) return refuse(wideFileMessage);
   const { tree, error } = parseJson(source);
-  if (error) return refuse(`${error.message} \`dagcap pull\` writes it afresh.`, error.at);
+  if (error) return refuse(`${error.message} Repair it, or delete it and pull again.`, error.at);
   const format = Number(textAt([tree], 'version'));
   if (format > pulledFormat) return refuse(`This file has format ${format}, which needs a newer dagcap.`);
   const [airflow] = dig([tree], 'airflow');
@@ -55,11 +55,25 @@ export function readPulled(workspace: Workspace, source: Source, others: readonl
 }
 
 /** What a later pull takes over from this file. */
-export function carriedOver(source: Source): { format: number; base?: string; settings: Map<string, string> } {
+export function carriedOver(source: Source): CarriedOver {
   const { tree } = parseJson(source);
   const top = tree ? [tree] : [];
   const settings = variablesOf(dig(top, 'settings')).map(({ name, value }) => [name, valueOf(value) ?? ''] as const);
-  return { format: Number(textAt(top, 'version')), base: textAt(top, 'base'), settings: new Map(settings) };
+  const numbers = (key: string): Map<string, number> =>
+    new Map(top.flatMap((each) => numbersIn(each, key)).map(([name, { value }]) => [name, value]));
+  return {
+    isReadable: tree !== undefined,
+    format: Number(textAt(top, 'version')),
+    base: textAt(top, 'base'),
+    settings: new Map(settings),
+    durations: numbers('durations'),
+    mapLengths: numbers('mapLengths'),
+  };
+}
+
+interface CarriedOver extends Pick<Pulled, 'base' | 'settings' | 'durations' | 'mapLengths'> {
+  readonly isReadable: boolean;
+  readonly format: number;
 }
 
 function poolsIn(tree: Tree): Parameters<typeof poolSource>[1] {

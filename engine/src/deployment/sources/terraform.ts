@@ -8,17 +8,22 @@ import type { Description, PoolSource } from '../deployment';
 import { type Block, type HclFile, parseHcl } from '../formats/hcl';
 import { evaluate, evaluateBody, type Names } from '../formats/hcl-values';
 import { parseJson } from '../formats/json';
-import { dig, entriesOf, factAt, itemsOf, type Layers, textAt, type Tree } from '../formats/tree';
+import { dig, entriesOf, factAt, itemsOf, type Layers, type Parsed, textAt, type Tree } from '../formats/tree';
 import { shortPath, type Source, sourcesAt, type Workspace } from '../workspace';
 import { describeHostedAstro } from './astro';
 import type { Image } from './dockerfile';
 import { presumedImage } from './images';
 import { describeComposer, describeMwaa } from './managed';
 import { poolOfMapping, poolSource } from './pool-exports';
-import { unreadable } from './unreadable';
+import { guarded, unreadable } from './unreadable';
 
 const mentionsAirflow =
   /resource\s+"(aws_mwaa_environment|google_composer_environment|astro_deployment|airflow_pool)"|source\s*=\s*"[^".][^"]*(mwaa|\/composer\/|-composer)/;
+
+const invalid = 'This is not valid Terraform.';
+
+/** How many locals may lead to one another. */
+const maxChain = 50;
 
 /** How deep modules may call modules. */
 const maxDepth = 4;
@@ -39,26 +44,30 @@ export interface TerraformFindings {
 /** One deployment for each environment resource and each set of variable files that can be applied to it. */
 export function readTerraform(workspace: Workspace, images: readonly Image[]): TerraformFindings {
   const modules = new Modules(workspace);
-  const descriptions: Description[] = [];
   const poolSources: PoolSource[] = [];
-  for (const folder of modules.roots()) {
-    for (const { file, values } of variableSets(workspace, modules, folder)) {
+  const describeRoot = (folder: string): Description[] =>
+    variableSets(workspace, modules, folder).flatMap(({ file, parsed }) => {
+      const values = parsed.flatMap(({ tree }) => tree ?? []);
+      const error = parsed.find((each) => each.error)?.error;
       const instances = modules.instances(folder, values, '', []);
       const pools = instances.flatMap(({ type, tree }) => (type === 'airflow_pool' ? poolOfMapping(tree) : []));
-      const ownPools = pools[0] ? [poolSource(pools[0].nameAt.file, pools)] : [];
+      const ownPools = pools[0] && !error ? [poolSource(pools[0].nameAt.file, pools)] : [];
       const found = instances.flatMap((instance) =>
         describe(workspace, images, instance).map((each) => ({ each, instance })),
       );
       if (found.length === 0) poolSources.push(...ownPools);
-      for (const { each, instance } of found) {
+      return found.map(({ each, instance }) => {
         const own = instance.tree.at.file;
         const main = file ?? (dirname(own) === folder ? own : (modules.callerIn(folder) ?? own));
         const name = shortPath(workspace, main) + (found.length > 1 ? `#${instance.address}` : '');
+        if (error) return { ...unreadable(workspace, 'managed', main, error), name };
         const sources = [main, ...each.sources, ...values.map(({ at }) => at.file), ...modules.variableFiles(folder)];
-        descriptions.push({ ...each, name, sources: [...new Set(sources)], poolSources: ownPools });
-      }
-    }
-  }
+        return { ...each, name, sources: [...new Set(sources)], poolSources: ownPools };
+      });
+    });
+  const descriptions = modules
+    .roots()
+    .flatMap((folder) => guarded(workspace, 'managed', modules.firstFileIn(folder), () => describeRoot(folder)));
   return { descriptions: [...descriptions, ...modules.unreadable()], poolSources };
 }
 
@@ -73,16 +82,18 @@ function describe(
 }
 
 /** Terraform loads `terraform.tfvars` and `*.auto.tfvars` by itself; any other file is one choice of `-var-file`. */
-function variableSets(workspace: Workspace, modules: Modules, folder: string): { file?: string; values: Layers }[] {
+function variableSets(workspace: Workspace, modules: Modules, folder: string): { file?: string; parsed: Parsed[] }[] {
   const isNear = (path: string): boolean =>
     isWithin(folder, path) && (dirname(path) === folder || !modules.has(dirname(path)));
   const paths = pathsOfKind(workspace, 'terraformValues').filter((path) => isNear(path) && !isTemplate(path));
-  const valuesOf = (files: readonly string[]): Tree[] =>
-    sourcesAt(workspace, files).flatMap((source) =>
-      source.file.endsWith('.json')
-        ? (parseJson(source).tree ?? [])
-        : evaluateBody(parseHcl(workspace.grammars.terraform, source), startOfFile(source.file), () => undefined),
-    );
+  const parse = (source: Source): Parsed => {
+    if (source.file.endsWith('.json')) return parseJson(source);
+    const body = parseHcl(workspace.grammars.terraform, source);
+    return body.errorAt
+      ? { error: { message: invalid, at: body.errorAt } }
+      : { tree: evaluateBody(body, startOfFile(source.file), () => undefined) };
+  };
+  const valuesOf = (files: readonly string[]): Parsed[] => sourcesAt(workspace, files).map(parse);
   const own = paths.filter((path) => dirname(path) === folder);
   const automatic = [
     ...own
@@ -94,8 +105,8 @@ function variableSets(workspace: Workspace, modules: Modules, folder: string): {
   const shared = valuesOf(automatic);
   const chosen = paths.filter((path) => !automatic.includes(path) && !/backend/.test(path.slice(folder.length)));
   return chosen.length > 0
-    ? chosen.map((file) => ({ file, values: [...valuesOf([file]), ...shared] }))
-    : [{ values: shared }];
+    ? chosen.map((file) => ({ file, parsed: [...valuesOf([file]), ...shared] }))
+    : [{ parsed: shared }];
 }
 
 /** The project's Terraform folders. Only those that lead to Airflow are parsed. */
@@ -127,6 +138,10 @@ class Modules {
     return [...this.relevant].filter((folder) => !this.called.has(folder) && this.errorIn(folder) === undefined);
   }
 
+  firstFileIn(folder: string): string {
+    return this.sources.get(folder)?.[0]?.file ?? folder;
+  }
+
   callerIn(folder: string): string | undefined {
     return this.sources
       .get(folder)
@@ -140,9 +155,7 @@ class Modules {
   unreadable(): Description[] {
     return [...this.relevant].flatMap((folder) => {
       const at = this.errorIn(folder);
-      return at
-        ? [unreadable(this.workspace, 'managed', at.file, { message: 'This is not valid Terraform.', at })]
-        : [];
+      return at ? [unreadable(this.workspace, 'managed', at.file, { message: invalid, at })] : [];
     });
   }
 
@@ -204,16 +217,19 @@ function namesOf(blocks: readonly Block[], inputs: Layers): Names {
   );
   const locals = new Map(blocks.filter(({ type }) => type === 'locals').flatMap(({ body }) => [...body.attributes]));
   const known = new Map<string, Tree | undefined>();
+  let depth = 0;
   const names: Names = (namespace, name) => {
     const key = `${namespace}.${name}`;
-    if (known.has(key)) return known.get(key);
+    if (known.has(key) || depth >= maxChain) return known.get(key);
     // A local that refers to itself finds this, and is unknown.
     known.set(key, undefined);
     const written = namespace === 'var' ? defaults.get(name) : namespace === 'local' ? locals.get(name) : undefined;
+    depth++;
     const candidates = [
       ...(namespace === 'var' ? dig(inputs, name) : []),
       ...(written ? [evaluate(written.value, names)] : []),
     ];
+    depth--;
     const [tree] = candidates;
     known.set(key, tree?.kind === 'scalar' ? { ...tree, value: factAt(candidates) ?? tree.value } : tree);
     return known.get(key);

@@ -1,6 +1,10 @@
+import { basename } from 'node:path/posix';
+import { Cancelled } from '../../base/budget';
+import type { Gap } from '../../base/fact';
 import { type Span, startOfFile } from '../../base/span';
+import { code } from '../../base/text';
 import type { ConfigProblem } from '../../model/written-setting';
-import { pathsOfKind } from '../candidates';
+import { isKind, pathsOfKind } from '../candidates';
 import type { Description } from '../deployment';
 import { shortPath, sourcesAt, type Workspace } from '../workspace';
 
@@ -26,6 +30,32 @@ export function unreadable(
   };
 }
 
+/** One file that its reader cannot cope with never takes down the rest. */
+export function guarded(
+  workspace: Workspace,
+  kind: Description['kind'],
+  file: string,
+  read: () => Description[],
+): Description[] {
+  try {
+    return read();
+  } catch (error) {
+    if (error instanceof Cancelled) throw error;
+    const { problem, gap } = declined(
+      file,
+      error instanceof RangeError ? 'it is nested too deeply' : 'dagcap failed on it',
+    );
+    const scheduler = { variables: [], file: [], unread: gap };
+    return [{ ...unreadable(workspace, kind, file, problem), scheduler, problems: [problem] }];
+  }
+}
+
+/** For a file that dagcap does not read, and that Airflow may well accept. */
+export function declined(file: string, reason: string): { problem: ConfigProblem; gap: Gap } {
+  const [at, message] = [startOfFile(file), `${code(basename(file))} is not read: ${reason}.`];
+  return { problem: { kind: 'unread', message, at }, gap: { affects: 'size', reason: message, at } };
+}
+
 /** Windows PowerShell's `>` writes UTF-16, which reads as a NUL after every letter. */
 export function isWide(text: string): boolean {
   return text.includes('\0');
@@ -35,11 +65,16 @@ export const wideFileMessage = 'The file is saved as UTF-16; save it as UTF-8.';
 
 /** Files about Airflow that no reader would recognise, so that they are not passed over in silence. */
 export function findWideFiles(workspace: Workspace): ConfigProblem[] {
-  const kinds = ['env', 'yaml', 'dockerfile', 'terraform', 'poolExport', 'configList'] as const;
+  const kinds = ['env', 'yaml', 'dockerfile', 'terraform', 'poolExport', 'configList', 'requirements'] as const;
   return sourcesAt(
     workspace,
     kinds.flatMap((kind) => pathsOfKind(workspace, kind)),
   )
     .filter(({ text }) => isWide(text) && /airflow|Executor|"slots"/i.test(text.replaceAll('\0', '')))
-    .map(({ file }) => ({ kind: 'invalid', message: wideFileMessage, at: startOfFile(file) }));
+    .map(({ file }) => ({
+      // Pip does read UTF-16.
+      kind: isKind('requirements', file) ? 'unread' : 'invalid',
+      message: wideFileMessage,
+      at: startOfFile(file),
+    }));
 }

@@ -8,7 +8,6 @@ import { tabledReleases } from '../../facts/settings';
 import { pathsOfKind } from '../candidates';
 import type { Pin } from '../deployment';
 import { type Source, sourcesAt, type Workspace } from '../workspace';
-import { isWide } from './unreadable';
 
 const name = String.raw`(?<![\w-])apache[-_]airflow(?:[-_]core)?`;
 const clause = String.raw`(?:===?|[~<>!]=|[<>])[ \t]*\d[\w.*+!]*`;
@@ -37,9 +36,6 @@ export function readPythonPins(workspace: Workspace): Pin[] {
 }
 
 function pinsIn({ file, text }: Source, pattern: RegExp): Pin[] {
-  // Pip reads the UTF-16 that `pip freeze >` leaves on Windows.
-  if (isWide(text))
-    return pinsIn({ file, text: text.replaceAll('\0', '') }, pattern).map((pin) => ({ ...pin, at: startOfFile(file) }));
   return [...text.matchAll(pattern)].flatMap((match) => {
     const [start = 0, end = 0] = match.indices?.[1] ?? [];
     const isComment = text.slice(text.lastIndexOf('\n', match.index) + 1, match.index).includes('#');

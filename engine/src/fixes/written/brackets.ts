@@ -1,11 +1,23 @@
 import type { Edit, Span } from '../../base/span';
-import { beginsLine, endOfLine, indentAt, lineEnding, startOfLine, startOfNextLine } from './source';
+import { beginsLine, endOfLine, indentAt, lineEnding, startOfLine, startOfNextLine } from '../../base/lines';
 
 /** A new item. Lines after its first are indented relative to it. */
 export interface Item {
   readonly text: string;
   /** From its `#`. It is written only where the item gets a line to itself. */
   readonly comment?: string;
+}
+
+/** What stands around an item. */
+interface Surroundings {
+  /** The end of the token before it. */
+  readonly before: number;
+  /** `before`, less a comma that would be left over. */
+  readonly start: number;
+  /** Past its comma and the spaces after that. */
+  readonly after: number;
+  readonly hasComma: boolean;
+  readonly endsLine: boolean;
 }
 
 /** Adds and removes the comma-separated items between two brackets, in the layout that they already have. */
@@ -58,23 +70,45 @@ export class Brackets {
     if (text[next] === ',' && next > endOfLine(text, item.end)) return this.removeBeforeLeadingComma(item, next);
 
     const tail = /^[ \t]*(,?)[ \t]*/.exec(this.restOfLine(item));
-    const after = item.end + (tail?.[0].length ?? 0);
-    const before = this.codeBefore(item.start);
-    const endsLine = after === endOfLine(text, after) || text[after] === '#';
-    // Without a comma of its own it is the last, and the one before it becomes that.
-    const spareComma = !tail?.[1] && text[before - 1] === ',' ? [this.replacement(before - 1, before, '')] : [];
+    const [before, after] = [this.codeBefore(item.start), item.end + (tail?.[0].length ?? 0)];
+    const hasComma = Boolean(tail?.[1]);
+    const around = {
+      before,
+      after,
+      hasComma,
+      endsLine: after === endOfLine(text, after) || text[after] === '#',
+      // Without a comma of its own it is the last, and the one before it becomes that.
+      start: !hasComma && text[before - 1] === ',' ? before - 1 : before,
+    };
+    return beginsLine(text, item.start)
+      ? this.removeOpeningLine(item, around, comment)
+      : this.removeWithinLine(item, around);
+  }
 
-    if (!beginsLine(text, item.start)) {
-      if (tail?.[1] && !endsLine && after < close) return [this.replacement(item.start, after, '')];
-      const end = tail?.[1] ? text.indexOf(',', item.end) + 1 : item.end;
-      if (before === open && endsLine && text[after] !== '#') return [this.replacement(open, this.spaceAfter(end), '')];
-      return [this.replacement(spareComma.length > 0 ? before - 1 : before, end, '')];
-    }
+  private removeWithinLine(item: Span, { before, after, start, hasComma, endsLine }: Surroundings): Edit[] {
+    const { text } = this;
+    // `(a, ITEM, b)` becomes `(a, b)`.
+    if (hasComma && !endsLine && after < this.at.end - 1) return [this.replacement(item.start, after, '')];
+    const end = hasComma ? text.indexOf(',', item.end) + 1 : item.end;
+    // `(ITEM,⏎ b)` becomes `(b)`.
+    const isFirst = before === this.at.start + 1;
+    if (isFirst && endsLine && text[after] !== '#') return [this.replacement(before, this.spaceAfter(end), '')];
+    // `(a, ITEM)` becomes `(a)`.
+    return [this.replacement(start, end, '')];
+  }
+
+  private removeOpeningLine(item: Span, around: Surroundings, comment: 'keep' | 'drop'): Edit[] {
+    const { text } = this;
+    const { before, after, start, endsLine } = around;
+    const spareComma = start < before ? [this.replacement(start, before, '')] : [];
+    // `a,⏎ ITEM,⏎ b` becomes `a,⏎ b`.
     if (endsLine && (text[after] !== '#' || comment === 'drop')) {
       return [...spareComma, this.replacement(startOfLine(text, item.start), startOfNextLine(text, after), '')];
     }
-    const closesUp = after === close && text.slice(before, item.start).trim() === '';
-    if (closesUp) return [this.replacement(spareComma.length > 0 ? before - 1 : before, after, '')];
+    // `(a,⏎ ITEM)` becomes `(a)`.
+    const closesUp = after === this.at.end - 1 && text.slice(before, item.start).trim() === '';
+    if (closesUp) return [this.replacement(start, after, '')];
+    // `ITEM,  # note` becomes `# note`.
     return [...spareComma, this.replacement(item.start, after, '')];
   }
 

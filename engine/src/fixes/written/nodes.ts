@@ -1,4 +1,4 @@
-import { contains, type Span } from '../../base/span';
+import { contains, isSameSpan, type Span } from '../../base/span';
 import { walk, type Call, type FunctionDef, type Node, type ParsedModule } from '../../python/syntax';
 import { textOf, type Quote } from './source';
 
@@ -11,10 +11,6 @@ export function nodesAround({ body }: ParsedModule, at: Span): Node[] {
 function withDecorators(node: Node): Span {
   const first = 'decorators' in node ? node.decorators[0] : undefined;
   return first ? { ...node.span, start: first.span.start } : node.span;
-}
-
-export function isSameSpan(a: Span | undefined, b: Span): boolean {
-  return a?.file === b.file && a.start === b.start && a.end === b.end;
 }
 
 export function nodeAt(module: ParsedModule, at: Span): Node | undefined {

@@ -1,10 +1,11 @@
-import type { Edit, Span } from '../../base/span';
+import { type Edit, type Span, isSameSpan } from '../../base/span';
 import type { Literal } from '../../model/finding';
 import type { Assign, Call, Dict, Expression, Node, ParsedModule } from '../../python/syntax';
 import type { ArgumentList, Entry } from './argument-list';
 import { Brackets } from './brackets';
-import { isSameSpan, nodesAround, quoteIn } from './nodes';
-import { beginsLine, endOfLine, indentAt, pythonLiteral, startOfLine, startOfNextLine, textOf } from './source';
+import { nodesAround, quoteIn } from './nodes';
+import { beginsLine, endOfLine, indentAt, startOfLine, startOfNextLine } from '../../base/lines';
+import { pythonLiteral, textOf } from './source';
 
 export function callArguments(module: ParsedModule, call: Call): ArgumentList {
   const items = [...call.args, ...call.keywords].map(({ span }) => span).sort((a, b) => a.start - b.start);

@@ -2,7 +2,7 @@ import { isMap, isNode, isScalar, parseAllDocuments, stringify, visit, type Pair
 import type { Edit, Span } from '../../base/span';
 import type { Literal } from '../../model/finding';
 import type { ArgumentList, Entry } from './argument-list';
-import { beginsLine, endOfLine, lineEnding, startOfLine, startOfNextLine } from './source';
+import { beginsLine, endOfLine, lineEnding, startOfLine, startOfNextLine } from '../../base/lines';
 
 /** The block mapping that starts at `at`, or that is the value of the key there. */
 export function yamlArguments(text: string, at: Span): ArgumentList | undefined {
