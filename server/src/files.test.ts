@@ -1,6 +1,7 @@
 import fs from 'node:fs';
 import { expect, test } from 'vitest';
-import { diskFiles, overlay } from './files';
+import { overlay } from '../../engine/src/analysis';
+import { diskFiles } from './files';
 import { folderWith } from './testing/folder';
 
 test('a byte-order mark is noted and left out, and line ends are kept', () => {

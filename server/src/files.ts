@@ -1,7 +1,7 @@
 import { type Dirent, readdirSync, readFileSync, realpathSync, type Stats, statSync } from 'node:fs';
 import path from 'node:path/posix';
 import { getSystemErrorMap } from 'node:util';
-import type { Entry, FileContent, Files } from '../../engine/src/analysis';
+import { byName, type Entry, type FileContent, type Files } from '../../engine/src/analysis';
 import { toEnginePath, toNativePath } from './paths';
 
 /** Far above any DAG or config file, and low enough that a stray data dump is never loaded. */
@@ -14,10 +14,6 @@ export const byteOrderMark = '\uFEFF';
 export function contentOf(text: string): FileContent {
   const hadByteOrderMark = text.startsWith(byteOrderMark);
   return { kind: 'text', text: hadByteOrderMark ? text.slice(1) : text, hadByteOrderMark };
-}
-
-export function byName(a: Entry, b: Entry): number {
-  return a.name < b.name ? -1 : 1;
 }
 
 export const diskFiles: Files = {
@@ -46,30 +42,6 @@ export const diskFiles: Files = {
 
   realPath: (file) => attempt(() => toEnginePath(realpathSync.native(toNativePath(file)))) ?? file,
 };
-
-/** `base`, with the text of some files replaced or added. A live view: the caller may change `texts`. */
-export function overlay(base: Files, texts: ReadonlyMap<string, string>): Files {
-  return {
-    read(file) {
-      const text = texts.get(file);
-      const saved = base.read(file);
-      if (text === undefined) return saved;
-      if (text.length > maxFileBytes) return tooLarge;
-      // An editor hides the byte-order mark and writes it back on saving, and Airflow refuses some files for it.
-      return { kind: 'text', text, hadByteOrderMark: saved.kind === 'text' && saved.hadByteOrderMark };
-    },
-    list(folder) {
-      const entries = base.list(folder);
-      const added = [...texts.keys()]
-        .filter((file) => path.dirname(file) === folder)
-        .map((file): Entry => ({ name: path.basename(file), kind: 'file', isLink: false }))
-        .filter(({ name }) => !entries?.some((entry) => entry.name === name));
-      return added.length === 0 ? entries : [...(entries ?? []), ...added].sort(byName);
-    },
-    kindOf: (file) => (texts.has(file) ? 'file' : base.kindOf(file)),
-    realPath: (file) => base.realPath(file),
-  };
-}
 
 /** Why an operation failed, in words: `permission denied` rather than `EACCES`. */
 export function causeOf(error: unknown): string {

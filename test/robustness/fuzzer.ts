@@ -2,11 +2,11 @@
 import { readdirSync } from 'node:fs';
 import path from 'node:path';
 import { expect } from 'vitest';
-import { Lines, openProject, type Project, readText, UsageError } from '../../engine/src/analysis';
+import { Lines, openProject, overlay, type Project, readText, UsageError } from '../../engine/src/analysis';
 import { mayDescribeDeployment } from '../../engine/src/deployment';
 import { grammars } from '../../engine/src/testing/grammars';
 import { now } from '../../engine/src/testing/project';
-import { diskFiles, overlay } from '../../server/src/files';
+import { diskFiles } from '../../server/src/files';
 import { toEnginePath } from '../../server/src/paths';
 import { mutate } from './mutate';
 import { randomFrom } from './texts';
@@ -24,8 +24,8 @@ export const corpus = (
 ).map((folder) => toEnginePath(folder));
 
 /** A project on disk, with buffers over it as in an editor. */
-function open(root: string, keepsLastAnswer: boolean, buffers = new Map<string, string>()) {
-  const project = openProject({ root, files: overlay(diskFiles, buffers), grammars }, { now, keepsLastAnswer });
+function open(root: string, buffers = new Map<string, string>()) {
+  const project = openProject({ root, files: overlay(diskFiles, buffers), grammars }, { now });
   const type = (file: string, text: string) => {
     buffers.set(file, text);
     project.invalidate([file]);
@@ -71,7 +71,7 @@ function ask(project: Project, { file, dagFile }, text: string, offset: number) 
 /** Makes `runs` mutants in one open project, and then compares its answers with those of a cold run. */
 export function fuzzMutants(root: string, seed: number, runs: number) {
   const random = randomFrom(seed);
-  const { project, buffers, type } = open(root, false);
+  const { project, buffers, type } = open(root);
   const sources = sourcesOf(project);
   for (let run = 1; run <= runs; run++) {
     const source = sources[random(sources.length)];
@@ -80,7 +80,7 @@ export function fuzzMutants(root: string, seed: number, runs: number) {
     type(source.file, text);
     ask(project, source, text, offset);
     if (run === runs) {
-      const cold = open(root, false, buffers).project;
+      const cold = open(root, buffers).project;
       expect(project.check()).toEqual(cold.check());
       expect(ask(project, source, text, offset)).toEqual(ask(cold, source, text, offset));
     } else if (random(8) > 0) type(source.file, source.text);
@@ -89,13 +89,14 @@ export function fuzzMutants(root: string, seed: number, runs: number) {
 
 /** Types one of the project's files from its first character to its last. Gives the number of prefixes. */
 export function fuzzPrefixes(root: string, seed: number) {
-  const { project, type } = open(root, true);
+  const { project, type } = open(root);
   const sources = sourcesOf(project);
   const source = sources[randomFrom(seed)(sources.length)];
+  project.configure({ now, openFiles: [source.file] });
   for (let length = 0; length <= source.text.length; length++) {
     type(source.file, source.text.slice(0, length));
     ask(project, source, source.text.slice(0, length), length);
   }
-  expect(project.check()).toEqual(open(root, true).project.check());
+  expect(project.check()).toEqual(open(root).project.check());
   return source.text.length + 1;
 }

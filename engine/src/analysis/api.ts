@@ -73,9 +73,9 @@ export interface Options {
   readonly overrides?: readonly string[];
   /** Rule name to severity or `off`; `dagcap.toml` gives the rest. */
   readonly severities?: Readonly<Record<string, Severity | 'off'>>;
-  /** Keeps a file's last answer, marked stale, while it has a syntax error. For editors. */
-  readonly keepsLastAnswer?: boolean;
-  /** Whether `dagcap.toml` may name folders outside the project. Off in an untrusted workspace. */
+  /** The files that are open in an editor. Each keeps its last answer, marked stale, while it has a syntax error. */
+  readonly openFiles?: readonly string[];
+  /** Whether `dagcap.toml` and linked DAG folders may lead outside the project. Off in an untrusted workspace. */
   readonly allowsOutsideRoots?: boolean;
 }
 

@@ -37,7 +37,7 @@ test('an edit to the configuration, the pools or an imported module reaches the 
 });
 
 test('half-typed code keeps the last answer, marked stale, on the line that it moved to', () => {
-  const project = projectOf(fixture, { keepsLastAnswer: true });
+  const project = projectOf(fixture, { openFiles: [dagFile] });
   lensOf(project);
   project.edit('dags/etl.py', dagText.replace('\n\n', '\nx = (\n\n'));
   expect(lensOf(project)).toEqual(['5: Up to 4 of 10 tasks at once: max_active_tasks (airflow.cfg:2) (stale)']);
@@ -47,7 +47,7 @@ test('half-typed code keeps the last answer, marked stale, on the line that it m
 });
 
 test('a half-typed import makes the answer stale too', () => {
-  const project = projectOf(fixture, { keepsLastAnswer: true });
+  const project = projectOf(fixture, { openFiles: [`${root}/dags/shared.py`] });
   lensOf(project);
   project.edit('dags/shared.py', 'WIDTH = (\n');
   expect(lensOf(project)).toEqual(['4: Up to 4 of 10 tasks at once: max_active_tasks (airflow.cfg:2) (stale)']);
@@ -120,4 +120,14 @@ test('any sequence of edits, with work cancelled at any point, ends equal to a c
     }),
     { seed: 1, numRuns: 60 },
   );
+});
+
+test('a broken file loses its last answer once it is closed', () => {
+  const project = projectOf(fixture, { openFiles: [dagFile] });
+  lensOf(project);
+  project.edit('dags/etl.py', `${dagText}x = (\n`);
+  expect(lensOf(project)).toHaveLength(1);
+  project.configure({ now, openFiles: [] });
+  expect(project.check()).toMatchObject([{ rule: 'unread-file' }]);
+  expect(project.check()).toEqual(projectOf(project.texts).check());
 });

@@ -9,11 +9,12 @@ export type * from './what-if/api';
 export { applyTextEdits } from './actions';
 export { openProject } from './project';
 export { amount } from './wording/amounts';
-export { isRelevantFile } from './workspace/project-files';
+export { contained } from './workspace/failure';
+export { isToolsOwn } from './workspace/project-files';
 
 export { Cancelled } from '../base/budget';
 export { groupBy, sum } from '../base/collections';
-export { isWithin, readText, type Entry, type FileContent, type Files } from '../base/files';
+export { byName, isWithin, overlay, readText, type Entry, type FileContent, type Files } from '../base/files';
 export { loadGrammars, type GrammarBytes } from '../base/grammars';
 export { Lines, type Position } from '../base/lines';
 export { code, count, printable, series, withoutCodeMarks } from '../base/text';

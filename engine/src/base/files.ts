@@ -1,4 +1,4 @@
-import { dirname } from 'node:path/posix';
+import { basename, dirname } from 'node:path/posix';
 
 /**
  * The engine's only view of the outside: a synchronous snapshot of a file tree.
@@ -52,3 +52,31 @@ export function foldersUpFrom(start: string): string[] {
   for (let folder = start; folder !== dirname(folder); folder = dirname(folder)) folders.push(dirname(folder));
   return folders;
 }
+
+export function byName(a: Entry, b: Entry): number {
+  return a.name < b.name ? -1 : 1;
+}
+
+/** `base`, with the text of some files replaced or added. A live view: the caller may change `texts`. */
+export function overlay(base: Files, texts: ReadonlyMap<string, string>): Files {
+  return {
+    read(file) {
+      const text = texts.get(file);
+      const saved = base.read(file);
+      if (text === undefined) return saved;
+      // An editor hides the byte-order mark and writes it back on saving, and Airflow refuses some files for it.
+      return { kind: 'text', text, hadByteOrderMark: saved.kind === 'text' && saved.hadByteOrderMark };
+    },
+    list(folder) {
+      const entries = base.list(folder);
+      const added = [...texts.keys()]
+        .filter((file) => dirname(file) === folder)
+        .map((file): Entry => ({ name: basename(file), kind: 'file', isLink: false }))
+        .filter(({ name }) => !entries?.some((entry) => entry.name === name));
+      return added.length === 0 ? entries : [...(entries ?? []), ...added].sort(byName);
+    },
+    kindOf: (file) => (texts.has(file) ? 'file' : base.kindOf(file)),
+    realPath: (file) => base.realPath(file),
+  };
+}
+

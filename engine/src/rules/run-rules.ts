@@ -1,3 +1,4 @@
+import { Cancelled, type IsCancelled } from '../base/budget';
 import { uniqueBy } from '../base/collections';
 import { spanKey } from '../base/span';
 import type { Environment } from '../model/environment';
@@ -25,8 +26,11 @@ export function checkEnvironment(environment: Environment): Finding[] {
 }
 
 /** What only shows in all the DAGs of one environment together. */
-export function checkProject(input: ProjectInput): Finding[] {
-  return rules.flatMap((rule) => findingsOf(rule, rule.checkProject?.(input) ?? []));
+export function checkProject(input: ProjectInput, isCancelled?: IsCancelled): Finding[] {
+  return rules.flatMap((rule) => {
+    if (isCancelled?.()) throw new Cancelled();
+    return findingsOf(rule, rule.checkProject?.(input) ?? []);
+  });
 }
 
 function draftsFor(rule: Rule, input: WorldInput): Draft[] {

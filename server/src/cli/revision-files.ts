@@ -1,7 +1,7 @@
 import { spawnSync } from 'node:child_process';
 import path from 'node:path/posix';
-import { code, type Entry, type Files, groupBy, printable, UsageError } from '../../../engine/src/analysis';
-import { byName, causeOf, contentOf, diskFiles } from '../files';
+import { byName, code, type Entry, type Files, groupBy, printable, UsageError } from '../../../engine/src/analysis';
+import { causeOf, contentOf, diskFiles } from '../files';
 import { toEnginePath, toNativePath, upwardsFrom } from '../paths';
 
 /** What a path that has changed since was at the revision. */

@@ -3,17 +3,14 @@ import {
   type CodeAction,
   CodeActionKind,
   type CodeActionParams,
-  CreateFile,
   type Diagnostic,
   LSPErrorCodes,
   ResponseError,
-  TextDocumentEdit,
-  type WorkspaceEdit,
 } from 'vscode-languageserver/node';
-import { type Action, groupBy, type TextEdit } from '../../../engine/src/analysis';
+import { type Action, groupBy } from '../../../engine/src/analysis';
 import { commands } from '../protocol';
 import type { Context } from './context';
-import { fromRange, toRange, toTextEdit } from './convert';
+import { fromRange, toRange, toWorkspaceEdit } from './convert';
 
 const fixAllKind = `${CodeActionKind.SourceFixAll}.dagcap`;
 const kinds = { quickfix: CodeActionKind.QuickFix, refactor: CodeActionKind.RefactorRewrite } as const;
@@ -72,20 +69,4 @@ function documentationAction(rule: string, diagnostics: Diagnostic[]): CodeActio
     diagnostics,
     command: { title, command: commands.openRule, arguments: [rule] },
   };
-}
-
-export function toWorkspaceEdit(
-  { documents, capabilities }: Context,
-  edits: readonly TextEdit[],
-  creates: readonly string[],
-): WorkspaceEdit {
-  const byFile = [...groupBy(edits, ({ at }) => at.file)].map(([file, own]) =>
-    TextDocumentEdit.create({ uri: documents.uriOf(file), version: documents.versionOf(file) }, own.map(toTextEdit)),
-  );
-  // A client that can create files takes this form, whether or not it says so.
-  if (capabilities.workspace?.workspaceEdit?.documentChanges || creates.length > 0) {
-    return { documentChanges: [...creates.map((file) => CreateFile.create(documents.uriOf(file))), ...byFile] };
-  }
-  const plain = [...groupBy(edits, ({ at }) => documents.uriOf(at.file))];
-  return { changes: Object.fromEntries(plain.map(([uri, own]) => [uri, own.map(toTextEdit)])) };
 }

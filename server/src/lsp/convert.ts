@@ -1,10 +1,11 @@
 // Between the engine's plain data and the protocol's.
 import * as lsp from 'vscode-languageserver/node';
-import type { Completion, Lens, Location, Position, Report, Severity, TextEdit } from '../../../engine/src/analysis';
+import { type Completion, groupBy, type Lens, type Location, type Position, type Report, type Severity, type TextEdit } from '../../../engine/src/analysis';
 import { rulePage } from '../installation';
 import { toEnginePath } from '../paths';
 import { commands } from '../protocol';
 import { uriOf } from '../uris';
+import type { Context } from './context';
 import type { OpenDocuments } from './documents';
 
 const diagnosticSeverities: Readonly<Record<Severity, lsp.DiagnosticSeverity>> = {
@@ -32,6 +33,22 @@ export function toLocation(at: Location, documents: OpenDocuments): lsp.Location
 
 export function toTextEdit({ at, text }: TextEdit): lsp.TextEdit {
   return { range: toRange(at), newText: text };
+}
+
+export function toWorkspaceEdit(
+  { documents, capabilities }: Context,
+  edits: readonly TextEdit[],
+  creates: readonly string[],
+): lsp.WorkspaceEdit {
+  const byFile = [...groupBy(edits, ({ at }) => at.file)].map(([file, own]) => ({
+    textDocument: { uri: documents.uriOf(file), version: documents.versionOf(file) },
+    edits: own.map(toTextEdit),
+  }));
+  // A client that can create files takes this form, whether or not it says so.
+  if (capabilities.workspace?.workspaceEdit?.documentChanges || creates.length > 0) {
+    return { documentChanges: [...creates.map((file) => lsp.CreateFile.create(documents.uriOf(file))), ...byFile] };
+  }
+  return { changes: Object.fromEntries(byFile.map((each) => [each.textDocument.uri, each.edits])) };
 }
 
 export function rulePageUri(rule: string): string {

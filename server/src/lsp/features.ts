@@ -1,7 +1,8 @@
 // The requests that the server answers.
 import {
   type CancellationToken,
-  type Location,
+  ErrorCodes,
+  Location,
   MarkupKind,
   MessageType,
   ResponseError,
@@ -94,13 +95,15 @@ async function execute({ connection, capabilities }: Context, command: string, a
   };
 
   if (command === commands.reveal) {
-    const { uri, range } = argument as Location;
-    await show(uri, range);
+    if (!Location.is(argument)) throw new ResponseError(ErrorCodes.InvalidParams, `${command} takes a location.`);
+    await show(argument.uri, argument.range);
   } else if (command === commands.openRule) {
     const rule = ruleCatalogue.find(({ id }) => id === argument);
     if (rule) await show(rulePageUri(rule.id));
   } else if (command === commands.showFollowUp) {
-    const followUp = argument as FollowUp;
+    const followUp = argument as Partial<FollowUp> | null | undefined;
+    if (typeof followUp?.message !== 'string' || typeof followUp.command !== 'string')
+      throw new ResponseError(ErrorCodes.InvalidParams, `${command} takes a message and a command.`);
     await say(`${followUp.message}\n${followUp.command}`);
   }
 }

@@ -6,11 +6,10 @@ import {
   type InitializeParams,
   TextDocumentSyncKind,
 } from 'vscode-languageserver/node';
-import { isRelevantFile } from '../../../engine/src/analysis';
 import { version } from '../installation';
 import type { InitializationOptions } from '../protocol';
 import { fileOf } from '../uris';
-import type { Setup, Update } from '../worker/messages';
+import { isReported, type Setup, type Update } from '../worker/messages';
 import type { Context } from './context';
 import { Diagnostics } from './diagnostics';
 import { OpenDocuments } from './documents';
@@ -20,6 +19,7 @@ import { settingsFrom } from './settings';
 
 /** How often to look for changes on disk that the client does not report. */
 const pollMilliseconds = 2000;
+const pollMillisecondsAfterFailure = 60_000;
 
 export function serve(connection: Connection, spawn: SpawnWorker): void {
   connection.onInitialize((params) => {
@@ -71,9 +71,10 @@ class Server {
       this.pushedSettings = (settings as { dagcap?: unknown } | null)?.dagcap;
       void this.refreshSetup();
     });
-    connection.onDidChangeWatchedFiles(({ changes }) =>
-      this.changeOnDisk(changes.flatMap(({ uri }) => fileOf(uri) ?? [])),
-    );
+    connection.onDidChangeWatchedFiles(({ changes }) => {
+      const paths = changes.flatMap(({ uri }) => fileOf(uri) ?? []);
+      this.changeOnDisk(paths.filter((path) => this.setup && (!this.watchesFolders || isReported(this.setup, path))));
+    });
     connection.onShutdown(() => this.diagnostics.stop());
   }
 
@@ -137,17 +138,21 @@ class Server {
     this.context.engine.tell(update);
   }
 
-  private changeOnDisk(changed: readonly string[]): void {
-    const paths = changed.filter(isRelevantFile);
+  private changeOnDisk(paths: readonly string[]): void {
     if (paths.length > 0) this.apply({ kind: 'disk', paths });
   }
 
-  private pollLater(): void {
+  private pollLater(delay = pollMilliseconds): void {
+    const { connection, engine } = this.context;
     const poll = async (): Promise<void> => {
-      if (this.setup) this.changeOnDisk(await this.context.engine.ask('workspace', CancellationToken.None, 'poll'));
-      this.pollLater();
+      try {
+        if (this.setup) this.changeOnDisk(await engine.ask('workspace', CancellationToken.None, 'poll'));
+        this.pollLater();
+      } catch (error) {
+        connection.console.error(String(error));
+        this.pollLater(pollMillisecondsAfterFailure);
+      }
     };
-    // Only a worker that cannot start fails this, and asking it again every few seconds would not help.
-    setTimeout(() => void poll().catch(() => undefined), pollMilliseconds).unref();
+    setTimeout(() => void poll(), delay).unref();
   }
 }

@@ -2,8 +2,8 @@
 import type { CancellationToken } from 'vscode-languageserver/node';
 import { withoutCodeMarks } from '../../../engine/src/analysis';
 import { viewRequestName, type ViewRequests } from '../protocol';
-import { toWorkspaceEdit } from './code-actions';
 import type { Context } from './context';
+import { toWorkspaceEdit } from './convert';
 
 type Handlers = {
   readonly [M in keyof ViewRequests]: (

@@ -1,4 +1,5 @@
 // What the language server and its worker thread say to each other. Paths are the engine's.
+import { isToolsOwn, isWithin } from '../../../engine/src/analysis';
 import type { Settings } from '../protocol';
 import type { Workspace } from './workspace';
 
@@ -9,6 +10,11 @@ export interface Setup {
   readonly isTrusted: boolean;
   /** Whether the client reports changes on disk below `folders`. */
   readonly watchesFolders: boolean;
+}
+
+/** Whether the client's word of a change to this path is passed on. Any other path that was read is polled. */
+export function isReported({ watchesFolders, folders }: Setup, file: string): boolean {
+  return watchesFolders && folders.some(({ path }) => isWithin(path, file) && !isToolsOwn(file.slice(path.length)));
 }
 
 /** Updates are applied in order, are never cancelled, and get no reply. */

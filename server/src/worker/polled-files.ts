@@ -32,7 +32,10 @@ export class PolledFiles implements Files {
   }
 
   realPath(file: string): string {
-    return diskFiles.realPath(file);
+    const real = diskFiles.realPath(file);
+    // A watcher does not follow links.
+    if (real !== file && !this.isWatched(real) && !this.stamps.has(file)) this.stamps.set(file, stampOf(file));
+    return real;
   }
 
   /** The remembered paths that were created, changed or deleted since the last call. */
@@ -40,9 +43,14 @@ export class PolledFiles implements Files {
     return [...this.stamps].flatMap(([file, stamp]) => {
       const current = stampOf(file);
       if (current === stamp) return [];
-      this.stamps.set(file, current);
-      const isStillFolder = stamp.startsWith('folder') && current.startsWith('folder');
-      return isStillFolder ? this.changedEntries(file) : [file];
+      if (stamp.startsWith('folder') && current.startsWith('folder')) {
+        this.stamps.set(file, current);
+        return this.changedEntries(file);
+      }
+      // Whoever still wants it reads it again, so files that are gone are not looked at for ever.
+      this.stamps.delete(file);
+      this.listings.delete(file);
+      return [file];
     });
   }
 

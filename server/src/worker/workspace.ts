@@ -2,6 +2,7 @@ import {
   type Action,
   code,
   type Completion,
+  contained,
   findProjectRoot,
   type Host,
   type Hover,
@@ -9,6 +10,7 @@ import {
   type Lens,
   type Location,
   type Options,
+  overlay,
   type Position,
   type Project,
   type Report,
@@ -17,13 +19,12 @@ import {
   type ViewRequest,
 } from '../../../engine/src/analysis';
 import { sift } from '../baseline';
-import { overlay } from '../files';
 import { relativePath, toNativePath } from '../paths';
 import { Projects, type Scope } from '../projects';
 import type { DagParams, ProjectOverview, Refusal, Settings, Status, ViewRequests } from '../protocol';
 import { uriOf } from '../uris';
 import { orRefusal, overviewOf } from '../views';
-import type { Setup, Update } from './messages';
+import { isReported, type Setup, type Update } from './messages';
 import { PolledFiles } from './polled-files';
 
 /** One sweep over every DAG file of the workspace. Any update starts a new one, which finds most work cached. */
@@ -52,7 +53,7 @@ export class Workspace {
   private setup: Setup | undefined;
   private pass: Pass | undefined;
   private readonly buffers = new Map<string, string>();
-  private readonly disk = new PolledFiles((file) => this.setup?.watchesFolders === true && !!this.folderOf(file));
+  private readonly disk = new PolledFiles((file) => this.setup !== undefined && isReported(this.setup, file));
   private readonly projects: Projects;
 
   constructor(grammars: Host['grammars'], isCancelled: () => boolean) {
@@ -70,6 +71,7 @@ export class Workspace {
     }
     if (update.kind === 'buffer' && update.text === undefined) this.buffers.delete(update.file);
     else if (update.kind === 'buffer') this.buffers.set(update.file, update.text ?? '');
+    if (update.kind === 'buffer') this.projects.reconfigure();
     for (const project of this.projects.all) project.invalidate(update.kind === 'disk' ? update.paths : [update.file]);
   }
 
@@ -88,10 +90,13 @@ export class Workspace {
   }
 
   check(): Shown {
-    const parts = this.currentPass().scopes.map(({ project, paths, owns }) => {
-      const reports = project.check(paths).filter(({ at }) => owns(at.file));
-      return this.shown(reports, project);
-    });
+    const parts = this.currentPass().scopes.map(({ project, paths, owns }) =>
+      contained(
+        `checking ${toNativePath(project.root)}`,
+        () => this.shown(project.check(paths).filter(({ at }) => owns(at.file)), project),
+        (problem) => ({ reports: [], problems: [problem] }),
+      ),
+    );
     return { reports: parts.flatMap(({ reports }) => reports), problems: parts.flatMap(({ problems }) => problems) };
   }
 
@@ -224,7 +229,7 @@ export class Workspace {
       environment: settings?.environment || undefined,
       toleratesUnknownEnvironment: true,
       severities: settings?.diagnosticSeverityOverrides,
-      keepsLastAnswer: true,
+      openFiles: [...this.buffers.keys()],
       allowsOutsideRoots: this.setup?.isTrusted,
     };
   }

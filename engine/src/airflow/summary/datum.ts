@@ -1,3 +1,4 @@
+import { nowhere } from '../../base/fact';
 import type { Span } from '../../base/span';
 import type { Argument, Arguments, Datum } from '../../model/datum';
 import {
@@ -49,13 +50,16 @@ function containerDatum(value: PyObject, room: { left: number }): Datum | undefi
 /** The tasks of a DAG share its `default_args`, so each entry is converted once. */
 const converted = new WeakMap<Keyed, Argument>();
 
+const noArguments: Arguments = { known: [], isComplete: true };
+
 export function argumentsOf({ known, rest }: Keywords, fallback: Span): Arguments {
+  if (known.size === 0 && !rest) return noArguments;
   const convert = ([name, held]: [string, Keyed]): Argument => {
     const earlier = converted.get(held);
     if (earlier?.name === name) return earlier;
     const { value, origin, keyAt } = held;
     const at = origin?.at ?? keyAt ?? fallback;
-    const via = origin?.via ?? [];
+    const via = origin?.via ?? nowhere;
     const argument = {
       name,
       value: datumOf(value),
@@ -68,5 +72,5 @@ export function argumentsOf({ known, rest }: Keywords, fallback: Span): Argument
     converted.set(held, argument);
     return argument;
   };
-  return { known: Array.from(known, convert), isComplete: !rest };
+  return { known: [...known].map(convert), isComplete: !rest };
 }

@@ -16,6 +16,14 @@ import { callArgumentsOf, givenTo, templateFilesOf } from './inputs';
 import { Repeats } from './repeats';
 import { flag, instant, SettingsReader, text, wholeNumber } from './settings';
 
+/** Made once, since nearly every task has them all. */
+const byDefault = {
+  one: assumed(1),
+  off: assumed(false),
+  pool: assumed(defaultPool),
+  triggerRule: assumed('all_success'),
+};
+
 /** Turns the tasks of one DAG into the model's. */
 export class TaskSummariser {
   private readonly repeats: Repeats;
@@ -44,16 +52,24 @@ export class TaskSummariser {
     );
     const summary = this.functionOf(task);
     const ownArguments = argumentsOf(own, site.nameAt);
+    const repeats = this.repeats.of(task);
+    const limits = this.limitsOf(task, reader);
+    // Spelt out: an object that is built with a spread takes twice the room.
     return {
       id: this.idOf(task),
       site,
       operators,
       group: task.group?.parent && this.idOf(task.group),
-      downstream: [...task.downstream.keys()].flatMap((next) => this.ids.get(next) ?? []),
-      repeats: this.repeats.of(task),
-      ...this.limitsOf(task, reader),
+      downstream: [...task.downstream.keys()].filter((next) => this.ids.has(next)).map((next) => this.idOf(next)),
+      repeats,
+      pool: limits.pool,
+      poolSlots: limits.poolSlots,
+      maxActiveTisPerDag: limits.maxActiveTisPerDag,
+      maxActiveTisPerDagrun: limits.maxActiveTisPerDagrun,
+      dependsOnPast: limits.dependsOnPast,
+      waitForDownstream: limits.waitForDownstream,
       triggerRule: this.triggerRuleOf(reader),
-      priorityWeight: reader.fact('priority_weight', { ...wholeNumber, isChecked: false }, 'schedule') ?? assumed(1),
+      priorityWeight: reader.fact('priority_weight', { ...wholeNumber, isChecked: false }, 'schedule') ?? byDefault.one,
       weightRule: reader.fact('weight_rule', text, 'schedule') ?? settings.defaultTaskWeightRule,
       queue: reader.fact('queue', text, 'size') ?? settings.defaultQueue,
       executor: reader.fact('executor', text, 'size'),
@@ -100,7 +116,7 @@ export class TaskSummariser {
     Task,
     'pool' | 'poolSlots' | 'maxActiveTisPerDag' | 'maxActiveTisPerDagrun' | 'dependsOnPast' | 'waitForDownstream'
   > {
-    let poolSlots = reader.fact('pool_slots', wholeNumber, 'limit') ?? assumed(1);
+    let poolSlots = reader.fact('pool_slots', wholeNumber, 'limit') ?? byDefault.one;
     if (poolSlots.kind === 'declared' && poolSlots.value < 1) {
       const reason = '`pool_slots` cannot be less than 1.';
       reader.reject(reason, poolSlots.at);
@@ -113,11 +129,11 @@ export class TaskSummariser {
     const isDecorated = task.spec.site.form === 'decorator';
     const waitsTakeEffect =
       !task.spec.expansion || isDecorated || holds('mappedWaitForDownstreamSetsDependsOnPast', this.builder.version);
-    const waitForDownstream = reader.fact('wait_for_downstream', flag, 'limit') ?? assumed(false);
-    const dependsOnPast = reader.fact('depends_on_past', flag, 'limit') ?? assumed(false);
+    const waitForDownstream = reader.fact('wait_for_downstream', flag, 'limit') ?? byDefault.off;
+    const dependsOnPast = reader.fact('depends_on_past', flag, 'limit') ?? byDefault.off;
     const isImplied = waitsTakeEffect && valueOf(waitForDownstream) !== false && valueOf(dependsOnPast) !== true;
     return {
-      pool: reader.fact('pool', text, 'pool') ?? assumed(defaultPool),
+      pool: reader.fact('pool', text, 'pool') ?? byDefault.pool,
       poolSlots,
       maxActiveTisPerDag: reader.fact(
         usesOldName ? 'task_concurrency' : 'max_active_tis_per_dag',
@@ -131,7 +147,7 @@ export class TaskSummariser {
   }
 
   private triggerRuleOf(reader: SettingsReader): Fact<string> {
-    const rule = reader.fact('trigger_rule', text, 'edges') ?? assumed('all_success');
+    const rule = reader.fact('trigger_rule', text, 'edges') ?? byDefault.triggerRule;
     if (rule.kind !== 'declared' || triggerRules.includes(rule.value)) return rule;
     const reason = '`trigger_rule` is not one that Airflow knows.';
     if (!isNewerThanKnown(this.builder.version)) reader.reject(reason, rule.at);

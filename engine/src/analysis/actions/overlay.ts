@@ -1,6 +1,5 @@
-import { basename, dirname } from 'node:path/posix';
 import { groupBy } from '../../base/collections';
-import { readText, type Files } from '../../base/files';
+import { overlay, readText, type Files } from '../../base/files';
 import { applyEdits, type Edit } from '../../base/span';
 import type { Version } from '../../base/version';
 import type { Deployment, ProjectConfig } from '../../deployment';
@@ -29,7 +28,7 @@ export function overlayOf(parent: Workspace, { edits, dagFiles, touchesConfigura
   const byFile = [...groupBy(edits, ({ at }) => at.file)];
   const texts = new Map(byFile.map(([file, own]) => [file, applyEdits(readText(snapshot, file) ?? '', own)]));
   const choices = new Choices(parent.choices.peek());
-  const sources = new Sources({ ...host, files: edited(snapshot, texts) }, () => false, parent.sources);
+  const sources = new Sources({ ...host, files: overlay(borrowed(snapshot), texts) }, choices, parent.sources);
   const environments = touchesConfiguration
     ? new Environments(sources, choices)
     : new BorrowedEnvironments(parent, sources, choices);
@@ -37,23 +36,11 @@ export function overlayOf(parent: Workspace, { edits, dagFiles, touchesConfigura
   return { ...workspace, dagFiles: new PartlyBorrowedDagFiles(parent.dagFiles, dagFiles, workspace) };
 }
 
-function edited(files: Files, texts: ReadonlyMap<string, string>): Files {
-  const created = [...texts.keys()].filter((file) => files.kindOf(file) === undefined);
+function borrowed(files: Files): Files {
   return {
-    read(path) {
-      const [saved, text] = [untracked(() => files.read(path)), texts.get(path)];
-      return text === undefined
-        ? saved
-        : { kind: 'text', text, hadByteOrderMark: saved.kind === 'text' && saved.hadByteOrderMark };
-    },
-    list(path) {
-      const saved = untracked(() => files.list(path));
-      const added = created
-        .filter((file) => dirname(file) === path)
-        .map((file) => ({ name: basename(file), kind: 'file', isLink: false }) as const);
-      return added.length === 0 ? saved : [...(saved ?? []), ...added].sort((a, b) => (a.name < b.name ? -1 : 1));
-    },
-    kindOf: (path) => (texts.has(path) ? 'file' : untracked(() => files.kindOf(path))),
+    read: (path) => untracked(() => files.read(path)),
+    list: (path) => untracked(() => files.list(path)),
+    kindOf: (path) => untracked(() => files.kindOf(path)),
     realPath: (path) => untracked(() => files.realPath(path)),
   };
 }

@@ -20,7 +20,7 @@ describe('offers nothing', () => {
 
   test('while a module that the DAG imports is half typed', () => {
     const fixture = `IMPORTS\nimport names\nwith DAG(names.ID):\n    Bash$0Operator(task_id="a")\n#- dags/names.py\nID = "d"\n`;
-    const { project, titles } = open(fixture, { keepsLastAnswer: true });
+    const { project, titles } = open(fixture, { openFiles: ['/project/dags/names.py'] });
     expect(titles()).toEqual(['Add new pool `d_pool` (4 slots) to task `a`']);
     project.edit('dags/names.py', 'ID = ');
     expect(titles()).toEqual([]);

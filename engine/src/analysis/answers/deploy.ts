@@ -8,7 +8,7 @@ import type { Dag } from '../../model/dag';
 import type { Environment } from '../../model/environment';
 import type { DeployedDag } from '../../rules/deployed-dag';
 
-export function deploy(dag: Dag, environment: Environment, isCancelled?: IsCancelled): DeployedDag {
+export function deploy(dag: Dag, environment: Environment, isCancelled: IsCancelled | undefined): DeployedDag {
   const capacities = new Map<number, Capacity>();
   const capacity = (runs: number): Capacity =>
     memoised(capacities, runs, () => capacityOf(buildProblem(dag, environment, runs), { isCancelled }));
@@ -21,6 +21,7 @@ export function deploy(dag: Dag, environment: Environment, isCancelled?: IsCance
       const size = valueOf(capacity(1).limits.find(({ name }) => name === 'max_active_runs')?.size);
       return Number.isFinite(size) ? size : undefined;
     },
-    peakOfTasks: (taskIds, runs) => peakOfTasks(buildProblem(dag, environment, runs), taskIds),
+    peakOfTasks: (taskIds, runs) => peakOfTasks(buildProblem(dag, environment, runs), taskIds, { isCancelled }),
+    replacedBy: (other, elsewhere) => deploy(other, elsewhere, isCancelled),
   };
 }

@@ -1,5 +1,5 @@
 import { expect, test, vi } from 'vitest';
-import { Cell } from './cell';
+import { Cell, Cells } from './cell';
 
 function input(value) {
   const cell = new Cell(() => value);
@@ -70,4 +70,15 @@ test('a cell that survives an error is redone when the cause is mended', () => {
   expect(safe.get()).toBe('broken');
   text.set('7');
   expect(safe.get()).toBe(7);
+});
+
+test('outdated results that nothing rests on are forgotten, with what only they read', () => {
+  const texts = new Cells((name) => name);
+  const lengths = new Cells((name) => texts.get(name).length);
+  const kept = new Cell(() => texts.get('used'));
+  for (const name of ['gone', 'used', 'current']) lengths.get(name);
+  kept.get();
+  for (const name of ['gone', 'used']) texts.invalidate(name);
+  lengths.forgetUnused();
+  expect([[...lengths.keys()], [...texts.keys()]]).toEqual([['current'], ['used', 'current']]);
 });

@@ -8,6 +8,7 @@ const none: readonly Cell<unknown>[] = [];
  * one of those has really changed: a result that is `same` as before stops the change from spreading.
  */
 export class Cell<T> {
+  /** `fresh`: the result holds. `suspect`: something below may have changed. `stale`: a source has. */
   private state: 'fresh' | 'suspect' | 'stale' = 'stale';
   private result?: { readonly value: T };
   // Arrays, which take a third of the room of sets: a project has some twenty cells for each file.
@@ -18,6 +19,8 @@ export class Cell<T> {
     private readonly compute: (key: string) => T,
     private readonly same: (before: unknown, after: unknown) => boolean = Object.is,
     private readonly key = '',
+    /** Where the cell is kept under `key`. */
+    private readonly table?: Map<string, unknown>,
   ) {}
 
   get(): T {
@@ -41,6 +44,15 @@ export class Cell<T> {
     this.warnDependents();
   }
 
+  /** Lets go of an outdated result that nothing rests on, and then of those that only it rested on. */
+  forgetIfUnused(): void {
+    if (this.isFresh || this.dependents?.length || !this.table) return;
+    const { sources } = this;
+    this.table.delete(this.key);
+    this.follow(new Set());
+    for (const source of sources) source.forgetIfUnused();
+  }
+
   private warnDependents(): void {
     for (const dependent of this.dependents ?? none) {
       if (dependent.state !== 'fresh') continue;
@@ -53,6 +65,7 @@ export class Cell<T> {
     // In the order they were read, since a later source may matter only for an earlier one's old value.
     for (const source of this.state === 'suspect' ? this.sources : none) {
       source.refresh();
+      // A source whose result changed has just marked this cell.
       if (this.state === 'stale') break;
     }
     if (this.state === 'stale' || !this.result) return this.recompute();
@@ -118,7 +131,7 @@ export class Cells<T> {
 
   get(key: string): T {
     let cell = this.cells.get(key);
-    if (!cell) this.cells.set(key, (cell = new Cell(this.compute, this.same, key)));
+    if (!cell) this.cells.set(key, (cell = new Cell(this.compute, this.same, key, this.cells)));
     return cell.get();
   }
 
@@ -128,6 +141,11 @@ export class Cells<T> {
 
   isFresh(key: string): boolean {
     return this.cells.get(key)?.isFresh ?? false;
+  }
+
+  /** Frees what was known of files that are gone. Never call it while a cell is being computed. */
+  forgetUnused(): void {
+    for (const cell of this.cells.values()) cell.forgetIfUnused();
   }
 
   keys(): Iterable<string> {

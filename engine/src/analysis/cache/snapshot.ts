@@ -38,13 +38,14 @@ export class Snapshot implements Files {
   invalidate(paths: readonly string[]): void {
     const tables = [this.contents, this.listings, this.kinds, this.realPaths];
     const touched = new Set<string>();
-    for (const path of paths.flatMap((real) => [real, ...(this.aliases.get(real) ?? [])])) {
+    const named = paths.flatMap((real) => [real, ...(this.aliases.get(real) ?? [])]);
+    for (const path of named) {
       if (this.isSameFile(path)) this.contents.invalidate(path);
       // A new file can bring its folders into being, and changes their listings.
       else for (let above = path; !touched.has(above); above = dirname(above)) touched.add(above);
     }
     // A watcher reports a moved or deleted folder once, not file by file.
-    const folders = paths.filter((path) => !this.isAndWasFile(path));
+    const folders = named.filter((path) => !this.isAndWasFile(path));
     const isBelow = isAtOrBelow(folders);
     for (const table of folders.length > 0 ? tables : []) {
       for (const known of table.keys()) if (isBelow(known)) touched.add(known);

@@ -4,7 +4,6 @@ import type { Limit } from '../../model/capacity';
 import type { Task } from '../../model/task';
 import type { DeployedDag } from '../../rules/deployed-dag';
 import { answerFor, binds, type Answer } from '../answers/answer';
-import { deploy } from '../answers/deploy';
 import type { AnalysedDag } from '../answers/readings';
 import { advice, gapSentence, manyRunsSentence } from '../wording/advice';
 import { amount, atOnce, capitalised } from '../wording/amounts';
@@ -53,11 +52,12 @@ function slotless(tasks: readonly Task[]): string | undefined {
 }
 
 /** The DAG as if only these tasks took slots: the others still decide what can overlap. */
-function alone({ dag, environment }: DeployedDag, taskIds: ReadonlySet<string>): DeployedDag {
+function alone(deployed: DeployedDag, taskIds: ReadonlySet<string>): DeployedDag {
+  const { dag, environment } = deployed;
   const tasks = dag.tasks.map((task) => (taskIds.has(task.id) ? task : { ...task, takesSlot: false }));
   // Unread code can add tasks, but not copies of these.
   const gaps = dag.gaps.map((gap) => (gap.affects === 'tasks' ? { ...gap, modelled: true } : gap));
-  return deploy({ ...dag, tasks, gaps }, environment);
+  return deployed.replacedBy({ ...dag, tasks, gaps }, environment);
 }
 
 function opening(answer: Answer, taskIds: ReadonlySet<string> | undefined, voice: Voice): string {

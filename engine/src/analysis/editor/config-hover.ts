@@ -7,7 +7,6 @@ import type { Limit } from '../../model/capacity';
 import type { Environment, Pool } from '../../model/environment';
 import type { WrittenSetting } from '../../model/written-setting';
 import type { DeployedDag } from '../../rules/deployed-dag';
-import { deploy } from '../answers/deploy';
 import { originOf } from '../wording/limits';
 import type { Voice } from '../wording/voice';
 import type { Workspace } from '../workspace/workspace';
@@ -162,7 +161,7 @@ function dagsUnder(
     .all()
     .filter(({ file }) => deploymentsFor(environments.config(), file).includes(deployment));
   return shownDags(governed).map((deployed) =>
-    deployed.environment === environment ? deployed : deploy(deployed.dag, environment),
+    deployed.environment === environment ? deployed : deployed.replacedBy(deployed.dag, environment),
   );
 }
 

@@ -34,6 +34,8 @@ export class Checker {
     const ofConfiguration = this.findings.ofConfiguration();
     const all = [...ofFiles.flatMap(({ found }) => found), ...ofConfiguration, ...this.findings.acrossDags()];
     const everything = [...all, ...this.unusedSuppressions(all)];
+    this.findings.forgetUnused();
+    this.suppressions.forgetUnused();
     if (!paths) return this.sifted(everything);
 
     const isAsked = isAtOrBelow(paths);

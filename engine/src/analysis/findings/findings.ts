@@ -1,5 +1,6 @@
 import { groupBy } from '../../base/collections';
 import { nearMiss } from '../../base/near-miss';
+import { startOfFile } from '../../base/span';
 import { code } from '../../base/text';
 import { rulesOf, type Deployment } from '../../deployment';
 import type { Finding } from '../../model/finding';
@@ -7,12 +8,13 @@ import { checkEnvironment, checkProject, checkWorld, ruleCatalogue } from '../..
 import { conditionsOfExistence, gapsBetween } from '../answers/differences';
 import { dagsOf, type AnalysedFile } from '../answers/readings';
 import { Cell, Cells } from '../cache/cell';
+import { contained } from '../workspace/failure';
 import type { Workspace } from '../workspace/workspace';
 import { agreed } from './agreement';
 
 /** Runs the rules. What comes out is certain, but not yet suppressed, re-graded or merged. */
 export class Findings {
-  private readonly byFile = new Cells((file) => this.checkFile(file));
+  private readonly byFile = new Cells((file) => orFailure('checking this file', file, () => this.checkFile(file)));
   private readonly configuration = new Cell(() => [...this.checkDeployments(), ...this.checkProjectFile()]);
   private readonly crossing = new Cell(() => this.checkTogether());
 
@@ -35,6 +37,11 @@ export class Findings {
   /** The same if they have been asked for before, so that nobody waits for a first pass over the project. */
   acrossDagsIfBegun(): readonly Finding[] {
     return this.crossing.peek() ? this.acrossDags() : [];
+  }
+
+  /** Call once every DAG file has been checked. */
+  forgetUnused(): void {
+    this.byFile.forgetUnused();
   }
 
   private checkFile(file: string): readonly Finding[] {
@@ -94,7 +101,7 @@ export class Findings {
   private checkTogether(): Finding[] {
     const { dagFiles, environments } = this.workspace;
     const governed = groupBy(dagFiles.all(), ({ file }) => environments.active(file));
-    return [...governed].flatMap(([deployment, files]) => this.checkDeployed(deployment, files));
+    return [...governed].flatMap(([deployment, files]) => orFailure('comparing the DAGs of this deployment', files[0].file, () => this.checkDeployed(deployment, files)));
   }
 
   private checkDeployed(deployment: Deployment, files: readonly AnalysedFile[]): readonly Finding[] {
@@ -112,10 +119,16 @@ export class Findings {
           ({ variants }) =>
             (variants.find(({ reading }) => reading.environment === environment) ?? variants[0]).deployed,
         );
-        return { findings: checkProject({ dags: deployed, environment, isComplete }), isAbout: () => true };
+        return { findings: checkProject({ dags: deployed, environment, isComplete }, this.workspace.sources.host.isCancelled), isAbout: () => true };
       }),
     );
   }
+}
+
+function orFailure(doing: string, file: string, check: () => readonly Finding[]): readonly Finding[] {
+  return contained(doing, check, (message) => [
+    { rule: 'unread-file', severity: 'info', message, at: startOfFile(file), related: [], frames: [], dags: [], remedies: [] },
+  ]);
 }
 
 export function noSuchRule(name: string): string {

@@ -126,7 +126,7 @@ describe('Apply edits the line that really sets the value', () => {
   });
 
   test('and nothing while the code has a syntax error', () => {
-    const project = projectOf(dag() + cfg, { keepsLastAnswer: true });
+    const project = projectOf(dag() + cfg, { openFiles: [`${root}/dags/d.py`] });
     const trial = turned(project, { parallelism: 40 });
     project.edit('dags/d.py', project.texts.get(`${root}/dags/d.py`).replace('(100)', '(100'));
     expect(project.view(trial).isStale).toBe(true);

@@ -1,17 +1,27 @@
 import { normalize } from 'node:path/posix';
 import { isWithin, type Files } from '../../base/files';
 
-/** A view of `files` that holds only `folders`. A link or a `..` that leads out of them leads nowhere. */
-export function confined(files: Files, folders: readonly string[]): Files {
-  const isInside = (path: string): boolean => {
-    const real = files.realPath(normalize(path));
-    return folders.some((folder) => isWithin(folder, real) || isWithin(files.realPath(folder), real));
+/**
+ * A view of `files` that holds only `folders`, and what `linked` gives when those do not suffice.
+ * A link or a `..` that leads out of them leads nowhere.
+ */
+export function confined(files: Files, folders: readonly string[], linked: () => readonly string[]): Files {
+  const admitted = (written: string): string | undefined => {
+    const path = /\/[./]/.test(written) ? normalize(written) : written;
+    const real = files.realPath(path);
+    const isInside =
+      folders.some((folder) => isWithin(folder, real) || isWithin(files.realPath(folder), real)) ||
+      (real !== path && linked().some((target) => isWithin(target, real)));
+    return isInside ? path : undefined;
+  };
+  const ask = <T>(written: string, question: (path: string) => T): T | undefined => {
+    const path = admitted(written);
+    return path === undefined ? undefined : question(path);
   };
   return {
-    read: (path) =>
-      isInside(path) ? files.read(normalize(path)) : { kind: 'unreadable', reason: 'it lies outside the project' },
-    list: (path) => (isInside(path) ? files.list(normalize(path)) : undefined),
-    kindOf: (path) => (isInside(path) ? files.kindOf(normalize(path)) : undefined),
+    read: (path) => ask(path, (own) => files.read(own)) ?? { kind: 'unreadable', reason: 'it lies outside the project' },
+    list: (path) => ask(path, (own) => files.list(own)),
+    kindOf: (path) => ask(path, (own) => files.kindOf(own)),
     realPath: (path) => files.realPath(normalize(path)),
   };
 }

@@ -8,7 +8,8 @@ import type { AnalysedFile, Reading } from '../answers/readings';
 import { Cell, Cells } from '../cache/cell';
 import type { Choices } from './choices';
 import type { Environments } from './environments';
-import { filesFor, load, type Loaded } from './load';
+import { contained } from './failure';
+import { filesFor, load, type Loaded, unloaded } from './load';
 import { listProjectFiles } from './project-files';
 import type { Sources } from './sources';
 
@@ -67,20 +68,22 @@ export class DagFiles {
   }
 
   private candidates(): string[] {
-    const { root } = this.sources.host;
+    const realRoot = this.sources.files.realPath(this.sources.host.root);
     const outside = this.environments.of(this.environments.active()).flatMap((environment) => {
       const files = filesFor(environment, this.sources, this.choices);
       return environment.code.dagsFolders.flatMap((folder) =>
-        isWithin(root, folder) ? [] : listProjectFiles(files, folder),
+        isWithin(realRoot, files.realPath(folder)) || files.kindOf(folder) !== 'folder' ? [] : listProjectFiles(files, folder, () => false).paths,
       );
     });
     return [...new Set([...this.sources.paths(), ...outside])];
   }
 
-  private locate(file: string): (DagLocation | undefined)[] {
+  /** A string says why that could not be worked out. */
+  private locate(file: string): (DagLocation | string | undefined)[] {
     return this.environments.governingFile(file).map(({ forCode: environment }) => {
       const files = filesFor(environment, this.sources, this.choices);
-      return locateDagFile({ file, root: this.sources.host.root, files, environment });
+      const query = { file, root: this.sources.host.root, files, environment };
+      return contained<DagLocation | string | undefined>('placing this file', () => locateDagFile(query), String);
     });
   }
 
@@ -88,6 +91,7 @@ export class DagFiles {
     const locations = this.locations.get(file);
     return this.environments.governingFile(file).map(({ forCode: environment }, index) => {
       const location = locations[index];
+      if (typeof location === 'string') return unloaded(file, location);
       return location && load({ file, location, environment }, this.sources, this.choices);
     });
   }

@@ -1,17 +1,15 @@
-import { dirname } from 'node:path/posix';
 import { isDeepStrictEqual } from 'node:util';
-import { locateDagFile } from '../../airflow';
 import { isWithin, readText } from '../../base/files';
 import { nearMiss } from '../../base/near-miss';
 import { code, series } from '../../base/text';
 import type { Version } from '../../base/version';
 import { deploymentsFor, readProject, resolveEnvironment, type Deployment, type ProjectConfig } from '../../deployment';
 import { lastOfAirflow2, newestKnown } from '../../facts/releases';
-import { defaultPool, type Environment, type Pool } from '../../model/environment';
+import type { Environment } from '../../model/environment';
 import { UsageError } from '../api';
 import { Cell, Cells } from '../cache/cell';
 import type { Choices } from './choices';
-import { load } from './load';
+import { CodePools } from './code-pools';
 import type { Sources } from './sources';
 
 /** Which deployment governs a file, and what it comes to under each release that it may run. */
@@ -21,15 +19,18 @@ export class Environments {
   private readonly resolved = new Cells((key) => this.resolve(key), isDeepStrictEqual);
   private readonly withCodePools = new Cells((key) => this.addCodePools(key), isDeepStrictEqual);
   private readonly governing = new Cells((file) => this.keysOf(this.active(file)), isDeepStrictEqual);
-  private readonly signs = new Cells((file) => signsIn(readText(this.sources.files, file) ?? ''), isDeepStrictEqual);
+  private readonly importsSdk = new Cells((file) => this.findsSdkImport(file));
   private readonly usesSdk = new Cells((scope) =>
-    this.pythonFiles(scope).some((file) => this.signs.get(file).importsSdk),
+    this.pythonFiles(scope).some((file) => this.importsSdk.get(file)),
   );
+  private readonly codePools: CodePools;
 
   constructor(
     private readonly sources: Sources,
     private readonly choices: Choices,
-  ) {}
+  ) {
+    this.codePools = new CodePools(sources, choices);
+  }
 
   config(): ProjectConfig {
     return this.projectConfig.get();
@@ -90,43 +91,21 @@ export class Environments {
 
   private addCodePools(key: string): Environment {
     const [, scope] = JSON.parse(key) as [string, string];
-    const environment = this.resolved.get(key);
-    const created = this.pythonFiles(scope)
-      .filter((file) => this.signs.get(file).mayCreatePool)
-      .flatMap((file) => this.poolsCreatedBy(file, environment))
-      .filter(({ name }) => !isStated(environment.pools.get(name)));
-    if (created.length === 0) return environment;
-    return {
-      ...environment,
-      pools: new Map([...environment.pools, ...created.map((pool) => [pool.name, pool] as const)]),
-      poolList: environment.poolList === 'none' ? 'partial' : environment.poolList,
-    };
+    return this.codePools.addedTo(this.resolved.get(key), this.pythonFiles(scope));
   }
 
-  private poolsCreatedBy(file: string, environment: Environment): readonly Pool[] {
-    const { files, host } = this.sources;
-    const asScript = { dagsFolder: dirname(file), importRoots: [dirname(file), host.root] };
-    const location = locateDagFile({ file, root: host.root, files, environment }) ?? asScript;
-    return load({ file, location, environment }, this.sources, this.choices).pools;
+  /** An import that is not at the top level may be one arm of a `try` that serves both major versions. */
+  private findsSdkImport(file: string): boolean {
+    if (!/^(from|import) +airflow\.sdk\b/m.test(readText(this.sources.files, file) ?? '')) return false;
+    const module = this.sources.module(file);
+    if (module?.errors.length !== 0) return true;
+    return module.body.some((node) => {
+      const names = node.kind === 'Import' ? node.names.map(({ name }) => name) : node.kind === 'ImportFrom' ? [node.module] : [];
+      return names.some((name) => /^airflow\.sdk\b/.test(name ?? ''));
+    });
   }
 
   private pythonFiles(scope: string): string[] {
     return this.sources.paths().filter((path) => path.endsWith('.py') && isWithin(scope, path));
   }
-}
-
-function signsIn(text: string): { readonly importsSdk: boolean; readonly mayCreatePool: boolean } {
-  return {
-    // An indented import may be one arm of a `try` that serves both major versions.
-    importsSdk: /^(from|import) +airflow\.sdk\b/m.test(text),
-    mayCreatePool:
-      text.includes('airflow') &&
-      /\bPool\(|\bcreate_(or_update_)?pool\(/.test(text) &&
-      !/^(def|class) +test/im.test(text),
-  };
-}
-
-/** Configuration beats code, except for a `default_pool` that is only there by default. */
-function isStated(pool: Pool | undefined): boolean {
-  return pool !== undefined && (pool.nameAt !== undefined || pool.name !== defaultPool);
 }

@@ -1,14 +1,13 @@
 import { loadDagFile, type DagLocation } from '../../airflow';
-import { Cancelled } from '../../base/budget';
 import { memoised } from '../../base/collections';
 import type { Files } from '../../base/files';
 import { startOfFile } from '../../base/span';
-import { code } from '../../base/text';
 import type { DagFile } from '../../model/dag';
 import type { Environment } from '../../model/environment';
 import { type ParsedModule, parsePython } from '../../python/syntax';
 import type { Choices } from './choices';
 import { confined } from './confined';
+import { contained } from './failure';
 import type { Sources } from './sources';
 
 export interface Loaded extends DagFile {
@@ -34,31 +33,25 @@ export function load({ file, location, environment }: Entry, sources: Sources, c
     modules.add(path);
     return memoised(trees, path, () => (path === file ? sources.entryModule(path) : sources.module(path)));
   };
-  try {
-    const loaded = loadDagFile({
-      file,
-      location,
-      root,
-      environment,
-      files,
-      parse,
-      parseText: (text) => parsePython(grammars.python, '', text, isCancelled),
-      now: choices.peek().now,
-      isCancelled,
-    });
+  const parseText = (text: string): ParsedModule => parsePython(grammars.python, '', text, isCancelled);
+  const interpret = (): Loaded => {
+    const { now } = choices.peek();
+    const loaded = loadDagFile({ file, location, root, environment, files, parse, parseText, now, isCancelled });
     if (loaded.readsClock) choices.get('now');
     return { ...loaded, modules };
-  } catch (error) {
-    if (error instanceof Cancelled) throw error;
-    const reason = `dagcap failed while reading this file: ${code(String(error))}.`;
-    const gaps = [{ affects: 'tasks', reason, at: startOfFile(file) } as const];
-    return { file, modules, pools: [], readsClock: false, worlds: [{ choices: [], dags: [], faults: [], gaps }] };
-  }
+  };
+  return contained('reading this file', interpret, (reason) => ({ ...unloaded(file, reason), modules }));
+}
+
+export function unloaded(file: string, reason: string): Loaded {
+  const gaps = [{ affects: 'tasks', reason, at: startOfFile(file) } as const];
+  const worlds = [{ choices: [], dags: [], faults: [], gaps }];
+  return { file, modules: new Set([file]), pools: [], readsClock: false, worlds };
 }
 
 /** What DAG code may read: the project, and the folders that the user named. */
 export function filesFor({ code: context }: Environment, sources: Sources, choices: Choices): Files {
   if (choices.get('allowsOutsideRoots') === false) return sources.files;
   const named = [...context.dagsFolders, ...context.pythonPath, ...context.packages.values()];
-  return confined(sources.snapshot, [sources.host.root, ...named]);
+  return confined(sources.snapshot, [sources.host.root, ...named], () => sources.linked());
 }

@@ -1,4 +1,4 @@
-import { join } from 'node:path/posix';
+import { dirname, join } from 'node:path/posix';
 import { isWithin, type Entry, type Files } from '../../base/files';
 
 const generatedFolders = new Set(['node_modules', '__pycache__', 'site-packages', 'dbt_packages']);
@@ -7,24 +7,42 @@ const hiddenDeploymentFolders = new Set(['.astro', '.devcontainer', '.docker', '
 
 const maxFolderDepth = 50;
 
-/** Every file of the project. Tools' folders, virtual environments and task logs are left out. */
-export function listProjectFiles(files: Files, root: string): string[] {
-  const found: string[] = [];
+export interface Listing {
+  readonly paths: readonly string[];
+  /** The real paths of the folders and files outside the root that links were followed to. */
+  readonly linked: readonly string[];
+}
+
+/**
+ * Every file of the project. Tools' folders, virtual environments and task logs are left out.
+ * A link that leads out of the project is followed only as or within a `dags` folder, as Airflow would follow it.
+ */
+export function listProjectFiles(files: Files, root: string, followsLinksOut: () => boolean): Listing {
+  const paths: string[] = [];
+  const linked: string[] = [];
   const realRoot = files.realPath(root);
+  const follows = (link: string): boolean => {
+    const real = files.realPath(link);
+    // That would lead to files that are listed under another name, or round in a circle.
+    if (isWithin(real, realRoot) || [realRoot, ...linked].some((known) => isWithin(known, real))) return false;
+    const isFollowed = /\/dags(\/|$)/i.test(link.slice(dirname(root).length - 1)) && followsLinksOut();
+    if (isFollowed) linked.push(real);
+    return isFollowed;
+  };
   const visit = (folder: string, depth: number): void => {
     if (depth > maxFolderDepth) return;
     const entries = files.list(folder) ?? [];
     if (folder !== root && isVirtualEnvironment(entries)) return;
-    for (const entry of entries) {
-      const path = join(folder, entry.name);
-      if (entry.kind === 'file') found.push(path);
-      // A link within the project leads to files that are listed under their own name, or round in a circle.
-      else if (!isSkipped(entry.name) && !(entry.isLink && isWithin(realRoot, files.realPath(path))))
-        visit(path, depth + 1);
+    for (const { name, kind, isLink } of entries) {
+      const path = join(folder, name);
+      if (kind === 'file') {
+        if (isLink && name.endsWith('.py')) follows(path);
+        paths.push(path);
+      } else if (!isSkipped(name) && (!isLink || follows(path))) visit(path, depth + 1);
     }
   };
   visit(root, 0);
-  return found;
+  return { paths, linked };
 }
 
 function isSkipped(folder: string): boolean {
@@ -36,7 +54,8 @@ function isVirtualEnvironment(entries: readonly Entry[]): boolean {
   return entries.some(({ name }) => name === 'pyvenv.cfg' || name === 'conda-meta');
 }
 
-/** Whether a change to this path could matter. DAG code may list or read any file, so only tools' own churn is left out. */
-export function isRelevantFile(path: string): boolean {
-  return !/\/(\.git|node_modules|__pycache__|\.\w+_cache|dag_id=[^/]*)(\/|$)|\.(pyc|log|swp)$/.test(path);
+/** Whether a path, relative to the project, is what tools write all day. Only DAG code that names it reads it. */
+export function isToolsOwn(path: string): boolean {
+  const names = path.split('/');
+  return names.slice(0, -1).some(isSkipped) || /^(\.git|__pycache__)$|\.(pyc|swp)$/.test(names.at(-1) ?? '');
 }

@@ -7,8 +7,9 @@ import type { ParsedModule } from '../../python/syntax';
 import type { Host, Location } from '../api';
 import { Cell, Cells } from '../cache/cell';
 import { Snapshot } from '../cache/snapshot';
+import type { Choices } from './choices';
 import { confined } from './confined';
-import { listProjectFiles } from './project-files';
+import { type Listing, listProjectFiles } from './project-files';
 import { shiftOffset } from './shift-offset';
 import { SyntaxTrees } from './syntax-trees';
 
@@ -19,32 +20,38 @@ interface Code {
 
 /**
  * The project's texts and syntax trees, and the way between spans and what the user sees.
- * While a file is half typed its last whole tree stands in, and spans into it are moved to match the buffer.
+ * While an open file is half typed its last whole tree stands in, and spans into it are moved to match the buffer.
  */
 export class Sources {
   /** All that the host offers. */
   readonly snapshot: Snapshot;
   /** The project's folder alone. */
   readonly files: Files;
-  private readonly allPaths: Cell<readonly string[]>;
+  private readonly listing: Cell<Listing>;
   private readonly trees: SyntaxTrees;
   private readonly codes: Cells<Code | undefined> = new Cells((file) => this.lastWholeCode(file));
   private readonly lineTables = new Cells((file) => new Lines(readText(this.snapshot, file) ?? ''));
 
   constructor(
     readonly host: Host,
-    private readonly keepsLastAnswer: () => boolean,
+    private readonly choices: Choices,
     /** Lends its trees for the files that are the same here. */
     parent?: Sources,
   ) {
     this.trees = new SyntaxTrees(host, parent?.trees);
     this.snapshot = new Snapshot(host.files);
-    this.files = confined(this.snapshot, [host.root]);
-    this.allPaths = new Cell(() => listProjectFiles(this.files, host.root), isDeepStrictEqual);
+    this.files = confined(this.snapshot, [host.root], () => this.linked());
+    const followsLinksOut = (): boolean => choices.get('allowsOutsideRoots') !== false;
+    this.listing = new Cell(() => listProjectFiles(this.snapshot, host.root, followsLinksOut), isDeepStrictEqual);
   }
 
   paths(): readonly string[] {
-    return this.allPaths.get();
+    return this.listing.get().paths;
+  }
+
+  /** What the project's links bring into it. */
+  linked(): readonly string[] {
+    return this.listing.get().linked;
   }
 
   module(file: string): ParsedModule | undefined {
@@ -106,7 +113,7 @@ export class Sources {
     const [text, last] = [readText(this.snapshot, file), this.codes.peek(file)];
     if (text === undefined) return undefined;
     const isWhole = this.trees.of(file, text).errors.length === 0;
-    const standsIn = !isWhole && this.keepsLastAnswer() && last?.isWhole;
+    const standsIn = !isWhole && this.choices.get('openFiles')?.includes(file) && last?.isWhole;
     return standsIn || last?.text === text ? last : { text, isWhole };
   }
 }

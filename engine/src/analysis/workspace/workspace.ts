@@ -14,7 +14,7 @@ export interface Workspace {
 
 export function openWorkspace(host: Host, options: Options): Workspace {
   const choices = new Choices(options);
-  const sources = new Sources(host, () => choices.get('keepsLastAnswer') === true);
+  const sources = new Sources(host, choices);
   const environments = new Environments(sources, choices);
   return { choices, sources, environments, dagFiles: new DagFiles(sources, environments, choices) };
 }
