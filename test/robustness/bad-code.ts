@@ -178,6 +178,8 @@ const long = {
   '600 levels of indentation': then(`${lines(600, (i) => `${' '.repeat(i)}if x:`)}${' '.repeat(600)}pass`),
   '50,000 comment lines': then('# commented_out = 1\n'.repeat(50_000)),
   '20,000 suppressions': then('x = 1  # dagcap: ignore[binding-limit]\n'.repeat(20_000)),
+  'a block of 20,000 suppressions': then('# dagcap: ignore[binding-limit]\n'.repeat(20_000)),
+  'a suppression of 100,000 rules': then(`# dagcap: ignore[${'a,'.repeat(100_000)}]`),
   '100,000 continued lines': then(`x = ${'\\\n'.repeat(100_000)}1`),
   'a million blank lines': then('\n'.repeat(1_000_000)),
   'a line of a million spaces': then(`x =${' '.repeat(1_000_000)}1`),

@@ -63,7 +63,8 @@ const inEveryFormat = (text: () => string) =>
 
 const configuration = {
   'binary configuration': inEveryFormat(() => noise(200_000)),
-  'configuration of 300,000 punctuation marks': inEveryFormat(() => noise(300_000, '${}[]()"\'\\:=-,#&*<%| \na')),
+  // With a `|`, some line would be a pattern that rightly ignores every file.
+  'configuration of 300,000 punctuation marks': inEveryFormat(() => noise(300_000, '${}[]()"\'\\:=-,#&<% \na')),
   'configuration of a million spaces': inEveryFormat(() => `a${' '.repeat(1_000_000)}b`),
   'configuration of a million blank lines': inEveryFormat(() => '\n'.repeat(1_000_000)),
   'configuration of 200,000 brackets': inEveryFormat(() => `a = ${'['.repeat(200_000)}`),

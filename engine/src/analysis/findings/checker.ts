@@ -131,8 +131,9 @@ export class Checker {
     const text = (file.endsWith('.py') ? sources.code(file) : readText(sources.snapshot, file)) ?? '';
     if (!mayHoldSuppression(text)) return [];
     const module = file.endsWith('.py') ? sources.module(file) : undefined;
-    const isComment = (offset: number): boolean =>
-      !module || module.errors.length > 0 || module.comments.some(({ start, end }) => start <= offset && offset < end);
-    return readSuppressions(file, text, isComment);
+    if (!module || module.errors.length > 0) return readSuppressions(file, text, () => true);
+    const inComment = new Uint8Array(text.length);
+    for (const { start, end } of module.comments) inComment.fill(1, start, end);
+    return readSuppressions(file, text, (offset) => inComment[offset] === 1);
   }
 }

@@ -11,7 +11,7 @@ export interface Suppression {
   readonly removal: Edit;
 }
 
-const directive = /#[ \t]*dagcap:[ \t]*(file-)?ignore\[([^\]\r\n]*)\][^#\r\n]*/dgi;
+const directive = /#[ \t]*dagcap:[ \t]*(file-)?ignore\[([^\]\r\n]{0,1000})\][^#\r\n]*/dgi;
 
 export function mayHoldSuppression(text: string): boolean {
   return /dagcap:/i.test(text);
@@ -21,12 +21,14 @@ export function mayHoldSuppression(text: string): boolean {
 export function readSuppressions(file: string, text: string, isComment: (offset: number) => boolean): Suppression[] {
   const lines = new Lines(text);
   const span = (start: number, end: number): Span => ({ file, start, end });
+  let target = 0;
   return [...text.matchAll(directive)]
     .filter((match) => isComment(match.index))
     .flatMap((match) => {
       const { line, column } = lines.positionAt(match.index);
       const lead = lines.textOf(line).slice(0, column - 1);
-      const target = /^\s*(#|$)/.test(lead) ? nextCodeLine(lines, line) : line;
+      // A block of comments shares one line of code.
+      if (target <= line) target = /^\s*(#|$)/.test(lead) ? nextCodeLine(lines, line) : line;
       // From the comment's own line on, as a finding about a whole file stays at its start when a comment goes there.
       const covers = match[1]
         ? span(0, text.length)

@@ -4,7 +4,7 @@ import { code } from '../../base/text';
 import type { ConfigProblem } from '../../model/written-setting';
 import { isKind, pathsOfKind } from '../candidates';
 import type { Description, Pin, PoolSource } from '../deployment';
-import { type Source, sourcesAt, type Workspace } from '../workspace';
+import { excessOf, type Source, sourcesAt, type Workspace } from '../workspace';
 import { isAstroDeploymentFile, readAstroDeploymentFile, readAstroProject } from './astro';
 import { isComposeFile, readCompose } from './compose';
 import { readConfigList } from './config-list';
@@ -95,7 +95,7 @@ function withUnmounted(description: Description, unmounted: readonly string[]): 
 /** Exports come first: they show what is there, and a script only what it would make. */
 function readPools(workspace: Workspace, scripts: readonly Source[], deployed: readonly Description[]): PoolSource[] {
   const parsed = scripts
-    .filter(({ text }) => mentionsPoolCommand.test(text))
+    .filter(({ text }) => !excessOf(text) && mentionsPoolCommand.test(text))
     .map((source) => ({ file: source.file, commands: commandsOfScript(source) }));
   const imported = new Set([
     ...parsed.flatMap(({ commands }) => poolFilesImportedBy(commands)),
