@@ -50,6 +50,28 @@ function containerDatum(value: PyObject, room: { left: number }): Datum | undefi
 /** The tasks of a DAG share its `default_args`, so each entry is converted once. */
 const converted = new WeakMap<Keyed, Argument>();
 
+const lastNamedAt = new WeakMap<Span, Argument>();
+
+/** A loop or a factory writes one argument for many tasks, and a copy for each would be a fifth of the model. */
+function shared(argument: Argument): Argument {
+  const { name, value, nameAt, at, via, assumed } = argument;
+  const last = lastNamedAt.get(nameAt);
+  const isAlike =
+    last?.at === at &&
+    last.name === name &&
+    last.assumed === assumed &&
+    last.via.length === via.length &&
+    last.via.every((place, index) => place === via[index]);
+  if (isAlike && isSameScalar(last.value, value)) return last;
+  const kept = isAlike ? { ...argument, via: last.via } : argument;
+  lastNamedAt.set(nameAt, kept);
+  return kept;
+}
+
+function isSameScalar(a: Datum, b: Datum): boolean {
+  return a.kind === b.kind && ('value' in a && 'value' in b ? a.value === b.value : a.kind === 'none');
+}
+
 const noArguments: Arguments = { known: [], isComplete: true };
 
 export function argumentsOf({ known, rest }: Keywords, fallback: Span): Arguments {
@@ -60,7 +82,7 @@ export function argumentsOf({ known, rest }: Keywords, fallback: Span): Argument
     const { value, origin, keyAt } = held;
     const at = origin?.at ?? keyAt ?? fallback;
     const via = origin?.via ?? nowhere;
-    const argument = {
+    const argument = shared({
       name,
       value: datumOf(value),
       nameAt: keyAt ?? via.at(-1) ?? at,
@@ -68,7 +90,7 @@ export function argumentsOf({ known, rest }: Keywords, fallback: Span): Argument
       via,
       assumed: origin?.assumed,
       followsClock: origin?.assumed === clockAssumption,
-    };
+    });
     converted.set(held, argument);
     return argument;
   };

@@ -1,5 +1,6 @@
+import { groupBy } from '../../base/collections';
 import { isAtOrBelow, readText } from '../../base/files';
-import { contains, type Span } from '../../base/span';
+import { contains } from '../../base/span';
 import { code } from '../../base/text';
 import { deploymentsFor, rulesOf } from '../../deployment';
 import type { Finding, Severity } from '../../model/finding';
@@ -9,10 +10,12 @@ import type { Workspace } from '../workspace/workspace';
 import { Findings, noSuchRule } from './findings';
 import { mayHoldSuppression, readSuppressions, type Suppression } from './suppressions';
 
+const none = new Map<string, readonly Suppression[]>();
+
 /** Chooses the findings that the user asked for and has not silenced, at the severities that they set. */
 export class Checker {
   private readonly findings: Findings;
-  private readonly suppressions = new Cells((file) => this.readSuppressions(file));
+  private readonly suppressions = new Cells((file) => this.suppressionsByRule(file));
   private readonly levels = new Cells((file) => rulesOf(this.workspace.environments.active(file)));
 
   constructor(private readonly workspace: Workspace) {
@@ -82,10 +85,15 @@ export class Checker {
   }
 
   private hiding({ rule, at, frames }: Finding): Suppression[] {
-    const startOf = (span: Span): Span => ({ ...span, end: span.start });
-    return [at, ...frames].flatMap((place) =>
-      this.suppressions.get(place.file).filter((each) => each.rule === rule && contains(each.covers, startOf(place))),
-    );
+    return [at, ...frames].flatMap(({ file, start }) => {
+      const place = { file, start, end: start };
+      return (
+        this.suppressions
+          .get(file)
+          .get(rule)
+          ?.filter(({ covers }) => contains(covers, place)) ?? []
+      );
+    });
   }
 
   private used(findings: readonly Finding[]): Set<Suppression> {
@@ -103,7 +111,9 @@ export class Checker {
   }
 
   private unusedIn(file: string, used: ReadonlySet<Suppression>): Finding[] {
-    const idle = this.suppressions.get(file).filter((each) => !used.has(each) && each.rule !== 'unused-suppression');
+    const idle = [...this.suppressions.get(file).values()]
+      .flat()
+      .filter((each) => !used.has(each) && each.rule !== 'unused-suppression');
     return idle.flatMap(({ rule, at, removal }): Finding[] => {
       const isRule = ruleCatalogue.some(({ id }) => id === rule);
       // It may be needed under another environment, or once the rule is back on.
@@ -124,6 +134,11 @@ export class Checker {
         },
       ];
     });
+  }
+
+  private suppressionsByRule(file: string): ReadonlyMap<string, readonly Suppression[]> {
+    const all = this.readSuppressions(file);
+    return all.length > 0 ? groupBy(all, ({ rule }) => rule) : none;
   }
 
   private readSuppressions(file: string): readonly Suppression[] {

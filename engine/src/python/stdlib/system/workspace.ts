@@ -39,7 +39,9 @@ export function kindAt(py: Python, path: string): EntryKind | undefined {
 
 export function listFolder(py: Python, path: string): readonly Entry[] {
   const entries = py.system.files.list(py.system.locate(path)) ?? missing(py, 'folder', path);
-  py.budget.tick(entries.length);
+  // Each link is looked up, and the longer the path the slower that is, as when links go round in a circle.
+  const links = entries.filter(({ isLink }) => isLink).length;
+  py.budget.tick(entries.length + (1 + links) * (stepsPerLookup + path.length));
   return entries;
 }
 
