@@ -23,7 +23,9 @@ export class Repeats {
 
   /** Outermost first. A mapping lies inside the loops that were running when its group or task was made. */
   of(task: TaskNode): Repeat[] {
-    const owners = [...(task.group?.path ?? []), task];
+    const groups = task.group?.path ?? [];
+    if (!task.spec.expansion && !groups.some(({ expansion }) => expansion)) return [...task.loops];
+    const owners = [...groups, task];
     const mappings = owners.flatMap((owner) => {
       const expansion = owner instanceof GroupNode ? owner.expansion : owner.spec.expansion;
       return expansion
