@@ -1,5 +1,6 @@
 """Answer what Airflow's own parser makes of each pair of an airflow.cfg and environment variables."""
 
+import functools
 import os
 import tempfile
 import warnings
@@ -7,7 +8,7 @@ from pathlib import Path
 from typing import Any
 from unittest import mock
 
-from airflow.configuration import AirflowConfigParser
+from airflow import configuration
 from exchange import serve
 
 
@@ -16,7 +17,7 @@ def read(case: dict[str, Any], settings: list[list[str]]) -> list[object]:
     with tempfile.TemporaryDirectory() as folder, mock.patch.dict(os.environ, case["env"]):
         path = Path(folder, "airflow.cfg")
         path.write_bytes(case["cfg"].encode())
-        parser = AirflowConfigParser()
+        parser = configuration.AirflowConfigParser()
         try:
             parser.read(path)
         except Exception:
@@ -33,4 +34,6 @@ def value_of(parser: Any, section: str, key: str, getter: str) -> object:
 
 if __name__ == "__main__":
     warnings.simplefilter("ignore")
+    # Each new parser would read the YAML that describes every setting.
+    configuration.retrieve_configuration_description = functools.cache(configuration.retrieve_configuration_description)
     serve(lambda request: [read(case, request["settings"]) for case in request["cases"]])
