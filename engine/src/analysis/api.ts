@@ -131,6 +131,8 @@ export interface DagExplanation {
   readonly runs: number;
   /** `max` is null when nothing known bounds it. */
   readonly peak: { readonly min: number; readonly max: number | null };
+  /** Airflow refuses its file, so that nothing runs until that is mended. */
+  readonly failsToImport: boolean;
   readonly binding: readonly (LimitName | 'graph')[];
   readonly waitsAs: WaitState | null;
   /** The answer in one line, as in the lens. */

@@ -52,6 +52,7 @@ function explainDag(workspace: Workspace, analysed: AnalysedDag, runs: number): 
     environment: summaryOfFile(workspace, analysed.source, voice),
     runs,
     peak: peakReport(answer),
+    failsToImport: answer.faults.length > 0,
     binding: answer.binding.length > 0 ? answer.binding : ['graph'],
     waitsAs: answer.capacity.waitsAs ?? null,
     headline: headline(answer, voice),

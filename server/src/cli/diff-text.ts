@@ -28,7 +28,7 @@ export interface DagChange {
   readonly after: Figures | null;
 }
 
-export type Figures = Pick<DagExplanation, 'peak' | 'binding' | 'runsDue'>;
+export type Figures = Pick<DagExplanation, 'peak' | 'failsToImport' | 'binding' | 'runsDue'>;
 
 interface Markup {
   /** Keeps users' text as text. */
@@ -79,7 +79,7 @@ function rowOf({ id, file, before, after }: DagChange, { unread }: Comparison, m
   const fate = before && after ? '' : ` ${markup.stress(absence)}`;
   return [
     markup.quote(id) + fate,
-    cell(({ peak }) => peakText(peak)),
+    cell(({ peak, failsToImport }) => (failsToImport ? 'fails to import' : peakText(peak))),
     cell(({ binding }) => binding.map(markup.quote).join(', ') || '-'),
     cell(({ runsDue }) => String(runsDue ?? '-')),
   ];

@@ -79,3 +79,8 @@ test('a DAG whose file can no longer be read is not called removed', () => {
   expect(stdout).toContain('wide (not read now)');
   expect(stdout).toContain('DAGs in dags/wide.py could not be read');
 });
+
+test('an upgrade that breaks a file says so', () => {
+  const { root } = folderWith({ ...project, 'dags/wide.py': wideDag('wide', { dagArguments: ', concurrency=2' }) });
+  expect(dagcap(root, ['diff', '--airflow-version', '3.1.8']).stdout).toMatch(/^wide +2 → fails to import/m);
+});

@@ -90,5 +90,7 @@ function pairs(before: readonly DagExplanation[], after: readonly DagExplanation
 }
 
 function figuresOf(dag: DagExplanation | undefined): Figures | null {
-  return dag ? { peak: dag.peak, binding: dag.binding.toSorted(), runsDue: dag.runsDue } : null;
+  return dag
+    ? { peak: dag.peak, failsToImport: dag.failsToImport, binding: dag.binding.toSorted(), runsDue: dag.runsDue }
+    : null;
 }

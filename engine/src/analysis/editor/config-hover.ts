@@ -1,5 +1,7 @@
 import { isExact } from '../../base/bounds';
 import { placeOf, type Fact } from '../../base/fact';
+import { readText } from '../../base/files';
+import { startOfLine } from '../../base/lines';
 import { contains, type Span } from '../../base/span';
 import { code, count, numeral, series } from '../../base/text';
 import { deploymentsFor, describeSetting, type Deployment } from '../../deployment';
@@ -23,20 +25,34 @@ export function configHover(
 ): { at: Span; markdown: string } | undefined {
   const { environments } = workspace;
   const active = environments.active(cursor.file);
+  const key = keyAround(readText(workspace.sources.files, cursor.file) ?? '', cursor);
   // A file of another environment is explained in that one, as if it were selected.
   const others = deploymentsFor(environments.config(), cursor.file).filter(({ sources }) =>
     sources.includes(cursor.file),
   );
   for (const deployment of [active, ...others]) {
     const [environment] = environments.of(deployment);
-    const hover =
-      environment && hoverIn(environment, cursor, () => dagsUnder(workspace, deployment, environment), voice);
+    if (!environment) continue;
+    const hoverAt = (at: Span): ReturnType<typeof hoverIn> =>
+      hoverIn(environment, at, () => dagsUnder(workspace, deployment, environment), voice);
+    const direct = hoverAt(cursor);
+    const ofValue = direct || !key ? undefined : hoverAt(key.value);
+    const hover = direct ?? (key && ofValue && { ...ofValue, at: key.at });
     if (!hover) continue;
     const selected = deployment === active ? '' : ' (not the selected one)';
     const footer = `Environment ${code(environment.name)}${selected}, Airflow ${environment.version}.`;
     return { at: hover.at, markdown: paragraphs(hover.markdown, footer) };
   }
   return undefined;
+}
+
+/** A key such as `replicas` stands for the value after it. */
+function keyAround(text: string, cursor: Span): { at: Span; value: Span } | undefined {
+  const from = startOfLine(text, cursor.start);
+  const [lead, indent = '', name = ''] = /^([ \t]*)(\w+)[ \t]*[:=][ \t]*["']?/.exec(text.slice(from, from + 200)) ?? [];
+  const at = { ...cursor, start: from + indent.length, end: from + indent.length + name.length };
+  if (lead === undefined || cursor.file.endsWith('.py') || !contains(at, cursor)) return undefined;
+  return { at, value: { ...cursor, start: from + lead.length, end: from + lead.length } };
 }
 
 function hoverIn(
@@ -46,7 +62,9 @@ function hoverIn(
   voice: Voice,
 ): { at: Span; markdown: string } | undefined {
   for (const setting of environment.written) {
-    const at = [setting.nameAt, setting.valueAt].find((span) => contains(span, cursor));
+    const at = [setting.nameAt, setting.valueAt, ...originsOf(setting, environment)].find((span) =>
+      contains(span, cursor),
+    );
     const markdown = at && settingHover(setting, environment, dags, voice);
     if (markdown) return { at, markdown };
   }
@@ -163,6 +181,15 @@ function dagsUnder(
   return shownDags(governed).map((deployed) =>
     deployed.environment === environment ? deployed : deployed.replacedBy(deployed.dag, environment),
   );
+}
+
+/** Where a limit's value is written, when a variable brings it to the setting. */
+function originsOf({ valueAt }: WrittenSetting, { settings, workers }: Environment): Span[] {
+  const { parallelism, maxActiveTasksPerDag, maxActiveRunsPerDag } = settings;
+  return [parallelism, maxActiveTasksPerDag, maxActiveRunsPerDag, ...workers.map(({ concurrency }) => concurrency)]
+    .map(writtenAt)
+    .filter((places) => places.some((place) => contains(valueAt, place)))
+    .flat();
 }
 
 function writtenAt(fact: Fact<unknown>): Span[] {
