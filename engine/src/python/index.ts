@@ -14,7 +14,7 @@ export { Interpreter } from './eval/interpreter';
 export { type Given, lastName, Outline, Peek } from './eval/peek';
 export { isStandardModule } from './eval/standard-modules';
 export { exploreWorlds, maxWorlds } from './eval/worlds';
-export { compileRegex, maxPatternLength } from './stdlib/text/regex';
+export { compileRegex, maxPatternLength, type Regex } from './stdlib/text/regex';
 export { clockAssumption } from './stdlib/time/moment';
 export { standardLibrary } from './stdlib';
 export { parseYamlText, readYamlFile, type YamlDialect } from './stdlib/data/yaml';
