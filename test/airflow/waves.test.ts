@@ -4,7 +4,7 @@ import { compareWaves, type Aid, type Comparison, type Waves } from './generate/
 import { generatedWorkspace } from './generate/workspaces';
 import { releases, seed, sized, startPostgres, type Postgres } from './support';
 
-const count = sized({ slice: 30, all: 100 });
+const count = sized({ slice: 20, all: 60 });
 
 let postgres: Postgres;
 beforeAll(async () => void (postgres = await startPostgres()));

@@ -18,6 +18,10 @@ export class Budget {
     private readonly isCancelled: IsCancelled = () => false,
   ) {}
 
+  get spent(): number {
+    return this.used;
+  }
+
   get remaining(): number {
     return Math.max(0, this.maxSteps - this.used);
   }

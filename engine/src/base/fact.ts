@@ -30,6 +30,15 @@ export interface Unknown {
 
 /** Something that could not be read, and the part of the answer that it leaves open. */
 export interface Gap {
+  /**
+   * - `tasks`: there may be more tasks, and edges too. The peak is from 1 to what the limits allow.
+   * - `edges`: the tasks may be in a line, so the peak may be 1.
+   * - `pool`: which pool a task is in. One that no task's `pool` carries, a cluster policy's, holds for every task.
+   * - `limit`, `size`: a limit in the code, or in the deployment. The fact that carries it is taken at both extremes.
+   * - `copies`: how many instances of a known task run, as with a mapping or a skip.
+   * - `schedule`: when runs or tasks start. It leaves the peak of one run alone.
+   * - `search`: the solver ran out of steps.
+   */
   readonly affects: 'tasks' | 'edges' | 'pool' | 'limit' | 'size' | 'copies' | 'schedule' | 'search';
   /** One sentence without a location. Users' text in it goes through `code`. */
   readonly reason: string;
@@ -38,6 +47,8 @@ export interface Gap {
   readonly needs?: Need;
   /** The model already spans every outcome, as with a loop of unknown length, so bounds need no widening. */
   readonly modelled?: boolean;
+  /** A size that a platform looks after. It counts as no limit, rather than making the answer a range. */
+  readonly isLeftOut?: boolean;
   /** One of dagcap's own limits ended the reading of the file. */
   readonly isPastLimit?: boolean;
 }
@@ -71,6 +82,10 @@ export function unknown(gap: Gap): Unknown {
 
 export function valueOf<T>(fact: Fact<T> | undefined): T | undefined {
   return fact === undefined || fact.kind === 'unknown' ? undefined : fact.value;
+}
+
+export function gapOf(fact: Fact<unknown> | undefined): Gap | undefined {
+  return fact?.kind === 'unknown' ? fact.gap : undefined;
 }
 
 /** Where the fact, or the reason that it is unknown, is written. */

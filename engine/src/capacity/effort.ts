@@ -11,11 +11,11 @@ export class Effort {
   readonly budget: Budget;
 
   constructor(readonly isCancelled?: IsCancelled) {
-    this.budget = new Budget(Number.MAX_SAFE_INTEGER, isCancelled);
+    this.budget = new Budget(Infinity, isCancelled);
   }
 
   get isSpent(): boolean {
-    return Number.MAX_SAFE_INTEGER - this.budget.remaining > maxSteps;
+    return this.budget.spent > maxSteps;
   }
 
   /** May throw `OutOfSteps`. */

@@ -1,7 +1,19 @@
 /**
  * Finds how many tasks of a `Problem` can run at once, which limits hold that number down, and what lifting them gives.
- * `graph/` works out which tasks may overlap; `packing/` fits the most of those under the caps.
  * It knows no setting by name, and nothing of priorities or durations.
+ *
+ * `graph/` works out which tasks may overlap, with no limit applied:
+ * 1. `Waits`: who waits for whom, read from a `Workload`'s clauses.
+ * 2. `Fates`: under which of a run's choices each task starts, succeeds or is skipped.
+ * 3. `Item`s: the tasks with those conditions, which the `Decomposer` takes apart into a `Shape`: the sets that can run
+ *    together, as stages, lanes and cases. A `Tangle` is a part that does not come apart.
+ * 4. `Layout`: that shape, or a lower and an upper one when the graph is too intricate.
+ *
+ * `packing/` fits the most of those under the caps:
+ * 5. `Scene`: a layout and the tasks to count. With the caps that can fill (`Strained`) it poses a `Packing`.
+ * 6. `pack` fills the `Bin`s greedily, bounds the result by prices, and if need be searches `Frontier`s of `Kind`s.
+ *
+ * `Solver` gives the `Peak` of one workload with any limits raised, and `WhatIf` asks it which ones matter.
  */
 import { exactly, isExact, type Bounds } from '../base/bounds';
 import type { IsCancelled } from '../base/budget';

@@ -109,7 +109,8 @@ export class Scene {
   /** Turns costs by task into costs by node of the layout: one map, or one for each of its runs. */
   private membersOf(costs: Costs, isPerRun: boolean): Costs[] {
     const { nodes } = this.layout;
-    if (nodes.at(-1)?.task === nodes.length - 1) return [costs];
+    const hasOneNodePerTask = nodes.at(-1)?.task === nodes.length - 1;
+    if (hasOneNodePerTask) return [costs];
     const byTask = (this.nodesByTask ??= groupBy(nodes.keys(), (node) => nodes[node]?.task ?? node));
     const members = [...costs].flatMap(([task, cost]) => (byTask.get(task) ?? []).map((node) => [node, cost] as const));
     return [...groupBy(members, ([node]) => (isPerRun ? nodes[node]?.run : 0)).values()].map((run) => new Map(run));

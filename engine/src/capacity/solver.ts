@@ -69,8 +69,13 @@ export class Solver {
     const stuck = this.stuckUnder(caps);
     const scene = this.scene(stuck, 1);
     const constraints = this.constraintsOf(caps, scene, runs);
-    if (runs === 1 || !this.hasPast || raised.has(pastLimit)) return scene.peak(runs, constraints);
+    const areRunsApart = runs === 1 || !this.hasPast || raised.has(pastLimit);
+    return areRunsApart ? scene.peak(runs, constraints) : this.peakWithPast(runs, stuck, constraints);
+  }
 
+  /** Writes out as many runs as it can afford. The rest are bounded from above by forgetting their order. */
+  private peakWithPast(runs: number, stuck: ReadonlySet<NodeId>, constraints: Constraints): Peak {
+    const scene = this.scene(stuck, 1);
     const first = scene.peak(1, constraints);
     if (first.lo === constraints.inAll) return first;
     const span = Math.min(runs, maxUnrolledRuns, Math.max(2, Math.floor(maxUnrolledNodes / scene.layout.nodes.length)));

@@ -110,8 +110,3 @@ function byName(signature: Signature): Map<string, Releases[]> {
   }
   return releasesOf;
 }
-
-/** Whether `TriggerDagRunOperator` takes `deferrable`. */
-export function triggerCanDefer(version: Version): boolean {
-  return isAmong(version, { since: '2.6.0' });
-}

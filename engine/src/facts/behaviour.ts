@@ -33,6 +33,12 @@ const behaviours = {
   hasDaysAgo: { until: '3.0.0' },
   groupsTakeDefaultArgs: { since: '2.2.0' },
   decoratedTasksHaveOverride: { since: '2.3.0' },
+  // `TriggerDagRunOperator` takes `deferrable`.
+  triggerCanDefer: { since: '2.6.0' },
+  // Templates have `data_interval_end`, and filters such as `| ds` to spell it with.
+  hasDataIntervalContext: { since: '2.2.0' },
+  // `AirflowConfigParser.getint` also takes a whole float such as `16.0`.
+  takesWholeFloats: { since: '3.2.0' },
   // `airflow pools set` in place of `airflow pool --set`.
   /** Until then `SubDagOperator` ran its DAG itself, as a backfill. */
   subDagsShareTheExecutor: { since: '2.0.0' },

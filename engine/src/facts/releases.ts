@@ -1,5 +1,8 @@
 import { compareVersions, type Version } from '../base/version';
 
+export const newestKnown: Version = '3.3.2';
+export const lastOfAirflow2: Version = '2.11.2';
+
 /** The last release of each series that dagcap knows, oldest first. */
 const lastReleases: readonly Version[] = [
   '1.10.15',
@@ -14,15 +17,12 @@ const lastReleases: readonly Version[] = [
   '2.8.4',
   '2.9.3',
   '2.10.5',
-  '2.11.2',
+  lastOfAirflow2,
   '3.0.6',
   '3.1.8',
   '3.2.2',
-  '3.3.2',
+  newestKnown,
 ];
-
-export const newestKnown: Version = '3.3.2';
-export const lastOfAirflow2: Version = '2.11.2';
 
 /** Reads `2.10.5`, `3.0.0rc1` or a series such as `2.10` or `3`, which means its last known release. */
 export function parseVersion(text: string): Version | undefined {

@@ -1,5 +1,3 @@
-import { isAmong, type Version } from '../base/version';
-
 /** The context values that are the logical date, or are spelt from it. */
 export const logicalDateNames: readonly string[] = [
   'ds',
@@ -30,8 +28,3 @@ export const runNames: readonly string[] = [
   'run_id',
   'dag_run',
 ];
-
-/** Whether templates have `data_interval_end`, and filters such as `| ds` to spell it with. */
-export function hasDataIntervalContext(version: Version): boolean {
-  return isAmong(version, { since: '2.2.0' });
-}

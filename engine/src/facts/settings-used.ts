@@ -1,5 +1,5 @@
 import { memoised } from '../base/collections';
-import type { Releases, Version } from '../base/version';
+import type { Version } from '../base/version';
 import { holds } from './behaviour';
 import { nameIn } from './settings';
 
@@ -150,9 +150,6 @@ export const usedSettings = {
 export type UsedName = keyof typeof usedSettings;
 
 export const usedNames = Object.keys(usedSettings) as readonly UsedName[];
-
-/** The releases in which `AirflowConfigParser.getint` also takes a whole float such as `16.0`. */
-export const takesWholeFloats: Releases = { since: '3.2.0' };
 
 /** Settings that are often taken for a limit on tasks. */
 export const mistakenForLimits: ReadonlyMap<string, string> = new Map([

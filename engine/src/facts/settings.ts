@@ -17,27 +17,28 @@ export interface Catalogue {
   readonly aliases: ReadonlyMap<string, string>;
 }
 
-type Cells = readonly (string | null)[];
+/** The rows that `scripts/generate_settings.py` writes. */
+type Described = readonly [name: string, type: string, value: string | null];
+type Range = readonly [since: Version | null, until: Version | null];
+const rows = table as unknown as {
+  readonly core: readonly (readonly [...Described, ...Range])[];
+  readonly renames: readonly (readonly [from: string, to: string, ...Range])[];
+  readonly providers: readonly Described[];
+};
 
-const releasesOf = (cells: Cells): Releases => ({
-  since: (cells.at(-2) ?? undefined) as Version | undefined,
-  until: (cells.at(-1) ?? undefined) as Version | undefined,
-});
+const releasesOf = ([since, until]: Range): Releases => ({ since: since ?? undefined, until: until ?? undefined });
+const factsOf = ([name, type, value]: Described): SettingFacts => ({ name, type, default: value ?? undefined });
 
-const factsOf = ([name, type, value]: Cells): SettingFacts => ({
-  name: name ?? '',
-  type: type ?? 'string',
-  default: value ?? undefined,
-});
-
-const core = table.core.map((cells) => ({ facts: factsOf(cells), releases: releasesOf(cells) }));
-const providers = table.providers.map(factsOf);
+const core = rows.core.map(([name, type, value, ...range]) => ({
+  facts: factsOf([name, type, value]),
+  releases: releasesOf(range),
+}));
+const providers = rows.providers.map(factsOf);
 const everyFacts = groupBy([...core.map(({ facts }) => facts), ...providers], ({ name }) => name);
 const everyName = new Set(everyFacts.keys());
 
-const renames = table.renames.flatMap((cells) => {
-  const [from, to] = [cells[0] ?? '', cells[1] ?? ''];
-  const releases = releasesOf(cells);
+const renames = rows.renames.flatMap(([from, to, ...range]) => {
+  const releases = releasesOf(range);
   if (from.includes('.')) return [{ from, to, releases }];
   const moved = [...everyName].filter((name) => sectionOf(name) === to);
   return moved.map((name) => ({ from: `${from}.${keyOf(name)}`, to: name, releases }));

@@ -1,11 +1,10 @@
 import { groupBy } from '../base/collections';
-import { assumed, unknown, type Fact, type Gap } from '../base/fact';
+import { assumed, gapOf, unknown, type Fact } from '../base/fact';
 import { spanKey } from '../base/span';
 import { poolLimit, type LimitName } from '../model/capacity';
 import type { Dag } from '../model/dag';
 import type { Environment } from '../model/environment';
 import type { KnownBug } from './known-bugs';
-import { gapOf } from './reading';
 
 /** The DAG and the environment with each limit at the size that the release really enforces. */
 export function withBugs(dag: Dag, environment: Environment, bugs: readonly KnownBug[]): [Dag, Environment] {
@@ -35,30 +34,11 @@ export function withBugs(dag: Dag, environment: Environment, bugs: readonly Know
   ];
 }
 
-/** The DAG with every value unknown that unread code, such as a cluster policy, may have changed. */
-export function withDoubts(dag: Dag): Dag {
-  const open = dag.gaps.filter(({ affects, modelled }) => !modelled && (affects === 'pool' || affects === 'limit'));
+/** The DAG with every task's pool unknown, if a cluster policy that could not be read may have changed it. */
+export function withUnreadPolicy(dag: Dag): Dag {
+  const open = dag.gaps.filter(({ affects }) => affects === 'pool');
   if (open.length === 0) return dag;
-  const carried = new Set([dag, ...dag.tasks].flatMap(gapsOfFacts).map(({ at }) => spanKey(at)));
-  const looseGap = (affects: Gap['affects']): Gap | undefined =>
-    open.find((gap) => gap.affects === affects && !carried.has(spanKey(gap.at)));
-  const [poolGap, limitGap] = [looseGap('pool'), looseGap('limit')];
-  const limit = limitGap && unknown(limitGap);
-  const tasks = dag.tasks.map((task) => ({
-    ...task,
-    ...(poolGap && { pool: unknown(poolGap) }),
-    ...(limit && {
-      maxActiveTisPerDag: task.maxActiveTisPerDag && limit,
-      maxActiveTisPerDagrun: task.maxActiveTisPerDagrun && limit,
-    }),
-  }));
-  return { ...dag, tasks, ...(limit && { maxActiveTasks: limit, maxActiveRuns: limit }) };
-}
-
-function gapsOfFacts(holder: object): Gap[] {
-  return Object.values(holder).flatMap((field: unknown) => (isFact(field) ? (gapOf(field) ?? []) : []));
-}
-
-function isFact(field: unknown): field is Fact<unknown> {
-  return typeof field === 'object' && field !== null && 'gap' in field;
+  const carried = new Set(dag.tasks.flatMap(({ pool }) => gapOf(pool) ?? []).map(({ at }) => spanKey(at)));
+  const policy = open.find(({ at }) => !carried.has(spanKey(at)));
+  return policy ? { ...dag, tasks: dag.tasks.map((task) => ({ ...task, pool: unknown(policy) })) } : dag;
 }

@@ -1,10 +1,10 @@
 import { exactly, plus, times } from '../base/bounds';
 import { uniqueBy } from '../base/collections';
-import type { Gap } from '../base/fact';
+import { gapOf, type Gap } from '../base/fact';
 import type { Dag } from '../model/dag';
 import type { Environment } from '../model/environment';
 import type { Task } from '../model/task';
-import { withBugs, withDoubts } from './as-enforced';
+import { withBugs, withUnreadPolicy } from './as-enforced';
 import { bugCaveats, failureHandlers, hiddenRuns, hiddenTasks, ignoredPast } from './caveats';
 import { dependsOnPast, maxActiveRuns, maxActiveTasks, perTaskLimits } from './code-limits';
 import { unreadBranches } from './decisions';
@@ -14,13 +14,13 @@ import { countInstances, nodesOf, unreadTasks } from './nodes';
 import { inOrder, type Placed } from './order';
 import { pools } from './pools';
 import type { NodeId, Problem, Rating, Workload } from './problem';
-import { gapOf, oneEach, Side, type Reading } from './reading';
+import { oneEach, Side, type Reading } from './reading';
 import { heedsPast } from './runs';
 
 /** The problem of `runs` runs that are due together, with nothing else active. */
 export function buildProblem(written: Dag, stated: Environment, runs: number): Problem {
   const bugs = knownBugsOf(written, stated);
-  const [dag, environment] = withBugs(withDoubts(written), stated, bugs);
+  const [dag, environment] = withBugs(withUnreadPolicy(written), stated, bugs);
   const ordered = inOrder(dag.tasks);
   const graph = ordered ?? [];
   const hasGap = (affects: Gap['affects']): boolean => dag.gaps.some((gap) => gap.affects === affects && !gap.modelled);
@@ -66,7 +66,7 @@ function encode(question: Question, side: Side): { workload: Workload; ratings: 
   const tasks = new Map<NodeId, Task>();
   for (const [node, { task }] of graph.entries()) if (task.takesSlot) tasks.set(node, task);
   const charged = [...tasks.keys()];
-  if (hasUnreadTasks && side.pick(false, true)) charged.push(nodes.push(unreadTasks) - 1);
+  if (hasUnreadTasks && !side.isLeast()) charged.push(nodes.push(unreadTasks) - 1);
 
   const reading: Reading = { dag, environment, side, tasks, everyTask: oneEach(charged) };
   const pooled = pools(reading);

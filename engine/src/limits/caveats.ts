@@ -1,16 +1,27 @@
 import { groupBy, sum, uniqueBy } from '../base/collections';
-import { placeOf, valueOf } from '../base/fact';
+import { gapOf, placeOf, valueOf } from '../base/fact';
 import { code, count } from '../base/text';
 import { holds } from '../facts/behaviour';
 import { poolOfLimit } from '../model/capacity';
 import type { Dag } from '../model/dag';
+import { maxActiveTasksOf } from '../model/effective';
 import type { Environment } from '../model/environment';
+import { batchOf } from './blind-spot';
 import type { KnownBug } from './known-bugs';
 import { withAncestors, withDescendants, type Placed } from './order';
 import { prioritiesOf } from './priority';
-import { instancesOf, type Cap, type ConditionalCaveat, type NodeId, type TaskNode, type Workload } from './problem';
+import {
+  instancesOf,
+  isMaxActiveTasks,
+  isPerTask,
+  isPool,
+  type Cap,
+  type ConditionalCaveat,
+  type NodeId,
+  type TaskNode,
+  type Workload,
+} from './problem';
 import { runKindOf } from './runs';
-import { batchOf, isPool } from './sight';
 import { needsFailure } from './trigger-rules';
 
 export function bugCaveats(bugs: readonly KnownBug[], { version }: Environment, runs: number): ConditionalCaveat[] {
@@ -23,9 +34,9 @@ export function bugCaveats(bugs: readonly KnownBug[], { version }: Environment, 
 
 /** A full run gets its whole DAG left out of the scheduler's next query, once its backlog fills a batch. */
 export function hiddenRuns(dag: Dag, environment: Environment, workload: Workload): ConditionalCaveat[] {
-  const { version, settings } = environment;
+  const { version } = environment;
   if (!holds('fullRunHidesLaterRuns', version) || Math.min(workload.runs, workload.activeRuns.size) < 2) return [];
-  const size = valueOf(dag.maxActiveTasks ?? settings.maxActiveTasksPerDag);
+  const size = valueOf(maxActiveTasksOf(dag, environment));
   const batch = batchOf(environment);
   if (size === undefined || batch === undefined) return [];
   const message =
@@ -42,12 +53,15 @@ export function hiddenTasks(
 ): ConditionalCaveat[] {
   const { version } = environment;
   const { nodes, caps, runs, activeRuns } = workload;
-  const window = caps.find(({ limit }) => limit === 'max_active_tasks')?.size ?? Infinity;
-  const isRepeated = window * Math.min(runs, activeRuns.size) >= (batchOf(environment) ?? 0);
-  if (!holds('blockedTasksHideTheirRun', version) || isRepeated) return [];
+  const window = caps.find(isMaxActiveTasks)?.size ?? Infinity;
+  const batch = batchOf(environment);
+  if (!holds('blockedTasksHideTheirRun', version) || batch === undefined) return [];
+  // A query that returns a whole batch is repeated without the tasks that did not fit.
+  if (window * Math.min(runs, activeRuns.size) >= batch) return [];
 
   const blocked = caps.flatMap((cap) => blockedBy(cap, graph, nodes, window).map((node) => ({ node, cap })));
-  if (blocked.length === 0) return [];
+  const isRanked = graph.every(({ task }) => !gapOf(task.priorityWeight) && !gapOf(task.weightRule));
+  if (blocked.length === 0 || !isRanked) return [];
   const priorities = prioritiesOf(graph);
   const rank = (node: NodeId): number => priorities[node] ?? 0;
   const { node, cap } = blocked.reduce((best, next) => (rank(next.node) > rank(best.node) ? next : best));
@@ -67,7 +81,7 @@ export function hiddenTasks(
 
 /** One task of each set that becomes ready together, and of which `enough` are then left waiting in plain view. */
 function blockedBy(cap: Cap, graph: readonly Placed[], nodes: readonly TaskNode[], enough: number): NodeId[] {
-  if (!isPool(cap) && !cap.limit.startsWith('max_active_tis')) return [];
+  if (!isPool(cap) && !isPerTask(cap)) return [];
   const alike = groupBy(cap.costs, ([node, cost]) => `${cost} ${String(graph[node]?.parents)}`);
   return [...alike.values()].flatMap((members) => {
     const [[node, cost]] = members;

@@ -4,6 +4,7 @@ import { spanKey } from '../base/span';
 import { holds } from '../facts/behaviour';
 import { fixOf } from '../facts/bugs';
 import type { LimitName } from '../model/capacity';
+import { maxActiveTasksOf, maxActiveRunsOf } from '../model/effective';
 import type { Task } from '../model/task';
 import type { NodeId, Rating, TaskNode } from './problem';
 import { capOf, oneEach, type Encoded, type Reading } from './reading';
@@ -11,7 +12,7 @@ import { capOf, oneEach, type Encoded, type Reading } from './reading';
 export function maxActiveTasks({ dag, environment, side, everyTask }: Reading): Encoded {
   const rating: Rating = {
     name: 'max_active_tasks',
-    size: dag.maxActiveTasks ?? environment.settings.maxActiveTasksPerDag,
+    size: maxActiveTasksOf(dag, environment),
     unit: 'tasks',
     per: holds('maxActiveTasksIsPerRun', environment.version) ? 'run' : 'dag',
     source: dag.maxActiveTasks ? 'code' : 'configuration',
@@ -22,7 +23,7 @@ export function maxActiveTasks({ dag, environment, side, everyTask }: Reading): 
 }
 
 export function maxActiveRuns({ dag, environment }: Reading): Rating {
-  const size = dag.maxActiveRuns ?? environment.settings.maxActiveRunsPerDag;
+  const size = maxActiveRunsOf(dag, environment);
   const isUnlimited = holds('zeroActiveRunsIsUnlimited', environment.version) && valueOf(size) === 0;
   return {
     name: 'max_active_runs',

@@ -1,7 +1,6 @@
 import { uniqueBy } from '../base/collections';
 import { valueOf, type Gap } from '../base/fact';
 import { code } from '../base/text';
-import { argumentNamed } from '../model/datum';
 import type { Task } from '../model/task';
 import { withDescendants, type Placed } from './order';
 import type { Decision, NodeId } from './problem';
@@ -20,7 +19,7 @@ export function decisionsOf(graph: readonly Placed[], side: Side): Decision[][] 
     // A child that starts early may run before the decision that would have skipped it is made.
     const isSkippable = (child: NodeId): boolean => own.some(({ outcomes }) => outcomes.flat().includes(child));
     const racing = new Set(children.filter((child) => mayStartEarly(graph[child]) && isSkippable(child)));
-    if (racing.size === 0 || side.pick(true, false)) continue;
+    if (racing.size === 0 || side.isLeast()) continue;
     decisions[node] = own.map((decision) => sparing(decision, racing));
     for (const child of racing) decisions[child]?.push(maySkip([child]));
   }
@@ -36,7 +35,8 @@ function ownDecisions(graph: readonly Placed[], placed: Placed, node: NodeId, si
     case 'self':
       return [maySkip([node])];
     case 'downstream':
-      if (!skipsAllDescendants(task)) return [maySkip(work)];
+      if (valueOf(task.skips.ignoresTriggerRules) === false) return [maySkip(work)];
+      if (task.skips.ignoresTriggerRules.kind === 'unknown') return side.pick([], [maySkip(work)]);
       // With everything downstream skipped, only a teardown or the next run can start sooner.
       return gainsFromSkip(graph, node) ? side.pick([], [maySkip(work)]) : [];
     case 'branch': {
@@ -45,7 +45,7 @@ function ownDecisions(graph: readonly Placed[], placed: Placed, node: NodeId, si
       if (children.length === 0) return [];
       // Each arm is there to be taken, and a function that we cannot read may take any set of them.
       const oneArm = children.map((child) => [child]);
-      return side.pick(true, false) ? [branching(graph, children, oneArm)] : oneArm.map(maySkip);
+      return side.isLeast() ? [branching(graph, children, oneArm)] : oneArm.map(maySkip);
     }
   }
 }
@@ -88,13 +88,6 @@ function sparing(decision: Decision, spared: ReadonlySet<NodeId>): Decision {
 
 function mayStartEarly(placed: Placed | undefined): boolean {
   return placed !== undefined && startsEarly(valueOf(placed.task.triggerRule) ?? 'always', placed.parents);
-}
-
-/** A short circuit ignores the trigger rules below it unless it is told not to. */
-function skipsAllDescendants(task: Task): boolean {
-  if (task.operators.includes('LatestOnlyOperator')) return false;
-  const ignoresRules = argumentNamed(task.arguments, 'ignore_downstream_trigger_rules')?.value;
-  return ignoresRules?.kind !== 'bool' || ignoresRules.value;
 }
 
 function gainsFromSkip(graph: readonly Placed[], node: NodeId): boolean {

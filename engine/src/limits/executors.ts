@@ -25,7 +25,7 @@ export function executorLimits(reading: Reading): { limits: Encoded[]; gaps: Gap
   const limits = [parallelism(reading, isLocal)];
   const gaps: Gap[] = [];
   const leaveOut = (reason: string): void => {
-    gaps.push({ affects: 'size', reason, at: placeOf(executors) ?? dag.site.nameAt, modelled: true });
+    gaps.push({ affects: 'size', reason, at: placeOf(executors) ?? dag.site.nameAt, isLeftOut: true });
   };
   for (const [destination, routed] of byDestination) {
     const nodes = routed.map(([, node]) => node);

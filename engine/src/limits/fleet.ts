@@ -5,11 +5,16 @@ import { poolOfLimit } from '../model/capacity';
 import type { Dag } from '../model/dag';
 import type { Environment } from '../model/environment';
 import type { Task } from '../model/task';
+import { withBugs } from './as-enforced';
+import { blindSpotOf, type BlindSpot } from './blind-spot';
 import { buildProblem } from './build';
+import { executorLimits } from './executors';
+import { knownBugsOf } from './known-bugs';
 import { inOrder } from './order';
+import { pools } from './pools';
 import { prioritiesOf } from './priority';
-import type { Cap, NodeId, Workload } from './problem';
-import { blindSpotOf, isPool, type BlindSpot } from './sight';
+import { isPerTask, isPool, type Cap, type NodeId, type Problem, type TaskNode, type Workload } from './problem';
+import { oneEach, Side } from './reading';
 
 /** DAGs that run side by side in one environment, with nothing unknown. Their nodes are numbered one after another. */
 export interface Fleet {
@@ -37,22 +42,17 @@ export function buildFleet(dags: readonly Dag[], environment: Environment): Flee
   const own: Cap[] = [];
   let size = 0;
   for (const dag of dags.map(settled)) {
-    const { least, most } = buildProblem(dag, environment, 1);
-    const { caps, activeRuns, pastLimit } = most;
+    const problem = buildProblem(dag, environment, 1);
+    const { caps, activeRuns, pastLimit } = problem.most;
     const graph = inOrder(dag.tasks) ?? [];
     const tasks = graph.map(({ task }) => task);
-    // `most` spares a task that might start before it is skipped. Here the clock decides that.
-    const nodes = most.nodes.map((node, id) => {
-      const skips = tasks[id]?.skips;
-      const isKnownBranch = skips?.kind === 'branch' && skips.choices?.length;
-      return isKnownBranch ? { ...node, decisions: least.nodes[id]?.decisions ?? [] } : node;
-    });
+    const nodes = withBranchesAsWritten(problem, tasks);
     members.push({ first: size, nodes, activeRuns, pastLimit, tasks, priorities: prioritiesOf(graph) });
     for (const cap of caps) if (cap.per !== 'all') own.push(shifted(cap, size));
     size += nodes.length;
   }
   const tasks = members.flatMap((member) => member.tasks);
-  const shared = dags[0] ? sharedCaps(dags[0], tasks, environment) : [];
+  const shared = sharedCaps(dags, tasks, environment);
   const checked = [...shared.filter(isPool), ...own, ...shared.filter((cap) => !isPool(cap))];
   const caps = checked.map((cap) => withDeferred(cap, tasks, environment));
   return { members, size, caps, blindSpot: blindSpotOf(caps, environment) };
@@ -78,25 +78,31 @@ function shifted(cap: Cap, first: NodeId): Cap {
   return { ...cap, costs: new Map([...cap.costs].map(([node, cost]) => [node + first, cost])) };
 }
 
-/** Those of one DAG that has every task and no edges, which keeps the tasks in their order. */
-function sharedCaps(model: Dag, tasks: readonly Task[], environment: Environment): Cap[] {
-  const apart = tasks.map((task, node) => ({
-    ...task,
-    id: String(node),
-    downstream: [],
-    repeats: [],
-    skips: undefined,
-  }));
-  const { caps } = buildProblem({ ...model, tasks: apart, gaps: [] }, environment, 1).most;
-  return caps.filter(({ per }) => per === 'all');
+/** `most` spares a task that might start before its branch skips it. In a simulation the clock decides that. */
+function withBranchesAsWritten({ least, most }: Problem, tasks: readonly Task[]): TaskNode[] {
+  return most.nodes.map((node, id) => {
+    const skips = tasks[id]?.skips;
+    const isRead = skips?.kind === 'branch' && skips.choices?.length;
+    return isRead ? { ...node, decisions: least.nodes[id]?.decisions ?? [] } : node;
+  });
 }
 
-function withDeferred(cap: Cap, tasks: readonly Task[], { pools, version }: Environment): Cap {
+/** The pools and the executors' room, over the tasks of every DAG. */
+function sharedCaps(dags: readonly Dag[], all: readonly Task[], stated: Environment): Cap[] {
+  const [first] = dags;
+  if (!first) return [];
+  const environment = dags.reduce((enforced, dag) => withBugs(dag, enforced, knownBugsOf(dag, stated))[1], stated);
+  const tasks = new Map([...all.entries()].filter(([, task]) => task.takesSlot));
+  const reading = { dag: first, environment, side: new Side('most'), tasks, everyTask: oneEach(tasks.keys()) };
+  return [...pools(reading).limits, ...executorLimits(reading).limits].flatMap(({ caps }) => caps);
+}
+
+function withDeferred(cap: Cap, tasks: readonly Task[], environment: Environment): Cap {
   const pool = poolOfLimit(cap.limit);
   const countsDeferred =
     pool === undefined
-      ? cap.limit.startsWith('max_active_tis') && holds('perTaskLimitsCountDeferred', version)
-      : valueOf(pools.get(pool)?.includeDeferred);
+      ? isPerTask(cap) && holds('perTaskLimitsCountDeferred', environment.version)
+      : valueOf(environment.pools.get(pool)?.includeDeferred);
   if (!countsDeferred) return cap;
   const deferring = [...cap.costs].filter(([node]) => valueOf(tasks[node]?.waits) === 'deferred');
   return {

@@ -6,6 +6,7 @@ import type { Version } from '../base/version';
 import { fixOf, schemaDefault, type Bug } from '../facts/bugs';
 import { poolLimit, type LimitName } from '../model/capacity';
 import type { Dag } from '../model/dag';
+import { maxActiveRunsOf } from '../model/effective';
 import type { Environment } from '../model/environment';
 import { isMapped, type Task } from '../model/task';
 import { membersByRepeat } from './nodes';
@@ -33,7 +34,7 @@ type Symptom = Omit<KnownBug, 'bug' | 'at' | 'isDeclared' | 'fixedIn'> & { reado
 const symptoms: Record<Bug, (dag: Dag, environment: Environment) => Symptom[]> = {
   manualRunsIgnoreRunLimit(dag, environment) {
     if (runKindOf(dag, environment) !== 'manual') return [];
-    const written = dag.maxActiveRuns ?? environment.settings.maxActiveRunsPerDag;
+    const written = maxActiveRunsOf(dag, environment);
     const effect = 'does not hold triggered runs to `max_active_runs`, so they overlap';
     return [{ limit: 'max_active_runs', written, enforced: Infinity, effect }];
   },

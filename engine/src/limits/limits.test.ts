@@ -1,5 +1,5 @@
 import { describe, expect, test } from 'vitest';
-import { fits, Usage } from '.';
+import { Usage } from '.';
 import { assumed } from '../base/fact';
 import { answer, problemOf, solve } from '../capacity/testing/solve';
 import { gap, inLine, many, type Sketch } from './testing/models';
@@ -231,10 +231,10 @@ describe('Usage', () => {
     const usage = new Usage(caps);
     usage.add({ node: 0, run: 0 }, 1);
     expect(usage.blockerOf({ node: 1, run: 0 })!.limit).toBe('max_active_tasks');
-    expect(fits(usage, { node: 1, run: 1 })).toBe(true);
+    expect(usage.blockerOf({ node: 1, run: 1 })).toBeUndefined();
     usage.add({ node: 0, run: 1 }, 1);
     expect(usage.blockerOf({ node: 1, run: 0 })!.limit).toBe('pool:db');
     usage.add({ node: 0, run: 0 }, -1);
-    expect(fits(usage, { node: 1, run: 0 })).toBe(true);
+    expect(usage.blockerOf({ node: 1, run: 0 })).toBeUndefined();
   });
 });

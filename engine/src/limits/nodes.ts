@@ -82,6 +82,6 @@ function previousOf({ task, children }: Placed, node: NodeId, side: Side): NodeI
   if (!side.read(task.dependsOnPast, true, false)) return [];
   // Each pass of a chain waits only for its own past, which the one node for all passes cannot say.
   const isChained = task.repeats.some(({ kind, copies }) => kind === 'chain' && copies.hi > 1);
-  if (isChained && side.pick(false, true)) return [];
+  if (isChained && !side.isLeast()) return [];
   return side.read(task.waitForDownstream, true, false) ? [node, ...children] : [node];
 }

@@ -1,7 +1,7 @@
 import type { Bounds } from '../base/bounds';
 import type { Gap } from '../base/fact';
 import type { Span } from '../base/span';
-import type { Caveat, Limit, LimitName, WaitState } from '../model/capacity';
+import { poolOfLimit, type Caveat, type Limit, type LimitName, type WaitState } from '../model/capacity';
 
 /** One DAG under one environment, reduced to what decides how many of its tasks run at once. */
 export interface Problem {
@@ -84,6 +84,18 @@ export interface Cap {
   readonly per: Limit['per'];
   readonly costs: Costs;
   readonly waitsAs: WaitState;
+}
+
+export function isPool({ limit }: Cap): boolean {
+  return poolOfLimit(limit) !== undefined;
+}
+
+export function isPerTask({ limit }: Cap): boolean {
+  return limit === 'max_active_tis_per_dag' || limit === 'max_active_tis_per_dagrun';
+}
+
+export function isMaxActiveTasks({ limit }: Cap): boolean {
+  return limit === 'max_active_tasks';
 }
 
 /** A limit as it is shown, before its demand has been worked out. */

@@ -1,4 +1,4 @@
-import type { Fact, Gap } from '../base/fact';
+import { gapOf, type Fact } from '../base/fact';
 import type { Dag } from '../model/dag';
 import type { Environment } from '../model/environment';
 import type { Task } from '../model/task';
@@ -16,19 +16,19 @@ export class Side {
     return this.name === 'least' ? least : most;
   }
 
+  /** For a choice that only one side makes. */
+  isLeast(): boolean {
+    return this.pick(true, false);
+  }
+
   read<T>(fact: Fact<T>, least: T, most: T): T {
     return fact.kind === 'unknown' ? this.pick(least, most) : fact.value;
   }
 
   /** An unknown size is taken to let something run: one that stops everything would soon be put right. */
   size(fact: Fact<number>, smallest = 1): number {
-    return isLeftOut(fact) ? Infinity : Math.max(0, this.read(fact, smallest, Infinity));
+    return gapOf(fact)?.isLeftOut ? Infinity : Math.max(0, this.read(fact, smallest, Infinity));
   }
-}
-
-/** A size that a managed platform looks after is left out of the calculation, rather than widening it. */
-function isLeftOut(fact: Fact<number>): boolean {
-  return fact.kind === 'unknown' && fact.gap.affects === 'size' && fact.gap.modelled === true;
 }
 
 /** What every encoder of a limit works from. */
@@ -56,8 +56,4 @@ export function oneEach(nodes: Iterable<NodeId>): Costs {
   const costs = new Map<NodeId, number>();
   for (const node of nodes) costs.set(node, 1);
   return costs;
-}
-
-export function gapOf(fact: Fact<unknown> | undefined): Gap | undefined {
-  return fact?.kind === 'unknown' ? fact.gap : undefined;
 }

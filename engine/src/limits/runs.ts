@@ -1,6 +1,7 @@
-import { mapFact, valueOf, type Fact } from '../base/fact';
+import { mapFact, valueOf } from '../base/fact';
 import { holds } from '../facts/behaviour';
 import type { Dag } from '../model/dag';
+import { catchupOf } from '../model/effective';
 import type { Environment } from '../model/environment';
 import type { Schedule } from '../model/schedule';
 import type { Side } from './reading';
@@ -31,8 +32,4 @@ export function heedsPast(dag: Dag, environment: Environment, side: Side): boole
     case undefined:
       return side.pick(true, false);
   }
-}
-
-function catchupOf(dag: Dag, { settings }: Environment): Fact<boolean> {
-  return dag.catchup ?? settings.catchupByDefault;
 }

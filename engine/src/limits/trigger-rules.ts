@@ -1,26 +1,33 @@
+import type { TriggerRule } from '../facts/trigger-rules';
 import type { Clause, NodeId, TaskNode } from './problem';
 
 export type Trigger = Pick<TaskNode, 'runsWhen' | 'skippedWhen'>;
 
 const all = (of: readonly NodeId[], state: Clause['state']): Clause => ({ needs: 'all', of, state });
 const any = (of: readonly NodeId[], state: Clause['state']): Clause => ({ needs: 'any', of, state });
+const atOnce: Trigger = { runsWhen: [], skippedWhen: [] };
 const never = any([], 'done');
 
 /** What a trigger rule comes to in a run where nothing fails (`TriggerRuleDep`, 2.11.2 to 3.3.2). */
 export function triggerOf(rule: string, parents: readonly NodeId[], setups: readonly NodeId[]): Trigger {
-  if (parents.length === 0 || waitsForNothing(rule)) return { runsWhen: [], skippedWhen: [] };
-  if (rule === 'all_done_setup_success') return teardownTrigger(parents, setups);
-  const own = ownTrigger(rule, parents);
-  if (setups.length === 0) return own;
+  if (parents.length === 0) return atOnce;
+  // The reader lets no other name through.
+  const own = ownTrigger(rule as TriggerRule, parents, setups);
+  if (setups.length === 0 || own === atOnce || rule === 'all_done_setup_success') return own;
   return {
     runsWhen: [...own.runsWhen, all(setups, 'success')],
     skippedWhen: [...own.skippedWhen, [any(setups, 'skipped')]],
   };
 }
 
-function ownTrigger(rule: string, parents: readonly NodeId[]): Trigger {
+function ownTrigger(rule: TriggerRule, parents: readonly NodeId[], setups: readonly NodeId[]): Trigger {
   const done = all(parents, 'done');
   switch (rule) {
+    case 'always':
+    case 'dummy':
+      return atOnce;
+    case 'all_done_setup_success':
+      return teardownTrigger(parents, setups);
     case 'all_done':
     case 'none_failed':
       return { runsWhen: [done], skippedWhen: [] };
@@ -36,8 +43,9 @@ function ownTrigger(rule: string, parents: readonly NodeId[]): Trigger {
       return { runsWhen: [never], skippedWhen: [[any(parents, 'done')]] };
     case 'all_skipped':
       return { runsWhen: [all(parents, 'skipped')], skippedWhen: [[any(parents, 'success')]] };
-    default:
-      // `all_success`; without failures, `none_skipped` and `all_done_min_one_success` are the same.
+    case 'all_success':
+    case 'none_skipped':
+    case 'all_done_min_one_success':
       return { runsWhen: [all(parents, 'success')], skippedWhen: [[any(parents, 'skipped')]] };
   }
 }
@@ -48,13 +56,11 @@ function teardownTrigger(parents: readonly NodeId[], setups: readonly NodeId[]):
   return { runsWhen: [done, any(setups, 'success')], skippedWhen: [[done, all(setups, 'skipped')]] };
 }
 
-function waitsForNothing(rule: string): boolean {
-  return rule === 'always' || rule === 'dummy';
-}
-
 /** Whether the task may start while one of its parents has yet to finish. */
 export function startsEarly(rule: string, parents: readonly NodeId[]): boolean {
-  return waitsForNothing(rule) || (parents.length > 1 && (rule === 'one_success' || rule === 'one_done'));
+  return (
+    rule === 'always' || rule === 'dummy' || (parents.length > 1 && (rule === 'one_success' || rule === 'one_done'))
+  );
 }
 
 export function needsFailure(rule: string | undefined): boolean {

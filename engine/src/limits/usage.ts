@@ -41,10 +41,6 @@ export class Usage {
   }
 }
 
-export function fits(usage: Usage, instance: Instance): boolean {
-  return usage.blockerOf(instance) === undefined;
-}
-
 function scopeOf(cap: Cap, run: number): number {
   return cap.per === 'run' ? run : 0;
 }

@@ -85,8 +85,8 @@ export interface Repeat {
 export type Skips =
   /** `choices` has the task ids of each possible return, and is absent when some return is not known. */
   | { readonly kind: 'branch'; readonly choices?: readonly (readonly string[])[] }
-  /** A short circuit or `LatestOnlyOperator`: it may skip what follows it. */
-  | { readonly kind: 'downstream' }
+  /** A short circuit or `LatestOnlyOperator`: it may skip its children or, ignoring their rules, all that follows it. */
+  | { readonly kind: 'downstream'; readonly ignoresTriggerRules: Fact<boolean> }
   /** `soft_fail`, `@task.skip_if` or a raised `AirflowSkipException`. */
   | { readonly kind: 'self' };
 

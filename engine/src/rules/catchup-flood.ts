@@ -1,6 +1,7 @@
 import { placeOf, valueOf } from '../base/fact';
 import { code, count, numeral } from '../base/text';
 import { argumentNamed } from '../model/datum';
+import { maxActiveRunsOf } from '../model/effective';
 import { runsDue } from '../schedule';
 import type { Rule } from './rule';
 import { placeOfDag, placeOfValue, relatedTo } from './shared/places';
@@ -25,7 +26,7 @@ export const catchupFlood: Rule = {
     if (dag.tasks.some(({ operators }) => operators.includes('LatestOnlyOperator'))) return;
 
     const due = valueOf(runsDue(dag, environment, now));
-    const limit = dag.maxActiveRuns ?? environment.settings.maxActiveRunsPerDag;
+    const limit = maxActiveRunsOf(dag, environment);
     const together = valueOf(limit);
     if (due === undefined || due < manyRuns || (together !== undefined && together < manyRuns)) return;
 

@@ -3,6 +3,7 @@ import { valueOf, type Declared } from '../base/fact';
 import { spanKey } from '../base/span';
 import { code, count, numeral } from '../base/text';
 import { poolLimit, type Limit, type LimitName } from '../model/capacity';
+import { maxActiveRunsOf } from '../model/effective';
 import { defaultPool, type Environment } from '../model/environment';
 import type { DeployedDag } from './deployed-dag';
 import type { Draft, Rule } from './rule';
@@ -130,7 +131,7 @@ function outOfReach(deployed: DeployedDag, limit: Limit, size: Declared<number>)
   const demand = limit.demand.hi * runs;
   if (demand >= size.value || demand === 0) return undefined;
   const whole = limit.name === 'max_active_tasks' ? 'the DAG' : 'the task';
-  const runLimit = dag.maxActiveRuns ?? environment.settings.maxActiveRunsPerDag;
+  const runLimit = maxActiveRunsOf(dag, environment);
   const scope = limit.per === 'run' ? 'in one run' : `with ${count(runs, 'active run')}${ifAssumed(runLimit)}`;
   return {
     ...about,

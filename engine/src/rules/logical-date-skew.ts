@@ -1,6 +1,7 @@
 import { valueOf } from '../base/fact';
 import { code } from '../base/text';
-import { hasDataIntervalContext, intervalEndNames, logicalDateNames } from '../facts/run-context';
+import { holds } from '../facts/behaviour';
+import { intervalEndNames, logicalDateNames } from '../facts/run-context';
 import type { Remedy } from '../model/finding';
 import { overnightGap } from '../schedule';
 import type { Rule } from './rule';
@@ -41,7 +42,7 @@ export const logicalDateSkew: Rule = {
         ...others.map((other) => ({ at: other.read.at, message: 'The logical date is used here too.' })),
       ],
       subject: task.id,
-      remedies: hasDataIntervalContext(environment.version) ? replacement(read) : [],
+      remedies: holds('hasDataIntervalContext', environment.version) ? replacement(read) : [],
     };
   },
 };

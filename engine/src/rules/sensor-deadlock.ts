@@ -1,7 +1,6 @@
 import { groupBy, memoised, sum } from '../base/collections';
 import { valueOf, type Fact } from '../base/fact';
 import { code, count } from '../base/text';
-import { triggerCanDefer } from '../facts/arguments';
 import { holds } from '../facts/behaviour';
 import type { Dag } from '../model/dag';
 import { argumentNamed } from '../model/datum';
@@ -172,7 +171,7 @@ function remediesFor(waiters: readonly Waiter[], { version }: Environment): Reme
   const isTrigger = ({ task }: Pick<Use, 'task'>): boolean =>
     argumentNamed(task.arguments, 'trigger_dag_id') !== undefined;
   const sensors = poking.filter((use) => !isTrigger(use));
-  const triggers = triggerCanDefer(version) ? poking.filter(isTrigger) : [];
+  const triggers = holds('triggerCanDefer', version) ? poking.filter(isTrigger) : [];
   const remedies = [
     { kind: 'set-task-argument', tasks: sensors, name: 'mode', value: 'reschedule' },
     { kind: 'set-task-argument', tasks: triggers, name: 'deferrable', value: true },

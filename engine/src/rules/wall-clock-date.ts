@@ -1,5 +1,6 @@
 import type { Span } from '../base/span';
 import type { Argument } from '../model/datum';
+import { catchupOf } from '../model/effective';
 import type { Task } from '../model/task';
 import type { Rule } from './rule';
 import { isSensor } from './shared/connections';
@@ -16,7 +17,7 @@ export const wallClockDate: Rule = {
   *checkDag(deployed) {
     const { dag, environment } = deployed;
     if (!catchesUp(deployed)) return;
-    const catchup = dag.catchup ?? environment.settings.catchupByDefault;
+    const catchup = catchupOf(dag, environment);
     for (const task of workingTasks(dag.tasks)) {
       const [at] = todayReadsOf(task);
       // A task that knows its run's date reads the clock for something else.

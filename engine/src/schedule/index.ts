@@ -4,7 +4,7 @@
  * Times are milliseconds since the epoch and lengths are milliseconds.
  */
 export { describeLength, describeSchedule } from './describe';
-export { hasEmptyIntervals, overnightGap, periodOf, type OvernightGap } from './period';
+export { hasEmptyIntervals, overnightGap, periodOf } from './period';
 export { nextRuns, runsDue, timetableStep } from './runs';
 export type { ScheduledRun, Successor } from './successor';
-export { timetableOf, type Pace, type Timed, type Timetable } from './timetable';
+export { timetableOf, type Timed, type Timetable } from './timetable';

@@ -53,7 +53,9 @@ function planOf(dag: Dag, environment: Environment): Fact<Plan> | undefined {
   if (end?.kind === 'unknown') return end;
   if (zone.kind === 'unknown') return zone;
 
-  const assumption = [catchup, pace, style, start, end].find((fact) => fact?.kind === 'assumed');
+  const assumption = [catchup, pace, style, start, end, pace.value.kind === 'cron' ? zone : undefined].find(
+    (fact) => fact?.kind === 'assumed',
+  );
   return mapFact<unknown, Plan>(assumption ? assumed(undefined, assumption.because, pace.at) : pace, () => ({
     version: environment.version,
     pace: pace.value,

@@ -3,6 +3,7 @@ import type { Span } from '../base/span';
 import { code, numeral } from '../base/text';
 import { holds } from '../facts/behaviour';
 import type { Dag } from '../model/dag';
+import { maxActiveRunsOf, catchupOf } from '../model/effective';
 import type { Environment } from '../model/environment';
 import type { Delta, Instant, Schedule, TimetableStyle } from '../model/schedule';
 import { shifted } from './cadence';
@@ -84,7 +85,7 @@ function readTimetable(dag: Dag, environment: Environment): Timetable {
       schedule.value.kind === 'cron-timetable'
         ? zoneByName({ ...schedule, value: schedule.value.zone }, at)
         : zoneOfDag(dag, environment),
-    catchup: dag.catchup ?? environment.settings.catchupByDefault,
+    catchup: catchupOf(dag, environment),
     start: startOf(dag, environment),
     end: endOf(dag, environment),
     alsoOnAssets: schedule !== written,
@@ -188,8 +189,8 @@ function missingStartDate({ catchup }: Timed, dag: Dag, { version }: Environment
   return dag.schedule && 'A DAG with a schedule needs a `start_date`.';
 }
 
-function tooManyRuns({ pace }: Timed, dag: Dag, { settings }: Environment): string | undefined {
-  const runs = valueOf(dag.maxActiveRuns ?? settings.maxActiveRunsPerDag);
+function tooManyRuns({ pace }: Timed, dag: Dag, environment: Environment): string | undefined {
+  const runs = valueOf(maxActiveRunsOf(dag, environment));
   if (pace.value.kind !== 'continuous' || runs === undefined || runs <= 1) return undefined;
   return `\`@continuous\` needs \`max_active_runs=1\`, and this DAG allows ${numeral(runs)}.`;
 }

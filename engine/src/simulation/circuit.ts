@@ -10,7 +10,7 @@ export interface Cell {
   /** The map index of its first copy; -1 for a task that stands once. */
   readonly firstIndex: number;
   /** True when it waits for nothing in its own run. */
-  isRoot: boolean;
+  readonly isRoot: boolean;
   /** The gates that count each of its instances as it succeeds or is skipped. */
   readonly feeds: Record<Outcome, number[]>;
 }
@@ -41,7 +41,13 @@ export function circuitOf(nodes: readonly TaskNode[], budget: Budget): Circuit {
     const copies = Math.max(1, task.copies);
     return positionsOf(task).map((position, index) => {
       const firstIndex = instancesOf(task) > 1 ? index * copies : -1;
-      const cell: Cell = { node, copies, firstIndex, isRoot: false, feeds: { success: [], skipped: [] } };
+      const cell: Cell = {
+        node,
+        copies,
+        firstIndex,
+        isRoot: !task.runsWhen.some(isAWait),
+        feeds: { success: [], skipped: [] },
+      };
       return { position, cell };
     });
   });
@@ -72,25 +78,28 @@ export function circuitOf(nodes: readonly TaskNode[], budget: Budget): Circuit {
     return byCopy.get(keyOf(position)) ?? gate([], 1);
   };
 
-  const allOf = (clauses: readonly Clause[], position: Position, action: Pick<Gate, 'starts' | 'skips'>): number => {
-    const open = clauses.filter(({ needs, of }) => needs === 'any' || of.length > 0);
-    const inputs = open.map((clause) => {
+  const whenAll = (clauses: readonly Clause[], position: Position, action: Pick<Gate, 'starts' | 'skips'>): void => {
+    const inputs = clauses.filter(isAWait).map((clause) => {
       const parents = clause.of.map((parent) => signal(parent, clause, position));
       return gate(parents, clause.needs === 'all' ? parents.length : 1);
     });
     gate(inputs, inputs.length, action);
-    return inputs.length;
   };
 
   const skippers = chosenSkips(nodes);
   for (const [node, { runsWhen, skippedWhen }] of nodes.entries()) {
     const byChoice = (skippers.get(node) ?? []).map((by): Clause[] => [{ needs: 'any', of: [by], state: 'success' }]);
     for (const { position, cell } of placed[node] ?? []) {
-      cell.isRoot = allOf(runsWhen, position, { starts: cell }) === 0;
-      for (const clauses of [...skippedWhen, ...byChoice]) allOf(clauses, position, { skips: cell });
+      whenAll(runsWhen, position, { starts: cell });
+      for (const clauses of [...skippedWhen, ...byChoice]) whenAll(clauses, position, { skips: cell });
     }
   }
   return { cells: placed.flat().map(({ cell }) => cell), gates };
+}
+
+/** `all` of none holds from the start. */
+function isAWait({ needs, of }: Clause): boolean {
+  return needs === 'any' || of.length > 0;
 }
 
 function positionsOf({ repeats }: TaskNode): Position[] {

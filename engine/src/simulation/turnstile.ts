@@ -144,7 +144,10 @@ function block<T>(line: Line<T>, blocker: Cap, now: number): Line<T> {
   return line;
 }
 
-/** How many of the heap's first items pass the test, up to `enough`. The children of `at` are `2 at + 1` and the next. */
+/**
+ * How many of the heap's first items pass the test, up to `enough`. It relies on `data` being a binary heap, with the
+ * children of `at` at `2 at + 1` and the next; the tests of the blind spots fail on any other layout.
+ */
 function countFromTop<T>({ data }: Heap<T>, passes: (item: T) => boolean, enough: number): number {
   let count = 0;
   for (const open = [0]; open.length > 0 && count < enough;) {

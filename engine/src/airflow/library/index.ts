@@ -9,7 +9,7 @@ import { useBuilder } from './registry';
 import { callUnread, decorateUnread, unreadBase } from './unread';
 import { shift } from './wiring';
 
-export { exceptionClass, triggerRules } from './names';
+export { exceptionClass } from './names';
 export { wireResults } from './operators';
 export { dagOf } from './registry';
 export { XComArg } from './results';

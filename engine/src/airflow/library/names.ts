@@ -1,6 +1,7 @@
 /** What the names in the `airflow` package are. They have moved between modules often, so the last part decides. */
 import { compareVersions, type Version } from '../../base/version';
 import { holds } from '../../facts/behaviour';
+import { triggerRules } from '../../facts/trigger-rules';
 import { errorClass, fn, functions, Instance, memberOf, method, PyClass, type Python, type Value } from '../../python';
 import { dagClass, dagDecorator } from './dags';
 import { configuration, createPoolFunction, dagsFolderOf, poolClass, variableClass } from './deployment';
@@ -12,11 +13,6 @@ import { roleDecorators, taskDecorator, TaskDecorators } from './task-decorator'
 import { groupObject, taskGroupClass, taskGroupDecorator } from './task-groups';
 import { timeMembers } from './time';
 import { wiringFunctions } from './wiring';
-
-export const triggerRules = `all_success all_failed all_done all_done_min_one_success all_done_setup_success all_skipped
-  one_success one_failed one_done none_failed none_failed_min_one_success none_failed_or_skipped none_skipped always dummy`.split(
-  /\s+/,
-);
 
 /** An enum of strings, whose members are their own names in lower case. */
 function stringEnum(name: string, values: readonly string[]): PyClass {

@@ -2,6 +2,7 @@ import { assumed, type Fact, mapFact, valueOf } from '../../base/fact';
 import { holds } from '../../facts/behaviour';
 import { isNewerThanKnown } from '../../facts/releases';
 import { alwaysDefers, defersByDefault } from '../../facts/deferral';
+import { hasTriggerRule } from '../../facts/trigger-rules';
 import type { Dag } from '../../model/dag';
 import { defaultPool } from '../../model/environment';
 import type { Skips, Task } from '../../model/task';
@@ -9,7 +10,6 @@ import { Instance, type Keyed, lastName, PyFunction, Sequence, unwrap, type Valu
 import type { Builder } from '../builder/builder';
 import { type DagNode, type GroupNode, merged, type TaskNode } from '../builder/nodes';
 import { rootsOf } from '../builder/wiring';
-import { triggerRules } from '../library';
 import type { Bodies, FunctionSummary } from './body';
 import { argumentsOf } from './datum';
 import { callArgumentsOf, givenTo, templateFilesOf } from './inputs';
@@ -148,8 +148,8 @@ export class TaskSummariser {
 
   private triggerRuleOf(reader: SettingsReader): Fact<string> {
     const rule = reader.fact('trigger_rule', text, 'edges') ?? byDefault.triggerRule;
-    if (rule.kind !== 'declared' || triggerRules.includes(rule.value)) return rule;
-    const reason = '`trigger_rule` is not one that Airflow knows.';
+    if (rule.kind !== 'declared' || hasTriggerRule(rule.value, this.builder.version)) return rule;
+    const reason = '`trigger_rule` is not one that this release of Airflow knows.';
     if (!isNewerThanKnown(this.builder.version)) reader.reject(reason, rule.at);
     return reader.unknown('edges', reason, rule);
   }
@@ -169,8 +169,11 @@ export class TaskSummariser {
 
   private skipsOf(task: TaskNode, summary: FunctionSummary | undefined, reader: SettingsReader): Skips | undefined {
     const { operators } = task.spec;
-    if (operators.includes('ShortCircuitOperator') || operators.includes('LatestOnlyOperator'))
-      return { kind: 'downstream' };
+    if (operators.includes('LatestOnlyOperator')) return { kind: 'downstream', ignoresTriggerRules: assumed(false) };
+    if (operators.includes('ShortCircuitOperator')) {
+      const ignoresTriggerRules = reader.fact('ignore_downstream_trigger_rules', flag, 'copies') ?? assumed(true);
+      return { kind: 'downstream', ignoresTriggerRules };
+    }
     if (operators.includes('BaseBranchOperator')) return { kind: 'branch', choices: this.choicesOf(task, summary) };
     const failsSoftly = ['soft_fail', 'never_fail'].some((name) => reader.mayBeTrue(name));
     return failsSoftly || task.isConditional || summary?.raisesSkip ? { kind: 'self' } : undefined;

@@ -30,24 +30,36 @@ const maxUnrolledCopies = 200;
 export function layoutOf(nodes: readonly Placement[], stuck: ReadonlySet<NodeId>, isCancelled?: IsCancelled): Layout {
   const graph = waitsOf(nodes);
   const canStart = (id: NodeId): boolean => !stuck.has(nodes[id]?.task ?? id);
-  const attempt = <T>(build: (conditions: Conditions, decomposer: Decomposer) => T, steps = maxCaseSteps): T => {
+  const attempt: Attempt = (build, steps = maxCaseSteps) => {
     const budget = new Budget(steps + stepsPerNode * nodes.length, isCancelled);
     const conditions = new Conditions(budget);
     return build(conditions, new Decomposer(conditions, budget));
   };
 
   try {
-    return attempt((conditions, decomposer) => {
-      const fates = new Fates(graph, canStart, conditions);
-      const shape = decomposer.shapeOf(exactItems(graph, fates));
-      return { nodes, lower: shape, upper: shape, mayBeSkipped: (id) => fates.all[id]?.skipped !== false };
-    });
+    return { nodes, ...exactShapes(graph, canStart, attempt) };
   } catch (error) {
     if (!(error instanceof UnevenCopies || error instanceof OutOfSteps)) throw error;
     const isSmall = sum(nodes.map((node) => Math.max(1, instancesOf(node)))) <= maxUnrolledCopies;
     if (error instanceof UnevenCopies && isSmall) return layoutOf(unrollCopies(nodes), stuck, isCancelled);
+    return { nodes, ...boundingShapes(graph, canStart, attempt) };
   }
+}
 
+/** Runs `build` on a fresh budget. May throw `OutOfSteps`. */
+type Attempt = <T>(build: (conditions: Conditions, decomposer: Decomposer) => T, steps?: number) => T;
+type Shapes = Omit<Layout, 'nodes'>;
+
+function exactShapes(graph: readonly Waits[], canStart: (node: NodeId) => boolean, attempt: Attempt): Shapes {
+  return attempt((conditions, decomposer) => {
+    const fates = new Fates(graph, canStart, conditions);
+    const shape = decomposer.shapeOf(exactItems(graph, fates));
+    return { lower: shape, upper: shape, mayBeSkipped: (id) => fates.all[id]?.skipped !== false };
+  });
+}
+
+/** In the lower shape every task waits for all its parents; in the upper, as little as it might. */
+function boundingShapes(graph: readonly Waits[], canStart: (node: NodeId) => boolean, attempt: Attempt): Shapes {
   const patient = (waits: readonly Waits[], steps?: number): Shape =>
     attempt((conditions, decomposer) => {
       const fates = new Fates(waits, canStart, conditions, true);
@@ -55,10 +67,10 @@ export function layoutOf(nodes: readonly Placement[], stuck: ReadonlySet<NodeId>
     }, steps);
   const upper = attempt((_, decomposer) => decomposer.shapeOf(hastyItems(graph, canStart)), Infinity);
   try {
-    return { nodes, lower: patient(graph), upper, mayBeSkipped: () => true };
+    return { lower: patient(graph), upper, mayBeSkipped: () => true };
   } catch (error) {
     if (!(error instanceof OutOfSteps)) throw error;
-    return { nodes, lower: patient(graph.map(withOneOutcome), Infinity), upper, mayBeSkipped: () => true };
+    return { lower: patient(graph.map(withOneOutcome), Infinity), upper, mayBeSkipped: () => true };
   }
 }
 

@@ -3,6 +3,7 @@ import type { NodeId } from '../../limits';
 import type { Choice } from './conditions';
 import { isCopyToCopy, type Item, type Part } from './part';
 
+/** An element of a union-find structure. */
 interface Cell {
   root?: Cell;
 }
@@ -13,7 +14,11 @@ export function independentGroups(items: readonly Item[], choicesOf: (item: Item
   const rootOf = (key: NodeId | Choice): Cell => {
     let cell = cells.get(key);
     if (!cell) cells.set(key, (cell = {}));
-    while (cell.root) cell = cell.root = cell.root.root ?? cell.root;
+    while (cell.root) {
+      // Halves the path on the way up.
+      cell.root = cell.root.root ?? cell.root;
+      cell = cell.root;
+    }
     return cell;
   };
   const join = (a: NodeId, b: NodeId | Choice): void => {

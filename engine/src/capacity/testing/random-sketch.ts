@@ -1,3 +1,4 @@
+import { assumed } from '../../base/fact';
 import type { Sketch, TaskSketch } from '../../limits/testing/models';
 import type { LimitName } from '../../model/capacity';
 
@@ -88,7 +89,7 @@ function addSetup(dice: Dice, tasks: TaskSketch[]): void {
 function addSkip(dice: Dice, task: TaskSketch, tasks: TaskSketch[]): void {
   const children = tasks.filter(({ after }) => after!.includes(task.id)).map(({ id }) => id);
   if (children.length === 0 || task.mapped || dice.chance(0.2)) task.skips = { kind: 'self' };
-  else if (dice.chance(0.15)) Object.assign(task, { skips: { kind: 'downstream' }, operator: 'LatestOnlyOperator' });
+  else if (dice.chance(0.15)) task.skips = { kind: 'downstream', ignoresTriggerRules: assumed(false) };
   else task.skips = { kind: 'branch', choices: [[dice.among(children)], children.filter(() => dice.chance(0.4))] };
 }
 

@@ -49,5 +49,5 @@ export function joined(parts: readonly Fact<string>[], at: Span): Fact<string> {
 
 /** A size that a managed platform chooses, which is left out of the answer rather than making it a range. */
 export function platformsChoice(reason: string, at: Span): Unknown {
-  return unknown({ affects: 'size', reason, at, modelled: true });
+  return unknown({ affects: 'size', reason, at, isLeftOut: true });
 }

@@ -93,7 +93,7 @@ export class Precedence {
         affects: 'size',
         reason,
         at: this.platform.at,
-        modelled: true,
+        isLeftOut: true,
         needs: { kind: 'setting', name },
       });
     }

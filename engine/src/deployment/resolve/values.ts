@@ -1,9 +1,9 @@
 import { IANAZone } from 'luxon';
 import { nearMiss } from '../../base/near-miss';
 import { code } from '../../base/text';
-import { isAmong, type Version } from '../../base/version';
+import { type Version } from '../../base/version';
 import { holds } from '../../facts/behaviour';
-import { takesWholeFloats, type UsedName, usedSettings } from '../../facts/settings-used';
+import { type UsedName, usedSettings } from '../../facts/settings-used';
 import { toAutoscaleMaximum, toBoolean, toInteger } from '../formats/scalars';
 import { executorRefusal } from './executors';
 
@@ -17,14 +17,16 @@ export interface Refusal {
 /** The text with a whole float written as an integer, where the release takes one. */
 export function asRead(name: UsedName, text: string, version: Version): string {
   const isFloat = /^\s*[+-]?(\d+\.?\d*|\.\d+)(e[+-]?\d+)?\s*$/i.test(text) && Number.isSafeInteger(Number(text));
-  return isFloat && usedSettings[name].type === 'integer' && isAmong(version, takesWholeFloats)
+  return isFloat && usedSettings[name].type === 'integer' && holds('takesWholeFloats', version)
     ? String(Number(text))
     : text;
 }
 
 export function refusalOf(name: UsedName, text: string, version: Version): Refusal | undefined {
+  // A boolean ends at a `#`, and so may be followed by any lines.
+  const mustBeOneLine = usedSettings[name].type !== 'boolean';
   const refuse = (candidate: string): Refusal | undefined =>
-    (candidate.includes('\n') ? { reason: 'it has several lines' } : undefined) ??
+    (mustBeOneLine && candidate.includes('\n') ? { reason: 'it has several lines' } : undefined) ??
     typeRefusal(usedSettings[name].type, candidate) ??
     meaningRefusal(name, candidate, version);
   return withCause(text, (candidate) => refuse(asRead(name, candidate, version)));

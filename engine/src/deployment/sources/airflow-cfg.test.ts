@@ -42,6 +42,8 @@ describe('airflow.cfg', () => {
 
   test('drops a comment after a boolean, and refuses `yes`', () => {
     expect(cfg('[scheduler]\ncatchup_by_default = T # on').settings.catchupByDefault.value).toBe(true);
+    expect(cfg('[scheduler]\ncatchup_by_default = T # on\n  more').settings.catchupByDefault.value).toBe(true);
+    expect(cfg('[scheduler]\ncatchup_by_default = T\n  more').settings.catchupByDefault.kind).toBe('unknown');
     expect(cfg('[scheduler]\ncatchup_by_default = yes').remarks).toEqual(['catchup_by_default invalid -> True']);
   });
 

@@ -21,7 +21,6 @@ export interface TaskSketch {
   isEmpty?: boolean;
   role?: Task['role'];
   skips?: Skips;
-  operator?: string;
   queue?: string;
   executor?: string;
   /** Its own map length: a number, or the least and the most. */
@@ -52,8 +51,8 @@ export const at = { file: '/project/dags/dag.py', start: 0, end: 0 };
 const site = { form: 'call', at, nameAt: at, stack: [] } as const;
 const noArguments = { known: [], isComplete: true };
 
-export function gap(affects: Gap['affects'], modelled = false): Gap {
-  return { affects, reason: `Unknown ${affects}.`, at: { ...at, end: 1 }, modelled };
+export function gap(affects: Gap['affects']): Gap {
+  return { affects, reason: `Unknown ${affects}.`, at: { ...at, end: 1 } };
 }
 
 function fact<T>(value: Open<T>): Fact<T> {
@@ -74,7 +73,7 @@ function taskOf(sketch: TaskSketch, downstream: string[]): Task {
   return {
     id,
     site,
-    operators: [sketch.operator ?? 'BaseOperator'],
+    operators: ['BaseOperator'],
     downstream,
     repeats: [
       ...within.map((shared) => repeat(shared.id, shared.copies, shared.kind)),

@@ -1,9 +1,8 @@
 import { groupBy, sum } from '../base/collections';
 import { valueOf } from '../base/fact';
 import { holds } from '../facts/behaviour';
-import { poolOfLimit } from '../model/capacity';
 import type { Environment } from '../model/environment';
-import type { Cap } from './problem';
+import { isMaxActiveTasks, isPool, type Cap } from './problem';
 import type { Instance, Usage } from './usage';
 
 /** Waiting instances that ask the same of the same caps, and that the scheduler has passed over. */
@@ -75,17 +74,11 @@ function behindBlockedTasks(batch: number, batchNow: (usage: Usage) => number): 
 
 /** The query itself leaves out full pools and full runs. */
 function isFilteredOut({ node, run }: Instance, usage: Usage): boolean {
-  return usage.chargesOf(node).some(([cap]) => (isPool(cap) || isRunCap(cap)) && usage.heldOf(cap, run) >= cap.size);
+  return usage
+    .chargesOf(node)
+    .some(([cap]) => (isPool(cap) || isMaxActiveTasks(cap)) && usage.heldOf(cap, run) >= cap.size);
 }
 
 function runCapOf({ node }: Instance, usage: Usage): Cap | undefined {
-  return usage.chargesOf(node).find(([cap]) => isRunCap(cap))?.[0];
-}
-
-function isRunCap({ limit }: Cap): boolean {
-  return limit === 'max_active_tasks';
-}
-
-export function isPool({ limit }: Cap): boolean {
-  return poolOfLimit(limit) !== undefined;
+  return usage.chargesOf(node).find(([cap]) => isMaxActiveTasks(cap))?.[0];
 }
