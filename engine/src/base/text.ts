@@ -32,7 +32,9 @@ export function count(amount: number, singular: string, plural = `${singular}s`)
 }
 
 export function numeral(amount: number): string {
-  return amount.toLocaleString('en-US');
+  // `Intl` takes 15 ms to start, a twentieth of a short run.
+  const isPlain = Number.isSafeInteger(amount);
+  return isPlain ? String(amount).replace(/\B(?=(\d{3})+$)/g, ',') : amount.toLocaleString('en-US');
 }
 
 /** "a", "a and b", "a, b and c". */

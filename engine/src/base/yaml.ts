@@ -1,9 +1,16 @@
 import { type Document, isCollection, isScalar, parseAllDocuments, visit } from 'yaml';
+import { Recent } from './recent';
 
 type Options = Parameters<typeof parseAllDocuments>[1];
 
 /** Each repair parses the text again. */
 const maxRepairs = 32;
+
+/**
+ * By options and text. Parsing is slow, and a file is read again in each world, by each DAG file that loads it, and
+ * after any edit to the configuration. A document takes some 20 bytes for each character.
+ */
+const parsed = new Recent<readonly Document.Parsed[]>(1_500_000);
 
 const flowToken = /'(?:[^']|'')*'|"(?:[^"\\]|\\[^])*"|(?<=\s)#.*|[[\]{}]|[^\s'"[\]{},:#][^\r\n[\]{},:#]*/g;
 
@@ -11,7 +18,12 @@ const flowToken = /'(?:[^']|'')*'|"(?:[^"\\]|\\[^])*"|(?<=\s)#.*|[[\]{}]|[^\s'"[
  * YAML as Compose, Helm and PyYAML read it. Unlike the standard and our parser, they let a value in quotes or
  * brackets go on in a line that is not indented. Such a value is put on one line, which keeps every offset.
  */
-export function parseYamlDocuments(text: string, options: Options): Document.Parsed[] {
+export function parseYamlDocuments(text: string, options: Options): readonly Document.Parsed[] {
+  const key = JSON.stringify(options ?? {}) + text;
+  return parsed.use(key, parsed.peek(key) ?? parseLeniently(text, options), key.length);
+}
+
+function parseLeniently(text: string, options: Options): Document.Parsed[] {
   const strict = parseAllDocuments(text, options);
   let [current, documents] = [text, strict];
   for (let repairs = 0; repairs < maxRepairs; repairs++) {

@@ -79,7 +79,7 @@ function everyLimit({ least, most }: Problem): LimitName[] {
 
 function limitOf({ asks, mayAskMore, ...limit }: Rating, problem: Problem, { least, most }: WhatIf): Limit {
   const { runs } = problem.most;
-  if (asks.length === 0) return { ...limit, demand: exactly(runs) };
+  if (asks.length === 0) return { demand: exactly(runs), ...limit };
   const sharers = limit.per === 'run' ? 1 : runs;
   const lo = asks.reduce((largest, costs) => Math.max(largest, least.demandOf(costs).lo), 0);
   const hi = asks.reduce((largest, costs) => Math.max(largest, most.demandOf(costs).hi), 0);
@@ -87,7 +87,8 @@ function limitOf({ asks, mayAskMore, ...limit }: Rating, problem: Problem, { lea
     lo: (problem.mayBeSerial ? Math.min(1, lo) : lo) * sharers,
     hi: mayAskMore ? Infinity : orInfinity(hi * sharers),
   };
-  return { ...limit, demand };
+  // With the spread first, V8 would give each of these a hidden class of its own.
+  return { demand, ...limit };
 }
 
 /** A task meets the limits in this order. */

@@ -16,8 +16,10 @@ export const noKeywords: Keywords = { known: new Map() };
 
 /** Later layers win. What an unknown layer may replace is kept, since `rest` already says that nothing is sure. */
 export function merged(...layers: readonly Keywords[]): Keywords {
+  const filled = layers.filter(({ known, rest }) => known.size > 0 || rest);
+  if (filled.length <= 1) return filled[0] ?? noKeywords;
   const known = new Map<string, Keyed>();
-  for (const layer of layers) for (const [name, held] of layer.known) known.set(name, held);
+  for (const layer of filled) layer.known.forEach((held, name) => known.set(name, held));
   return { known, rest: layers.findLast(({ rest }) => rest)?.rest };
 }
 

@@ -9,6 +9,7 @@ import {
   type Instance,
   type Keyed,
   plain,
+  type PyClass,
   PyFunction,
   PyObject,
   type Python,
@@ -112,7 +113,7 @@ export function createTask(builder: Builder, request: TaskRequest): TaskNode {
     ...passed,
     known: new Map([...passed.known].filter(([name, held]) => !isHandedDown(held, inherited.known.get(name)))),
   };
-  const operators = instance.type.mro.map(({ name }) => name);
+  const operators = namesOf(instance.type);
   const task = new TaskNode(
     id,
     { site, operators, own, ownDefaults, defaults, expansion },
@@ -130,6 +131,15 @@ export function createTask(builder: Builder, request: TaskRequest): TaskNode {
   builder.addTask(task, dag, group);
   checkNames(builder, own, request.signature, dag);
   return task;
+}
+
+const classNames = new WeakMap<PyClass, readonly string[]>();
+
+/** One list for all the tasks of a class. */
+function namesOf(type: PyClass): readonly string[] {
+  const names = classNames.get(type) ?? type.mro.map(({ name }) => name);
+  classNames.set(type, names);
+  return names;
 }
 
 /** Whether a subclass only passes on what it was handed from `default_args`. */

@@ -76,7 +76,7 @@ const noArguments: Arguments = { known: [], isComplete: true };
 
 export function argumentsOf({ known, rest }: Keywords, fallback: Span): Arguments {
   if (known.size === 0 && !rest) return noArguments;
-  const convert = ([name, held]: [string, Keyed]): Argument => {
+  const convert = (name: string, held: Keyed): Argument => {
     const earlier = converted.get(held);
     if (earlier?.name === name) return earlier;
     const { value, origin, keyAt } = held;
@@ -94,5 +94,8 @@ export function argumentsOf({ known, rest }: Keywords, fallback: Span): Argument
     converted.set(held, argument);
     return argument;
   };
-  return { known: [...known].map(convert), isComplete: !rest };
+  const all: Argument[] = [];
+  known.forEach((held, name) => all.push(convert(name, held)));
+  // A copy has no spare room.
+  return { known: all.slice(), isComplete: !rest };
 }

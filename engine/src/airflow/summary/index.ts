@@ -131,7 +131,7 @@ function summariseDag(
     groups: groups.map(groupOf),
   };
   checkSetups(builder, dag, summary.tasks);
-  return { ...summary, assumptions: uniqueBy(dag.assumptions, ({ because }) => because), gaps: uniqueGaps(dag.gaps) };
+  return { assumptions: uniqueBy(dag.assumptions, ({ because }) => because), gaps: uniqueGaps(dag.gaps), ...summary };
 }
 
 /** The old name wins when both are given, unless it is falsy or the new one is assigned afterwards. */

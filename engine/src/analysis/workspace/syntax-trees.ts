@@ -1,3 +1,4 @@
+import { Recent } from '../../base/recent';
 import { parsePython, type ParsedModule } from '../../python/syntax';
 import type { Host } from '../api';
 
@@ -6,9 +7,7 @@ const maxKeptCharacters = 3_000_000;
 
 /** Parses files, and keeps the trees that were used last. Those of all files would be half of the memory in use. */
 export class SyntaxTrees {
-  /** From the least recently used to the most. */
-  private readonly kept = new Map<string, ParsedModule>();
-  private keptCharacters = 0;
+  private readonly kept = new Recent<ParsedModule>(maxKeptCharacters);
   private lastReleased: ParsedModule | undefined;
 
   constructor(
@@ -21,32 +20,20 @@ export class SyntaxTrees {
     const { grammars, isCancelled } = this.host;
     const tree =
       this.find(file, text) ?? this.parent?.find(file, text) ?? parsePython(grammars.python, file, text, isCancelled);
-    this.drop(file);
-    for (const oldest of this.kept.keys()) {
-      if (this.keptCharacters + text.length <= maxKeptCharacters) break;
-      this.drop(oldest);
-    }
-    this.kept.set(file, tree);
-    this.keptCharacters += text.length;
-    return tree;
+    return this.kept.use(file, tree, text.length);
   }
 
   isKept(file: string): boolean {
-    return this.kept.has(file);
+    return this.kept.peek(file) !== undefined;
   }
 
   /** For a tree that no other file is likely to want. It lasts until the next is released. */
   release(file: string): void {
-    this.lastReleased = this.kept.get(file);
-    this.drop(file);
+    this.lastReleased = this.kept.peek(file);
+    this.kept.delete(file);
   }
 
   private find(file: string, text: string): ParsedModule | undefined {
-    return [this.kept.get(file), this.lastReleased].find((tree) => tree?.file === file && tree.text === text);
-  }
-
-  private drop(file: string): void {
-    this.keptCharacters -= this.kept.get(file)?.text.length ?? 0;
-    this.kept.delete(file);
+    return [this.kept.peek(file), this.lastReleased].find((tree) => tree?.file === file && tree.text === text);
   }
 }
