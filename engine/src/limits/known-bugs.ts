@@ -94,10 +94,10 @@ const symptoms: Record<Bug, (dag: Dag, environment: Environment) => Symptom[]> =
     return [{ limit: 'max_active_runs', written, enforced: schemaDefault, effect }];
   },
 
-  localExecutorStartsHalf(_, { executors, settings }) {
+  localExecutorStartsHalf({ maxActiveTasks }, { executors, settings }) {
     if (valueOf(executors)?.[0]?.kind !== 'local') return [];
     const effect = 'may leave about half of the tasks `queued` under the LocalExecutor';
-    return [{ limit: 'parallelism', written: settings.parallelism, effect }];
+    return [{ limit: 'parallelism', written: maxActiveTasks ?? settings.parallelism, effect }];
   },
 };
 

@@ -45,7 +45,7 @@ export interface Task {
   readonly ownArguments: Arguments;
   /** The task's own `default_args=`. */
   readonly defaultArgs: Arguments;
-  /** Each argument of its function, and each argument that names a template file, with that file's text. */
+  /** Each argument of its function, the command that it returns, and each argument that names a template file, with that file's text. */
   readonly inputs: readonly Argument[];
   /** What the task's Python function or `execute` method does, when that is in the workspace. */
   readonly body?: Body;

@@ -152,9 +152,10 @@ function aboveCluster(name: string, size: Declared<number>, cluster: ClusterLimi
 
 function* idleWorkers(environment: Environment, limits: readonly ClusterLimit[]): Generator<Draft> {
   const parallelism = limits.find(({ name }) => name === 'parallelism');
-  if (!parallelism || !limits.some(({ name }) => name === 'workers')) return;
+  if (!parallelism || valueOf(environment.executors)?.length !== 1) return;
   for (const workers of environment.workers) {
-    const slots = slotsOf(workers);
+    // However many workers there are, each has these slots.
+    const slots = slotsOf(workers) ?? valueOf(workers.concurrency);
     const written = [workers.concurrency, workers.count].find((fact) => fact.kind === 'declared');
     if (slots === undefined || slots <= parallelism.size || written?.kind !== 'declared') continue;
     const figures = [workers.count, workers.concurrency].flatMap((fact) => valueOf(fact) ?? []).map(numeral);
@@ -162,7 +163,7 @@ function* idleWorkers(environment: Environment, limits: readonly ClusterLimit[])
       at: written.at,
       frames: written.via,
       message:
-        `${numeral(slots - parallelism.size)} of ${count(slots, 'worker slot')} (${figures.join(' × ')}) are always idle: ` +
+        `${numeral(slots - parallelism.size)} of ${count(slots, 'worker slot')}${figures.length > 1 ? ` (${figures.join(' × ')})` : ''} are always idle: ` +
         `${code('parallelism')} allows ${count(parallelism.size, 'task')} at once${ifAssumed(...parallelism.facts)}.`,
       related: parallelism.facts.flatMap((fact) => relatedTo(fact, `${code('parallelism')} is set here.`)),
       subject: `workers:${workers.name}`,

@@ -51,14 +51,14 @@ export const parallelismHog: Rule = {
 
 /** Several runs count only where the DAG asks for them: by catch-up, or by a run limit of its own. */
 function runsThatFill(deployed: DeployedDag, slots: number): number | undefined {
-  const { dag, capacity } = deployed;
+  const { dag } = deployed;
   // Whoever writes a limit that high expects a mapped task to reach it.
   const end = dag.maxActiveTasks?.kind === 'declared' && hasOnlyOpenLengths(deployed) ? 'hi' : 'lo';
-  const peak = capacity(1).peak[end];
+  const peak = deployed.capacity(1).peak[end];
   if (peak >= slots) return 1;
   const isAskedFor = hasOpenCatchup(deployed) || dag.maxActiveRuns?.kind === 'declared';
   const runs = peak > 1 && isAskedFor ? deployed.maxActiveRuns : undefined;
   if (runs === undefined || peak * runs < slots) return undefined;
   const enough = Math.ceil(slots / peak);
-  return capacity(enough).peak[end] >= slots ? enough : undefined;
+  return deployed.capacity(enough).peak[end] >= slots ? enough : undefined;
 }

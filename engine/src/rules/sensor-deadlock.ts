@@ -37,6 +37,11 @@ export const sensorDeadlock: Rule = {
       const jam = poolJam(crowd, environment, needs) ?? clusterJam(crowd, environment);
       if (jam) yield* report(jam, environment);
     }
+    // The rest meet only when what they wait for is late.
+    const possible = isDescribed(environment)
+      ? (poolJam(waiters, environment, needs) ?? clusterJam(waiters, environment))
+      : undefined;
+    if (possible) yield* report({ ...possible, isGuess: true }, environment);
   },
 };
 

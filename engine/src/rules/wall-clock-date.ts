@@ -35,7 +35,10 @@ export const wallClockDate: Rule = {
 
 const todayInTemplate = /\bmacros\.datetime\.(today\(|(utc)?now\(\)\.(date\(|strftime\(['"][^'"HIMSTXcfs]*['"]))/;
 const todayIn = new Map([
-  ['bash_command', /(\$\(|`)date (-u )?(-I\b|\+['"]?(%F|%Y-?%m-?%d)['"]?[)`])/],
+  [
+    'bash_command',
+    /(\$\(|`)date (-u )?(-d ['"]?(yesterday|-?1 day( ago)?)['"]? )?(-I\b|\+['"]?(%F|%Y-?%m-?%d)['"]?[)`])/,
+  ],
   // Only in a comparison: a column that is set to it records when the row was loaded.
   ['sql', /\b(where|and)\s+[\w."():]+\s*[<>]?=\s*(current_date|curdate\()/i],
 ]);

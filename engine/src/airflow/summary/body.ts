@@ -3,13 +3,16 @@ import { memoised } from '../../base/collections';
 import { runNames } from '../../facts/run-context';
 import type { Body } from '../../model/task';
 import {
+  clockAssumption,
   type Expression,
   type Given,
   isVariadic,
+  lastName,
   Module,
   Outline,
   Peek,
   PyFunction,
+  PyObject,
   type Python,
   type Traced,
   typeNameOf,
@@ -76,8 +79,13 @@ export class Bodies {
   }
 
   private effectsOf(peek: Peek, depth: number, room: { left: number }): Effects {
-    const { calls, clockReads, contextLookups } = surveyOf(peek.subject);
+    const { calls, clockReads, constants, contextLookups } = surveyOf(peek.subject);
     const textOf = (expression: Expression | undefined): string | undefined => this.textOf(peek, expression);
+    const pathOf = (expression: Expression | undefined): string | undefined => {
+      const task = pulledTask(peek.subject, expression);
+      const pulled = task === undefined ? undefined : peek.given(resultOf(task))?.value;
+      return typeof pulled === 'string' ? pulled : textOf(expression);
+    };
     const own = calls.filter(mayHaveEffect);
     const helpers = depth < maxDepth ? this.helpersOf(peek.subject).slice(0, room.left) : [];
     room.left -= helpers.length;
@@ -85,10 +93,16 @@ export class Bodies {
       this.effectsOf(new Peek(helper, passedBy(call, peek, helper)), depth + 1, room),
     );
     return {
-      clockReads: [...clockReads, ...inner.flatMap((each) => each.clockReads)],
+      clockReads: [
+        ...clockReads,
+        ...constants
+          .filter((name) => isToday(outerValue(peek.subject, name)))
+          .map(({ span }) => ({ at: span, asDate: true })),
+        ...inner.flatMap((each) => each.clockReads),
+      ],
       contextReads: [...contextLookups, ...inner.flatMap((each) => each.contextReads)],
       localFiles: [
-        ...own.flatMap((call) => fileUseOf(call, textOf) ?? []),
+        ...own.flatMap((call) => fileUseOf(call, pathOf) ?? []),
         ...inner.flatMap((each) => each.localFiles),
       ],
       connections: [
@@ -108,6 +122,14 @@ export class Bodies {
   }
 }
 
+/** A date that was taken from the clock while the file loaded. */
+function isToday(held: Traced | undefined): boolean {
+  if (typeof held?.value === 'string')
+    return held.origin?.assumed === clockAssumption && /^\d{4}\D?\d\d\D?\d\d$/.test(held.value);
+  const time = held?.value instanceof PyObject && held.value.typeName === 'date' ? held.value.toDatum?.() : undefined;
+  return time?.kind === 'instant' && time.value.movesWith !== undefined;
+}
+
 /** What `name` or `module.name` stands for outside the function. */
 function outerValue(subject: PyFunction, expression: Expression): Traced | undefined {
   if (expression.kind === 'Attribute') {
@@ -119,6 +141,29 @@ function outerValue(subject: PyFunction, expression: Expression): Traced | undef
   return Outline.of(subject.node).bindingsOf(expression.id).length > 0
     ? undefined
     : subject.closure.find(expression.id);
+}
+
+const pulledPrefix = 'result of ';
+
+/** The name under which a task is given what `xcom_pull` would return for another. */
+function resultOf(taskId: string): string {
+  return pulledPrefix + taskId;
+}
+
+export function taskOfResult(name: string): string | undefined {
+  return name.startsWith(pulledPrefix) ? name.slice(pulledPrefix.length) : undefined;
+}
+
+/** The task of `ti.xcom_pull(task_ids="a")`, written there or held by a name. */
+function pulledTask({ node }: PyFunction, expression: Expression | undefined): string | undefined {
+  const outline = Outline.of(node);
+  const [binding, another] = expression?.kind === 'Name' ? outline.bindingsOf(expression.id) : [];
+  const statement = binding && !another ? outline.parents.get(binding) : undefined;
+  const call = statement?.kind === 'Assign' ? statement.value : expression;
+  if (call?.kind !== 'Call' || lastName(call.func) !== 'xcom_pull') return undefined;
+  const [only, more] = [...call.args, ...call.keywords.map(({ value }) => value)];
+  const isTask = call.keywords.every(({ arg }) => arg === 'task_ids');
+  return !more && isTask && only?.kind === 'Constant' && typeof only.value === 'string' ? only.value : undefined;
 }
 
 function passedBy({ args, keywords }: CallNode, caller: Peek, helper: PyFunction): Given {

@@ -7,7 +7,7 @@ import { Dict, type Given, type Keyed, type PyFunction, Sequence, type Traced, u
 import type { Builder } from '../builder/builder';
 import type { DagNode, TaskNode } from '../builder/nodes';
 import { XComArg } from '../library';
-import { type Bodies, positionOf } from './body';
+import { type Bodies, positionOf, taskOfResult } from './body';
 import { argumentsOf } from './datum';
 
 /** How many tasks in a row may hand a string on. */
@@ -28,6 +28,9 @@ export function givenTo(task: TaskNode, subject: PyFunction, bodies: Bodies, dep
     return text === undefined || text.includes('://') || !text.includes('/') ? undefined : { value: text };
   };
   return (name) => {
+    const pulled = task.dag?.tasksById.get(taskOfResult(name) ?? '');
+    if (pulled) return returned(new XComArg([pulled]));
+    if (taskOfResult(name) !== undefined) return undefined;
     const held =
       (named instanceof Dict ? named.get(name) : undefined) ??
       (isListed && positional instanceof Sequence ? positional.items[positionOf(subject, name)] : undefined);
@@ -47,6 +50,19 @@ export function callArgumentsOf({ settings, spec }: TaskNode): readonly Argument
   if (positional instanceof Sequence) positional.items.forEach((item, i) => known.set(`op_args[${i}]`, item));
   if (named instanceof Dict) for (const entry of named.entries.values()) known.set(`op_kwargs[${known.size}]`, entry);
   return argumentsOf({ known }, spec.site.nameAt).known;
+}
+
+/** The command that a `@task.bash` function always returns. */
+export function returnedCommandOf(task: TaskNode, bodies: Bodies): Argument[] {
+  const { callable, spec } = task;
+  const value =
+    callable && spec.operators.includes('BashOperator')
+      ? bodies.returnedText(callable, givenTo(task, callable, bodies))
+      : undefined;
+  const at = spec.site.nameAt;
+  return value === undefined
+    ? []
+    : [{ name: 'bash_command', value: { kind: 'string', value }, nameAt: at, at, via: [] }];
 }
 
 /** The endings in the `template_ext` of the common operators. */

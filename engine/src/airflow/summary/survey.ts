@@ -1,4 +1,5 @@
 /** What the syntax of a task's function says alone. */
+import { uniqueBy } from '../../base/collections';
 import type { Span } from '../../base/span';
 import { runNames } from '../../facts/run-context';
 import type { Body } from '../../model/task';
@@ -18,6 +19,8 @@ export interface Survey extends Pick<Body, 'clockReads'> {
   /** Context values that it looks up by key or attribute. */
   readonly contextLookups: Body['contextReads'];
   readonly calls: readonly CallNode[];
+  /** The first mention of each name that may be a constant of the module. */
+  readonly constants: readonly NodeOf<'Name'>[];
   readonly returns: readonly (Expression | undefined)[];
   readonly raisesSkip: boolean;
 }
@@ -33,6 +36,10 @@ export function surveyOf(subject: PyFunction): Survey {
   const raised = nodes.flatMap((node) => (node.kind === 'Raise' && node.exc ? node.exc : []));
   const survey = {
     calls,
+    constants: uniqueBy(
+      nodes.filter((node) => node.kind === 'Name').filter(({ id }) => /^[A-Z_]+$|today|yesterday/.test(id)),
+      ({ id }) => id,
+    ),
     returns: returnsOf(subject, nodes),
     clockReads: calls.filter(readsClock).map((call) => ({ at: call.span, asDate: isUsedAsDate(outline, call) })),
     contextLookups: contextLookupsIn(nodes),
@@ -68,7 +75,14 @@ function alwaysLeaves(block: readonly Statement[]): boolean {
   }
 }
 
-function readsClock({ func }: CallNode): boolean {
+/** `time.strftime(FORMAT)`, which takes the clock. */
+function isTimeFormat({ func, args }: CallNode): boolean {
+  return func.kind === 'Attribute' && func.attr === 'strftime' && lastName(func.value) === 'time' && args.length === 1;
+}
+
+function readsClock(call: CallNode): boolean {
+  const { func } = call;
+  if (isTimeFormat(call)) return true;
   if (func.kind !== 'Attribute' || !['now', 'utcnow', 'today', 'yesterday'].includes(func.attr)) return false;
   return ['datetime', 'date', 'pendulum', 'timezone', 'Timestamp', 'dt', 'DateTime'].includes(
     lastName(func.value) ?? '',
@@ -88,7 +102,11 @@ function isUsedAsDate(outline: Outline, call: CallNode): boolean {
   const keepsDate = (node: Node, followsNames: boolean): boolean => {
     const parent = parents.get(node);
     const outer = parent && parents.get(parent);
-    if (parent?.kind === 'BinOp') return parent.left === node && keepsDate(parent, followsNames);
+    if (parent?.kind === 'BinOp')
+      return (
+        parent.left === node &&
+        (parent.rest.every((link) => link.op === '-' && isOneDay(link.right)) || keepsDate(parent, followsNames))
+      );
     if (parent?.kind === 'FormattedValue') return isDateFormat(parent.formatSpec?.values[0]);
     if (parent?.kind === 'Assign' && followsNames) {
       const [target] = parent.targets;
@@ -107,7 +125,15 @@ function isUsedAsDate(outline: Outline, call: CallNode): boolean {
   const isDay =
     call.func.kind === 'Attribute' &&
     (call.func.attr === 'yesterday' || (call.func.attr === 'today' && lastName(call.func.value) !== 'datetime'));
-  return !isLogged(parents.get(call)) && (isDay || keepsDate(call, true));
+  return (
+    !isLogged(parents.get(call)) && (isDay || (isTimeFormat(call) ? isDateFormat(call.args[0]) : keepsDate(call, true)))
+  );
+}
+
+/** A day back from now is the window of a daily run. */
+function isOneDay(node: Expression): boolean {
+  const [only, another] = node.kind === 'Call' && lastName(node.func) === 'timedelta' ? node.keywords : [];
+  return !another && only?.arg === 'days' && only.value.kind === 'Constant' && only.value.value === 1;
 }
 
 function isDateFormat(node: Node | undefined): boolean {

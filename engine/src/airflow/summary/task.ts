@@ -12,7 +12,7 @@ import { type DagNode, type GroupNode, merged, type TaskNode } from '../builder/
 import { rootsOf } from '../builder/wiring';
 import type { Bodies, FunctionSummary } from './body';
 import { argumentsOf } from './datum';
-import { callArgumentsOf, givenTo, templateFilesOf } from './inputs';
+import { callArgumentsOf, givenTo, returnedCommandOf, templateFilesOf } from './inputs';
 import { Repeats } from './repeats';
 import { flag, instant, SettingsReader, text, wholeNumber } from './settings';
 
@@ -84,6 +84,7 @@ export class TaskSummariser {
       defaultArgs: argumentsOf(ownDefaults, site.nameAt),
       inputs: [
         ...callArgumentsOf(task),
+        ...returnedCommandOf(task, this.bodies),
         ...templateFilesOf(this.builder, this.dag, this.named.file, ownArguments.known),
       ],
       body: summary?.body ?? this.executeBodyOf(task),

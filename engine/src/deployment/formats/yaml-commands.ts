@@ -3,7 +3,8 @@ import { sourceAt, type Workspace } from '../workspace';
 import { expand, type Lookup } from './expand';
 import { type Command, commandsOf, withInnerScripts, type Word } from './shell';
 import type { Written } from './text';
-import type { Scalar, Tree } from './tree';
+import type { Layers, Scalar, Tree } from './tree';
+import { parseYaml } from './yaml';
 
 /** A YAML string with the offsets that it has in its file, also when it runs over several lines. */
 export function inPlace(workspace: Workspace, { value, at }: Scalar): Written {
@@ -12,6 +13,14 @@ export function inPlace(workspace: Workspace, { value, at }: Scalar): Written {
   if (!raw.includes('\n') || raw.includes('\\"')) return { text, at };
   const body = raw.replace(/^[|>][^\r\n]*/, (header) => ' '.repeat(header.length));
   return { text: raw.startsWith('|') ? body : body.replace(/[\r\n]/g, ' '), at };
+}
+
+/** YAML that is written inside a string, as a chart's templates and Argo CD's values are. */
+export function embedded(workspace: Workspace, [tree]: Layers): Layers {
+  if (tree?.kind !== 'scalar') return tree ? [tree] : [];
+  const { text, at } = inPlace(workspace, tree);
+  const inner = parseYaml({ file: at.file, text }, at.start).tree;
+  return inner ? [inner] : [];
 }
 
 /** The commands of a container, from parts such as its entry point and its arguments: strings or lists of words. */

@@ -61,6 +61,8 @@ function namingOfSlip(setting: string, version: Version): Naming {
   const siblings = names.filter((name) => sectionOf(name) === section);
   const homes = names.filter((name) => keyOf(name) === key);
   if (siblings.length === 0) {
+    // `[worker]` is no section of anybody's own.
+    if (section === 'worker' && key === 'worker_concurrency') return slip('celery.worker_concurrency');
     const meant = nearMiss(section, homes.map(sectionOf));
     return meant === undefined ? { kind: 'foreign' } : slip(`${meant}.${key}`);
   }

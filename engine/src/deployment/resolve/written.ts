@@ -150,6 +150,7 @@ function statusOf(sighting: Sighting, name: string, used: UsedName | undefined, 
   const winnerIn = (process: Process): Option => precedence.contenders(process, name)[0] ?? option;
   const won = readers.filter((process) => spanKey(winnerIn(process).nameAt) === spanKey(option.nameAt));
   const [process] = won;
+  if (readers.length === 0) return { kind: 'in-force' };
   if (!process) return overriddenBy(readers.map(winnerIn)[0] ?? option, option);
   const value = expanded(option, process);
   const refusal =
@@ -170,7 +171,9 @@ function whyIdle(name: UsedName, readers: readonly Process[], context: Context):
     const names = executors.map(({ names: [first = ''] }) => code(first)).join(' and ');
     return `${names} uses no ${workers === 'edge' ? 'Edge' : 'Celery'} workers`;
   }
-  if (reader !== 'any' && readers.length === 0) return `only ${readerNames[reader]} reads it, and it is not set there`;
+  // Every component loads the executor, though only the scheduler's choice runs tasks.
+  const isReadByAll = reader === 'any' || name === 'core.executor';
+  if (!isReadByAll && readers.length === 0) return `only ${readerNames[reader]} reads it, and it is not set there`;
   const pools = deployment.poolSources?.flatMap((source) => source.pools) ?? [];
   if (name === 'core.default_pool_task_slot_count' && pools.some((pool) => pool.name === defaultPool)) {
     return `it is read only when the database is created, and ${code(defaultPool)} has a size of its own`;

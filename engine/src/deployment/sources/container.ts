@@ -1,5 +1,6 @@
 import { join, resolve } from 'node:path/posix';
-import { valueOf } from '../../base/fact';
+import { assumed, valueOf } from '../../base/fact';
+import { code } from '../../base/text';
 import { airflowHomes } from '../../facts/platforms';
 import type { Layout, Mount, Process, Variable } from '../deployment';
 import { lookupIn } from '../formats/env-file';
@@ -35,7 +36,11 @@ export function containerOf(
     { workspace, mounts, workdir: image.workdir, lookup: lookupIn(inherited) },
     commands,
   );
-  const variables = [...started.variables, ...inherited];
+  const variables = [
+    ...started.variables,
+    ...inherited,
+    ...(image.base === 'official' ? [] : executorShorthand(inherited)),
+  ];
   const lookup = lookupIn(variables);
   const airflowHome = resolve('/', valueOf(lookup('AIRFLOW_HOME')) ?? homeOf(image, mounts));
   // `get_airflow_config`.
@@ -52,6 +57,17 @@ export function containerOf(
     config,
     scripts: started.sources,
   };
+}
+
+/** The entry points of puckel's and Bitnami's images, and of their many copies, choose the executor by these. */
+function executorShorthand(variables: readonly Variable[]): Variable[] {
+  return variables.flatMap(({ name, value, ...places }) => {
+    const isShorthand = (name === 'EXECUTOR' || name === 'AIRFLOW_EXECUTOR') && value.kind === 'declared';
+    const kind = isShorthand ? /^(Sequential|Local|Celery|Kubernetes)(Executor)?$/.exec(value.value)?.[1] : undefined;
+    if (kind === undefined) return [];
+    const because = `the image's entry point reads ${code(name)}`;
+    return [{ ...places, name: 'AIRFLOW__CORE__EXECUTOR', value: assumed(`${kind}Executor`, because, places.valueAt) }];
+  });
 }
 
 /** An image that we do not know keeps its home wherever its users mount their DAGs or configuration. */

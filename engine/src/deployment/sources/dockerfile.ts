@@ -1,5 +1,5 @@
 import { basename, join, resolve } from 'node:path/posix';
-import { type Copy, DockerfileParser, type Instruction, type PropertyInstruction } from 'dockerfile-ast';
+import { DockerfileParser, type Instruction, ModifiableInstruction, PropertyInstruction } from 'dockerfile-ast';
 import ignore from 'ignore';
 import { assumed, type Fact, mapFact, valueOf } from '../../base/fact';
 import { isWithin } from '../../base/files';
@@ -86,7 +86,7 @@ class DockerfileReader {
       .map((word) => ({ text: word.getValue(), at: this.spanOf(word.getRange()) }));
     const keyword = instruction.getKeyword();
     if (keyword === 'FROM') this.startStage(words);
-    else if (keyword === 'ARG') this.declareArgs(instruction as PropertyInstruction);
+    else if (keyword === 'ARG' && instruction instanceof PropertyInstruction) this.declareArgs(instruction);
     else this.image = { ...this.image, ...this.change(instruction, words) };
     this.stages.set(this.stage, this.image);
   }
@@ -126,7 +126,9 @@ class DockerfileReader {
       case 'ENV':
         return {
           variables: [
-            ...this.variablesOf((instruction as PropertyInstruction).getProperties()).reverse(),
+            ...this.variablesOf(
+              instruction instanceof PropertyInstruction ? instruction.getProperties() : [],
+            ).reverse(),
             ...variables,
           ],
         };
@@ -134,7 +136,8 @@ class DockerfileReader {
         return { workdir: resolve(workdir, this.pathsOf(words)[0] ?? '.') };
       case 'COPY':
       case 'ADD':
-        return (instruction as Copy).getFlags().some((flag) => flag.getName() === 'from')
+        return instruction instanceof ModifiableInstruction &&
+          instruction.getFlags().some((flag) => flag.getName() === 'from')
           ? {}
           : { copies: [...this.copiesOf(this.pathsOf(words)), ...copies] };
       case 'ENTRYPOINT':

@@ -6,6 +6,7 @@ import { isTemplate } from '../candidates';
 import { type EnvFile, readEnvFile } from '../formats/env-file';
 import type { Lookup } from '../formats/expand';
 import { sourceAt, type Workspace } from '../workspace';
+import { exportsOf } from '../formats/shell-variables';
 import { declined } from './unreadable';
 
 export interface LoadedEnvFile extends EnvFile {
@@ -20,6 +21,13 @@ export interface LoadedEnvFile extends EnvFile {
 /** For a missing file, the Airflow settings of its template, such as `.env.example`, stand in as assumptions. */
 export function loadEnvFile(workspace: Workspace, path: string, outer?: Lookup): LoadedEnvFile {
   const source = sourceAt(workspace, path);
+  if (source && path.endsWith('.sh'))
+    return {
+      variables: exportsOf(source, outer ?? (() => undefined), true),
+      problems: [],
+      sources: [path],
+      isMissing: false,
+    };
   if (source) return { ...readEnvFile(source, outer), sources: [path], isMissing: false };
   const content = isWithin(workspace.root, path) ? workspace.files.read(path) : undefined;
   if (content?.kind === 'unreadable') {

@@ -3,8 +3,7 @@ import { code } from '../../base/text';
 import { chartDefaults } from '../../facts/platforms';
 import type { Option, Process, Variable, WorkerSet } from '../deployment';
 import { dig, factAt, flagAt, itemsOf, keysOf, type Layers, textAt, variablesOf } from '../formats/tree';
-import { parseYaml } from '../formats/yaml';
-import { commandsOfParts, inPlace } from '../formats/yaml-commands';
+import { commandsOfParts, embedded } from '../formats/yaml-commands';
 import { fixedOption } from '../notation';
 import {
   type Chart,
@@ -94,9 +93,9 @@ function sharedVariables(chart: Chart): Variable[] {
   const referenced = (group: string, field: string): Variable[] =>
     keysOf(dig(values, group))
       .filter((name) => references.includes(name))
-      .flatMap((name) => variablesOf(embedded(chart, dig(values, group, name, field))));
+      .flatMap((name) => variablesOf(embedded(chart.workspace, dig(values, group, name, field))));
   return [
-    ...listedVariables(chart, embedded(chart, dig(values, 'extraEnv'))),
+    ...listedVariables(chart, embedded(chart.workspace, dig(values, 'extraEnv'))),
     ...listedVariables(chart, dig(values, 'secret'), 'envName'),
     ...listedVariables(chart, dig(values, 'env')),
     ...[...referenced('extraConfigMaps', 'data'), ...referenced('extraSecrets', 'stringData')].map((variable) => ({
@@ -104,14 +103,6 @@ function sharedVariables(chart: Chart): Variable[] {
       value: rendered(chart, variable.value),
     })),
   ];
-}
-
-/** YAML that is written inside a string, so that the chart can run it as a template. */
-function embedded({ workspace }: Chart, [tree]: Layers): Layers {
-  if (tree?.kind !== 'scalar') return tree ? [tree] : [];
-  const { text, at } = inPlace(workspace, tree);
-  const inner = parseYaml({ file: at.file, text }, at.start).tree;
-  return inner ? [inner] : [];
 }
 
 /** Each set inherits from `workers.celery`, and that from the older keys directly under `workers`. */

@@ -2,6 +2,7 @@ import { basename, dirname } from 'node:path/posix';
 import type { Description } from '../deployment';
 import { dig, keysOf, type Layers, textAt, type Tree } from '../formats/tree';
 import { parseYaml } from '../formats/yaml';
+import { embedded } from '../formats/yaml-commands';
 import { shortPath, type Source, type Workspace } from '../workspace';
 import type { Image } from './dockerfile';
 import { readCommunityChart } from './helm-community';
@@ -35,7 +36,7 @@ export function readHelm(workspace: Workspace, sources: readonly Source[], image
     const base = parsed.find(
       (other) => isStaged && dirname(other.file) === dirname(file) && baseName.test(basename(other.file)),
     );
-    const found = locate(base?.tree ? [tree, base.tree] : [tree]);
+    const found = locate(workspace, base?.tree ? [tree, base.tree] : [tree]);
     if (!found?.values.some(({ at }) => at.file === file)) return [];
     if (base?.error) return [unreadable(workspace, 'chart', file, base.error)];
     return guarded(workspace, 'chart', file, () => {
@@ -50,9 +51,10 @@ export function readHelm(workspace: Workspace, sources: readonly Source[], image
 }
 
 /** The values stand at the top, under the name of a dependency, or in a Flux or Argo CD release. */
-function locate(files: readonly Tree[]): { values: Layers; isCommunity: boolean } | undefined {
+function locate(workspace: Workspace, files: readonly Tree[]): { values: Layers; isCommunity: boolean } | undefined {
   const places = [[], ['airflow'], ['spec', 'values'], ['spec', 'source', 'helm', 'valuesObject']];
-  for (const values of places.map((path) => dig(files, ...path))) {
+  const inString = embedded(workspace, dig(files, 'spec', 'source', 'helm', 'values'));
+  for (const values of [...places.map((path) => dig(files, ...path)), inString]) {
     if (isOfficial(values)) return { values, isCommunity: false };
     // An umbrella chart holds the official values under `airflow`, where the community's has some of its own.
     if (isCommunity(values) && !isUmbrella(values)) return { values, isCommunity: true };

@@ -1,7 +1,7 @@
 import { basename } from 'node:path/posix';
 import { satisfies, validRange } from '@renovatebot/pep440';
 import { type Fact, placeOf, valueOf } from '../../base/fact';
-import { type Span, startOfFile } from '../../base/span';
+import type { Span } from '../../base/span';
 import { seriesOfAstroRuntime } from '../../facts/platforms';
 import { parseVersion } from '../../facts/releases';
 import { tabledReleases } from '../../facts/settings';

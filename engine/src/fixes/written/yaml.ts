@@ -24,7 +24,11 @@ export function yamlEntry(text: string, nameAt: Span): Entry | undefined {
 function blockMappings(text: string): YAMLMap[] {
   const maps: YAMLMap[] = [];
   for (const document of parseAllDocuments(text, { uniqueKeys: false, logLevel: 'silent' })) {
-    visit(document, { Map: (_, map) => void (map.flow ? undefined : maps.push(map)) });
+    visit(document, {
+      Map(_, map) {
+        if (!map.flow) maps.push(map);
+      },
+    });
   }
   return maps;
 }

@@ -82,7 +82,7 @@ export class Peek {
 
   constructor(
     readonly subject: PyFunction,
-    private readonly given: Given = () => undefined,
+    readonly given: Given = () => undefined,
   ) {
     this.outline = Outline.of(subject.node);
     this.frame = subject.closure.child('function');

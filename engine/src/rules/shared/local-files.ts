@@ -1,4 +1,5 @@
 import type { Body, Task } from '../../model/task';
+import { stringArgument } from './arguments';
 import { textsOf } from './run-dates';
 
 type FileUse = Body['localFiles'][number];
@@ -11,10 +12,13 @@ const absolutePath =
 const localPathArguments = ['bash_command', 'filename', 'src', 'file_path', 'filepath', 'local_filepath'];
 
 export function fileUsesOf(task: Task): FileUse[] {
-  const inArguments = task.ownArguments.known
+  const inArguments = [...task.ownArguments.known, ...task.inputs]
     .filter(({ name }) => localPathArguments.includes(name))
     .flatMap(({ name, value, at }) => {
-      const isDownload = name !== 'bash_command' && task.operators.some((operator) => operator.includes('ToLocal'));
+      const isDownload =
+        name !== 'bash_command' &&
+        (task.operators.some((operator) => operator.includes('ToLocal')) ||
+          stringArgument(task, 'operation') === 'get');
       // Tidying up is not reading, and a command may be run on another host.
       const texts =
         value.kind === 'partial-string'
