@@ -133,7 +133,7 @@ function isUsedAsDate(outline: Outline, call: CallNode): boolean {
 /** A day back from now is the window of a daily run. */
 function isOneDay(node: Expression): boolean {
   const [only, another] = node.kind === 'Call' && lastName(node.func) === 'timedelta' ? node.keywords : [];
-  return !another && only?.arg === 'days' && only.value.kind === 'Constant' && only.value.value === 1;
+  return !another && only?.arg === 'days' && only.value.kind === 'Constant' && only.value.value === 1n;
 }
 
 function isDateFormat(node: Node | undefined): boolean {
