@@ -10,6 +10,10 @@ test.each([
   expect(toNativePath(engine, 'win32')).toBe(native);
 });
 
+test.each(['/', '/.git', '/unc:/.git'])('%s, which is on no drive or share, is no valid Windows path', (file) => {
+  expect(toNativePath(file, 'win32')).toContain('<');
+});
+
 test('a drive letter has one spelling', () => {
   expect(toEnginePath('C:\\Repo', 'win32')).toBe(toEnginePath('c:/Repo', 'win32'));
 });

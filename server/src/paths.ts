@@ -14,6 +14,8 @@ export function toEnginePath(native: string, platform = process.platform): strin
 
 export function toNativePath(file: string, platform = process.platform): string {
   if (platform !== 'win32') return file;
+  // A search upwards passes the drive. Such a path must name nothing, rather than a file in the current folder.
+  if (!/^\/([a-z]:(\/|$)|unc:\/[^/]+\/)/.test(file)) return `<${file}>`;
   if (file.startsWith(networkRoot)) return path.win32.normalize(`//${file.slice(networkRoot.length)}`);
   // A bare `c:` would mean the current folder of that drive.
   return path.win32.normalize(file.slice(1).replace(/^[a-z]:$/, '$&/'));

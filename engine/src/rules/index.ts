@@ -3,5 +3,6 @@
  * They never see syntax, suppressions or the user's severities, and never write an edit.
  */
 export { ruleCatalogue } from './catalogue';
+export type { ProjectInput } from './rule';
 export { checkEnvironment, checkProject, checkWorld } from './run-rules';
 export { nameOfLimit } from './shared/wording';

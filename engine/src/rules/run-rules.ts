@@ -1,4 +1,3 @@
-import { Cancelled, type IsCancelled } from '../base/budget';
 import { uniqueBy } from '../base/collections';
 import { spanKey } from '../base/span';
 import type { Environment } from '../model/environment';
@@ -25,12 +24,9 @@ export function checkEnvironment(environment: Environment): Finding[] {
   return rules.flatMap((rule) => findingsOf(rule, rule.checkEnvironment?.(environment) ?? []));
 }
 
-/** What only shows in all the DAGs of one environment together. */
-export function checkProject(input: ProjectInput, isCancelled?: IsCancelled): Finding[] {
-  return rules.flatMap((rule) => {
-    if (isCancelled?.()) throw new Cancelled();
-    return findingsOf(rule, rule.checkProject?.(input) ?? []);
-  });
+/** What one rule finds that only shows in all the DAGs of one environment together. */
+export function checkProject(ruleId: string, input: ProjectInput): Finding[] {
+  return rules.flatMap((rule) => (rule.id === ruleId ? findingsOf(rule, rule.checkProject?.(input) ?? []) : []));
 }
 
 function draftsFor(rule: Rule, input: WorldInput): Draft[] {

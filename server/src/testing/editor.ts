@@ -23,11 +23,19 @@ export const eventually = <T>(check: () => T) => vi.waitFor(check, { timeout: 60
 /** Starts `dagcap lsp --stdio` and plays the editor. `settings` gives those of a folder, by its path in `folder`. */
 export async function startEditor(
   folder: Folder,
-  { folders = ['.'], capabilities = richClient as object, settings = {}, initializationOptions = {} } = {},
+  {
+    folders = ['.'],
+    capabilities = richClient as object,
+    settings = {},
+    initializationOptions = {},
+    nodeArguments = [] as string[],
+    uri = (file: string) => pathToFileURL(folder.at(file)).href,
+  } = {},
 ) {
-  const child = spawn(process.execPath, [cli, 'lsp', '--stdio'], { stdio: ['pipe', 'pipe', 'inherit'] });
+  const child = spawn(process.execPath, [...nodeArguments, cli, 'lsp', '--stdio'], {
+    stdio: ['pipe', 'pipe', 'inherit'],
+  });
   const connection = createMessageConnection(child.stdout, child.stdin);
-  const uri = (file: string) => pathToFileURL(folder.at(file)).href;
   const received: { method: string; params }[] = [];
   const versions = new Map<string, number>();
   const all = (method: string) => received.filter((each) => each.method === method).map(({ params }) => params);

@@ -28,7 +28,8 @@ export function locateDagFile(query: DagFileQuery): DagLocation | undefined {
   const { file, files, environment } = query;
   if (!file.endsWith('.py') || files.kindOf(file) !== 'file') return undefined;
   // A file that cannot be read may be a DAG file, and whoever loads it reports why it cannot.
-  const text = readText(files, file);
+  // So may one in UTF-16, which reads as a NUL after every letter.
+  const text = readText(files, file)?.replaceAll('\0', '');
   if (text !== undefined && (!passesSafeMode(text, environment) || isTest(file, text))) return undefined;
   const folder = findDagsFolder(query, text ?? '');
   if (!folder || isIgnored(query, folder.path)) return undefined;

@@ -134,7 +134,7 @@ export class Prover {
     const isAcrossDags = (finding: Finding): boolean =>
       !known.has(placedIdentityOf(finding)) && finding.dags.length > 0;
     return settles.some(isAcrossDags)
-      ? settlesAll(settles, [...old, ...this.before.acrossDags()], [...fresh, ...after.acrossDags()])
+      ? settlesAll(settles, [...old, ...this.before.acrossDags.all()], [...fresh, ...after.acrossDags.all()])
       : settlesAll(settles, old, fresh);
   }
 }

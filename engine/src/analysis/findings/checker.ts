@@ -35,7 +35,7 @@ export class Checker {
       found: this.findings.ofDagFile(file),
     }));
     const ofConfiguration = this.findings.ofConfiguration();
-    const all = [...ofFiles.flatMap(({ found }) => found), ...ofConfiguration, ...this.findings.acrossDags()];
+    const all = [...ofFiles.flatMap(({ found }) => found), ...ofConfiguration, ...this.findings.acrossDags.all()];
     const everything = [...all, ...this.unusedSuppressions(all)];
     this.findings.forgetUnused();
     this.suppressions.forgetUnused();
@@ -67,7 +67,7 @@ export class Checker {
     );
     const fromOthers = [
       ...users.flatMap((each) => this.findings.ofDagFile(each.file)),
-      ...this.findings.acrossDagsIfBegun(),
+      ...this.findings.acrossDags.ifKnownIn(file),
     ];
     const found = [...this.findings.ofDagFile(file), ...this.findings.ofConfiguration(), ...fromOthers];
     return this.sifted([...found, ...this.unusedIn(file, this.used(found))].filter(({ at }) => at.file === file));

@@ -1,24 +1,24 @@
-import { groupBy } from '../../base/collections';
 import { nearMiss } from '../../base/near-miss';
-import { startOfFile } from '../../base/span';
 import { code } from '../../base/text';
-import { rulesOf, type Deployment } from '../../deployment';
+import { rulesOf } from '../../deployment';
 import type { Finding } from '../../model/finding';
-import { checkEnvironment, checkProject, checkWorld, ruleCatalogue } from '../../rules';
-import { conditionsOfExistence, gapsBetween } from '../answers/differences';
-import { dagsOf, type AnalysedFile } from '../answers/readings';
+import { checkEnvironment, checkWorld, ruleCatalogue } from '../../rules';
 import { Cell, Cells } from '../cache/cell';
-import { contained } from '../workspace/failure';
+import { orFailure } from '../workspace/failure';
 import type { Workspace } from '../workspace/workspace';
 import { agreed } from './agreement';
+import { Crossing } from './crossing';
 
 /** Runs the rules. What comes out is certain, but not yet suppressed, re-graded or merged. */
 export class Findings {
   private readonly byFile = new Cells((file) => orFailure('checking this file', file, () => this.checkFile(file)));
   private readonly configuration = new Cell(() => [...this.checkDeployments(), ...this.checkProjectFile()]);
-  private readonly crossing = new Cell(() => this.checkTogether());
 
-  constructor(private readonly workspace: Workspace) {}
+  readonly acrossDags: Crossing;
+
+  constructor(private readonly workspace: Workspace) {
+    this.acrossDags = new Crossing(workspace);
+  }
 
   /** What loading this file shows, wherever the values are written. */
   ofDagFile(file: string): readonly Finding[] {
@@ -27,16 +27,6 @@ export class Findings {
 
   ofConfiguration(): readonly Finding[] {
     return this.configuration.get();
-  }
-
-  /** These need every DAG file. */
-  acrossDags(): readonly Finding[] {
-    return this.crossing.get();
-  }
-
-  /** The same if they have been asked for before, so that nobody waits for a first pass over the project. */
-  acrossDagsIfBegun(): readonly Finding[] {
-    return this.crossing.peek() ? this.acrossDags() : [];
   }
 
   /** Call once every DAG file has been checked. */
@@ -97,38 +87,6 @@ export class Findings {
       }),
     );
   }
-
-  private checkTogether(): Finding[] {
-    const { dagFiles, environments } = this.workspace;
-    const governed = groupBy(dagFiles.all(), ({ file }) => environments.active(file));
-    return [...governed].flatMap(([deployment, files]) => orFailure('comparing the DAGs of this deployment', files[0].file, () => this.checkDeployed(deployment, files)));
-  }
-
-  private checkDeployed(deployment: Deployment, files: readonly AnalysedFile[]): readonly Finding[] {
-    const dags = files.flatMap(dagsOf);
-    const isShapeOpen = (gap: { readonly affects: string }): boolean => gap.affects !== 'schedule';
-    const certain = dags.filter(
-      (dag) => !gapsBetween(dag.variants).some(isShapeOpen) && conditionsOfExistence(dag).length === 0,
-    );
-    const isComplete =
-      certain.length === dags.length &&
-      files.every(({ readings }) => readings.every(({ world }) => world.gaps.length === 0));
-    return agreed(
-      this.workspace.environments.of(deployment).map((environment) => {
-        const deployed = certain.map(
-          ({ variants }) =>
-            (variants.find(({ reading }) => reading.environment === environment) ?? variants[0]).deployed,
-        );
-        return { findings: checkProject({ dags: deployed, environment, isComplete }, this.workspace.sources.host.isCancelled), isAbout: () => true };
-      }),
-    );
-  }
-}
-
-function orFailure(doing: string, file: string, check: () => readonly Finding[]): readonly Finding[] {
-  return contained(doing, check, (message) => [
-    { rule: 'unread-file', severity: 'info', message, at: startOfFile(file), related: [], frames: [], dags: [], remedies: [] },
-  ]);
 }
 
 export function noSuchRule(name: string): string {

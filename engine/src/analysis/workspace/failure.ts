@@ -1,4 +1,6 @@
 import { Cancelled } from '../../base/budget';
+import { startOfFile } from '../../base/span';
+import type { Finding } from '../../model/finding';
 import { UsageError } from '../api';
 
 /** Keeps a fault of dagcap's own to the piece of work that met it. `instead` gets a sentence about it. */
@@ -13,4 +15,10 @@ export function contained<T>(doing: string, work: () => T, instead: (reason: str
     const place = /^\s+at ([\w.]+) \(/m.exec(frames ?? '')?.[1];
     return instead(`dagcap failed while ${doing} (${place === undefined ? name : `${name} in ${place}`}).`);
   }
+}
+
+/** The findings of `check`, or one at the top of `file` which says that it failed. */
+export function orFailure(doing: string, file: string, check: () => readonly Finding[]): readonly Finding[] {
+  const bare = { at: startOfFile(file), related: [], frames: [], dags: [], remedies: [] };
+  return contained(doing, check, (message) => [{ rule: 'unread-file', severity: 'info', message, ...bare }]);
 }

@@ -34,7 +34,7 @@ export interface ParsedModule {
 }
 
 export interface ParseError {
-  /** `limit`: Python may accept the file, but it is too large or too deeply nested to be read here. */
+  /** `limit`: the file is not read at all, as it is too large, too deeply nested or in UTF-16. */
   readonly kind: 'syntax' | 'limit';
   readonly at: Span;
   /** A sentence; for a `limit`, what follows the file's name in one. */
@@ -52,6 +52,8 @@ export function parsePython(
     if (text.length > maxCharacters) {
       throw new ParseProblem(`has more than ${numeral(maxCharacters)} characters`, { start: 0, end: 0 }, 'limit');
     }
+    if (text.startsWith('\uFFFD\uFFFD') && text.includes('\0'))
+      throw new ParseProblem('is saved as UTF-16, which Airflow does not load', { start: 0, end: 0 }, 'limit');
     const { skeleton, comments, strings } = scan(text);
     const source = new Source(file, text, strings);
     const body = lowerBlock(source, parseSkeleton(parser, skeleton, text, isCancelled));

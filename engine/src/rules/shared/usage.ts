@@ -18,10 +18,15 @@ export interface Share {
   readonly tasks: readonly [Task, ...Task[]];
 }
 
-export function usesOf(dags: readonly DeployedDag[]): Use[] {
-  return dags.flatMap((deployed) =>
-    workingTasks(deployed.dag.tasks).map((task) => ({ deployed, dag: deployed.dag, task })),
-  );
+/** Several rules ask about the same DAGs. */
+const knownUses = new WeakMap<readonly DeployedDag[], readonly Use[]>();
+
+export function usesOf(dags: readonly DeployedDag[]): readonly Use[] {
+  const uses =
+    knownUses.get(dags) ??
+    dags.flatMap((deployed) => workingTasks(deployed.dag.tasks).map((task) => ({ deployed, dag: deployed.dag, task })));
+  knownUses.set(dags, uses);
+  return uses;
 }
 
 /** Leaves out tasks whose pool is not known. */

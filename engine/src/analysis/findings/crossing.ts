@@ -1,0 +1,73 @@
+import { Cancelled } from '../../base/budget';
+import { groupBy } from '../../base/collections';
+import type { Deployment } from '../../deployment';
+import type { Finding } from '../../model/finding';
+import { checkProject, type ProjectInput, ruleCatalogue } from '../../rules';
+import { conditionsOfExistence, gapsBetween } from '../answers/differences';
+import { dagsOf, type AnalysedFile } from '../answers/readings';
+import { Cell, Cells } from '../cache/cell';
+import { orFailure } from '../workspace/failure';
+import type { Workspace } from '../workspace/workspace';
+import { agreed } from './agreement';
+
+/** The DAGs of one deployment, under each release that it may run. */
+interface Together {
+  readonly firstFile: string;
+  readonly inputs: readonly ProjectInput[];
+}
+
+/** Runs the rules that need every DAG file. Each has its own cell, so work that is interrupted goes on from there. */
+export class Crossing {
+  private readonly deployments = new Cell(() => this.gather());
+  private readonly byRule = new Cells((rule) => this.check(rule));
+  private readonly findings = new Cell(() => ruleCatalogue.flatMap(({ id }) => this.byRule.get(id)));
+
+  constructor(private readonly workspace: Workspace) {}
+
+  all(): readonly Finding[] {
+    return this.findings.get();
+  }
+
+  /** The same if they lay in `file` when last asked for, so that no other file waits for a pass over the project. */
+  ifKnownIn(file: string): readonly Finding[] {
+    const isThere = ({ at, frames }: Finding): boolean => [at, ...frames].some((place) => place.file === file);
+    return this.findings.peek()?.some(isThere) ? this.all() : [];
+  }
+
+  private check(rule: string): Finding[] {
+    if (this.workspace.sources.host.isCancelled?.()) throw new Cancelled();
+    return this.deployments
+      .get()
+      .flatMap(({ firstFile, inputs }) =>
+        orFailure('comparing the DAGs of this deployment', firstFile, () =>
+          agreed(inputs.map((input) => ({ findings: checkProject(rule, input), isAbout: () => true }))),
+        ),
+      );
+  }
+
+  private gather(): Together[] {
+    const { dagFiles, environments } = this.workspace;
+    return [...groupBy(dagFiles.all(), ({ file }) => environments.active(file))].map(([deployment, files]) => ({
+      firstFile: files[0].file,
+      inputs: this.inputsOf(deployment, files),
+    }));
+  }
+
+  private inputsOf(deployment: Deployment, files: readonly AnalysedFile[]): ProjectInput[] {
+    const dags = files.flatMap(dagsOf);
+    const isShapeOpen = (gap: { readonly affects: string }): boolean => gap.affects !== 'schedule';
+    const certain = dags.filter(
+      (dag) => !gapsBetween(dag.variants).some(isShapeOpen) && conditionsOfExistence(dag).length === 0,
+    );
+    const isComplete =
+      certain.length === dags.length &&
+      files.every(({ readings }) => readings.every(({ world }) => world.gaps.length === 0));
+    return this.workspace.environments.of(deployment).map((environment) => ({
+      dags: certain.map(
+        ({ variants }) => (variants.find(({ reading }) => reading.environment === environment) ?? variants[0]).deployed,
+      ),
+      environment,
+      isComplete,
+    }));
+  }
+}
