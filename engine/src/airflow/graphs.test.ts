@@ -176,6 +176,13 @@ class Team(DAG):
 Team("x")`),
     ).toBe('start>g.one g.one'));
 
+  test('an operator may be named in a string', () =>
+    expect(
+      shape(
+        'from airflow.utils.module_loading import import_string\nwith DAG("d"): import_string("airflow.operators.empty.EmptyOperator")(task_id="a")',
+      ),
+    ).toBe('a'));
+
   test('an operator from a package that is not read is one task', () =>
     expect(
       shape('from vendor import Copy\nclass Mine(Copy): pass\nwith DAG("d"): Copy(task_id="a") >> Mine(task_id="b")'),

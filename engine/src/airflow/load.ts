@@ -115,7 +115,7 @@ function loadWorld(
   let found: DagNode[] | undefined;
   const isWhole = withinLimits(builder, () => {
     runEntry(py, file, module);
-    found = applyPolicies(builder, registeredDags(builder, module));
+    found = applyPolicies(builder, registeredDags(builder, module), file);
   });
   py.startAfresh(new Budget(maxStepsPerWorld, request.isCancelled));
   const nodes = found ?? builder.dags.slice(0, maxUnfinishedDags);

@@ -9,7 +9,7 @@ import { exceptionClass } from './library';
 const instanceFields = ['pool', 'pool_slots', 'queue', 'priority_weight', 'executor'];
 
 /** Applies the policies in Airflow's order, and returns the DAGs that they do not skip. */
-export function applyPolicies(builder: Builder, dags: readonly DagNode[]): DagNode[] {
+export function applyPolicies(builder: Builder, dags: readonly DagNode[], file: string): DagNode[] {
   const { py, version } = builder;
   if (dags.length === 0) return [];
   const settings = py.importModule('airflow_local_settings');
@@ -31,6 +31,7 @@ export function applyPolicies(builder: Builder, dags: readonly DagNode[]): DagNo
     if (unread)
       dag.gaps.push(builder.gapFor('pool', `A cluster policy depends on ${unread.cause.subject}.`, unread.cause));
     py.at = dag.site.nameAt;
+    dag.settings.set('fileloc', { value: file });
     builder.openDags.push(dag);
     const isKept = py.catching(exceptionClass('AirflowClusterPolicySkipDag'), () => {
       run(dagPolicy, dag.object);

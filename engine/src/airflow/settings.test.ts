@@ -113,6 +113,13 @@ describe("a DAG's limit", () => {
       value: false,
     }));
 
+  test("a policy may go by the DAG's file", () =>
+    expect(
+      load(
+        'with DAG("d"): pass\n#- config/airflow_local_settings.py\ndef dag_policy(dag):\n    if dag.fileloc.endswith("/dags/dag.py"): dag.max_active_runs = 2\n',
+      ).dag,
+    ).toMatchObject({ gaps: [], maxActiveRuns: { value: 2 } }));
+
   test('a policy may drop the DAG', () =>
     expect(
       load(`a, b = DAG("a", tags=["skip"]), DAG("b")

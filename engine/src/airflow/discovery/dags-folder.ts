@@ -13,8 +13,8 @@ export interface DagsFolder {
 const installedCode = /^(?:site-packages|dist-packages|node_modules|__pycache__|\..+)$/;
 const environmentMarkers = ['pyvenv.cfg', 'conda-meta'];
 const testFolder = /^(?:tests?|(?:unit|integration|e2e)[_-]?tests?|__tests__)$/i;
-/** `example_dags`, `dags-prod`, `dag_load`. */
-const namedAfterDags = /(?:^|[_-])dags?(?:$|[_-])/i;
+/** `example_dags`, `dags-prod` and `dag_load`, but not `dag_templates`. */
+const namedAfterDags = /^(?!.*template)(?:.*[_-])?dags?(?:$|[_-])/i;
 const deploymentMarkers = ['.airflowignore', 'airflow.cfg'];
 
 /** The folder under which Airflow finds the file, or `undefined` when the file lies in no such folder. */

@@ -40,7 +40,7 @@ describe('the DAG folder', () => {
   });
 
   test('has plugins and scripts beside it, and perhaps a second folder of DAGs', () => {
-    expect(loaded(allDags('dags/a.py', 'plugins/b.py', 'c.py', 'dags_prod/d.py'))).toEqual([
+    expect(loaded(allDags('dags/a.py', 'plugins/b.py', 'c.py', 'dags_prod/d.py', 'dag_templates/e.py'))).toEqual([
       'dags/a.py',
       'dags_prod/d.py',
     ]);

@@ -16,7 +16,8 @@ import {
   type Value,
 } from '../../python';
 import { foldersAbove } from '../discovery/folders';
-import { holding, importString, itemsOf, type Mapping, mappingOf, only, orUnknown, textOf } from './declared';
+import { importString } from '../library/support';
+import { holding, itemsOf, type Mapping, mappingOf, only, orUnknown, textOf } from './declared';
 
 export function readConfig(py: Python, file: string): Mapping {
   const document = readYamlFile(py, file, {

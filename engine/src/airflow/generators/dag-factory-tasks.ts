@@ -11,10 +11,10 @@ import { XComArg } from '../library/results';
 import { taskGroupClass } from '../library/task-groups';
 import { functionIn } from '../library/tasks';
 import { shift } from '../library/wiring';
+import { importString } from '../library/support';
 import {
   callAt,
   declaredAt,
-  importString,
   itemsOf,
   lacks,
   type Mapping,

@@ -112,7 +112,20 @@ etl:
     a: { ${bash} }`),
   ));
 
-test('so is a dependency that names nothing', () => {
-  const { faults, textAt } = load(withYaml(`\netl:\n  tasks:\n    a: { ${empty}, dependencies: [ghost] }`));
-  expect(faults.map(({ at }) => textAt(at))).toEqual(['ghost']);
+describe('a dependency that names nothing', () => {
+  const broken = withYaml(`\netl:\n  tasks:\n    a: { ${empty}, dependencies: [ghost] }`);
+
+  test('fails the import when the file is named', () => {
+    const { faults, textAt } = load(broken.replace('globals())', 'globals(), config_filepath="dags/etl.yml")'));
+    expect(faults.map(({ at }) => textAt(at))).toEqual(['ghost']);
+  });
+
+  test('costs only that file when it is found in a folder', () => {
+    const { faults, dags } = load(`${broken}#- dags/other.yml\nother:\n  tasks:\n    a: { ${empty} }\n`);
+    expect([faults, ...dags.map(({ gaps }) => gaps.at(0)?.reason)]).toEqual([
+      [],
+      'dag-factory skips this file. The DAG has no task or group `ghost` to depend on.',
+      undefined,
+    ]);
+  });
 });

@@ -22,6 +22,7 @@ import type { Builder } from '../builder/builder';
 import { isIgnored } from '../discovery/airflowignore';
 import { foldersAbove } from '../discovery/folders';
 import { builderOf } from '../library/registry';
+import { importString } from '../library/support';
 import { defaultArgsOf, readConfig, readDefaults } from './dag-factory-config';
 import { addTasks } from './dag-factory-tasks';
 import {
@@ -29,7 +30,6 @@ import {
   declareDag,
   generating,
   holding,
-  importString,
   type Mapping,
   mappingOf,
   mergedDeeply,
@@ -97,11 +97,20 @@ const loadYamlDags = fn('load_yaml_dags', (call, py) => {
     for (const found of filesBelow(py, folder)) {
       if (!suffixes.some((each) => found.endsWith(each))) continue;
       const query = { file: found, root: folder, files: py.system.files, environment: builder.environment };
-      if (!honoursIgnoring || !isIgnored(query, folder)) generate({ ...shared, file: found, isFound: true });
+      if (!honoursIgnoring || !isIgnored(query, folder))
+        skippingFaults(builder, () => generate({ ...shared, file: found, isFound: true }));
     }
   });
   return null;
 });
+
+/** An error in a file that dag-factory only found costs that file's DAGs, and the Python file still imports. */
+function skippingFaults(builder: Builder, generate: () => void): void {
+  const [dagsBefore, faultsBefore] = [builder.dags.length, builder.faults.length];
+  generate();
+  for (const { message, at } of builder.faults.splice(faultsBefore))
+    builder.unread(`dag-factory skips this file. ${message}`, { at }, builder.dags.slice(dagsBefore));
+}
 
 function* filesBelow(py: Python, folder: string): Generator<string> {
   for (const { name, kind, isLink } of listFolder(py, folder)) {

@@ -64,13 +64,6 @@ export function holding(place: Keyed | undefined, entries: Mapping): Keyed {
   return { ...place, value };
 }
 
-/** Airflow's `import_string`. */
-export function importString(py: Python, path: string): Value {
-  const dot = path.lastIndexOf('.');
-  if (dot <= 0) return py.raise('ImportError', path);
-  return py.getAttribute(py.importModule(path.slice(0, dot)), path.slice(dot + 1)).value;
-}
-
 export function orUnknown(py: Python, compute: () => Value): Value {
   try {
     return compute();

@@ -14,8 +14,9 @@ import {
   type Value,
   type YamlDialect,
 } from '../../python';
+import { importString } from '../library/support';
 import { functionIn } from '../library/tasks';
-import { importString, type Mapping, mappingOf, mergedDeeply, orUnknown, textOf } from './declared';
+import { type Mapping, mappingOf, mergedDeeply, orUnknown, textOf } from './declared';
 
 export interface Parsing {
   /** The functions that YAML tags call, by their names without `!`. */

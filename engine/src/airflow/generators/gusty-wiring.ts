@@ -6,18 +6,8 @@ import type { Builder } from '../builder/builder';
 import { type DagNode, GroupNode } from '../builder/nodes';
 import { groupOf, nodeOf, taskOf } from '../library/registry';
 import { shift } from '../library/wiring';
-import {
-  callAt,
-  declaredAt,
-  importString,
-  isOn,
-  itemsOf,
-  type Mapping,
-  mappingOf,
-  only,
-  reading,
-  textOf,
-} from './declared';
+import { importString } from '../library/support';
+import { callAt, declaredAt, isOn, itemsOf, type Mapping, mappingOf, only, reading, textOf } from './declared';
 
 /** A folder: the DAG's own, or a group's. */
 export interface Level {

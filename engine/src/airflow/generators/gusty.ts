@@ -22,6 +22,7 @@ import type { Builder } from '../builder/builder';
 import type { DagNode } from '../builder/nodes';
 import { ownParametersOf } from '../library/operators';
 import { builderOf } from '../library/registry';
+import { importString } from '../library/support';
 import { taskGroupClass } from '../library/task-groups';
 import { isRefusedByStandardOperators } from '../library/tasks';
 import { timeMembers } from '../library/time';
@@ -31,7 +32,6 @@ import {
   declareDag,
   generating,
   holding,
-  importString,
   isOn,
   lacks,
   type Mapping,

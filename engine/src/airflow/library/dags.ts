@@ -55,7 +55,7 @@ export function createDag(
   for (const [name, held] of given.known) if (name !== 'task_group') settings.set(name, held);
   const id = argument(py, given, 'dag_id') ?? { value: py.unknown('a missing `dag_id`') };
   py.branches.demand(id.value, true);
-  settings.set('dag_id', id);
+  settings.set('dag_id', id).set('fileloc', { value: py.at.file });
   settings.set('default_args', copyOfDefaults(py, argument(py, given, 'default_args')));
   associate(instance, dag);
   for (const [name, { keyAt }] of given.known) {

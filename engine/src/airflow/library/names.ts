@@ -9,6 +9,7 @@ import { operatorClass } from './operators';
 import { builderOf, taskOf } from './registry';
 import { XComArg } from './results';
 import { assetDecorator, scheduleMembers } from './schedules';
+import { importString } from './support';
 import { roleDecorators, taskDecorator, TaskDecorators } from './task-decorator';
 import { groupObject, taskGroupClass, taskGroupDecorator } from './task-groups';
 import { timeMembers } from './time';
@@ -44,7 +45,10 @@ const currentGroup = fn('get_current', (_call, py) => {
 const members: Readonly<Record<string, Value>> = {
   ...wiringFunctions,
   ...scheduleMembers,
-  ...functions({ apply_defaults: (call) => call.value(0) }),
+  ...functions({
+    apply_defaults: (call) => call.value(0),
+    import_string: (call, py) => importString(py, call.string(0, 'dotted_path')),
+  }),
   DAG: dagClass,
   TaskGroup: taskGroupClass,
   Variable: variableClass,

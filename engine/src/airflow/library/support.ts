@@ -139,3 +139,10 @@ export function withParametersOf(owner: ArgumentOwner, init: NativeFunction): Na
   init.parameterNames = (py) => ['self', ...argumentNames(owner, builderOf(py).version)];
   return init;
 }
+
+/** Airflow's `import_string`. */
+export function importString(py: Python, path: string): Value {
+  const dot = path.lastIndexOf('.');
+  if (dot <= 0) return py.raise('ImportError', path);
+  return py.getAttribute(py.importModule(path.slice(0, dot)), path.slice(dot + 1)).value;
+}

@@ -21,7 +21,7 @@ import { collections, types } from './objects/collections';
 import { copy } from './objects/copy';
 import { dataclasses } from './objects/dataclasses';
 import { enumModule } from './objects/enum';
-import { inspect } from './objects/inspect';
+import { inspect, traceback } from './objects/inspect';
 import { pydantic } from './objects/pydantic';
 import { abc, collectionsAbc, typing } from './objects/typing';
 import { fnmatch, globModule } from './system/glob';
@@ -96,6 +96,7 @@ export const standardLibrary: ReadonlyMap<string, NativeModule> = new Map(
     toml,
     tomli: toml,
     tomllib: toml,
+    traceback,
     types,
     typing,
     typing_extensions: typing,

@@ -2,11 +2,12 @@
 import { attributesOf, deleteAttribute, findModelled, guessAttribute, NamespaceDict, Super } from '../attributes';
 import type { Call } from '../call';
 import { Instance, PyClass } from '../classes';
-import { list, Tuple } from '../containers';
+import { Dict, list, Tuple } from '../containers';
 import type { Frame } from '../frame';
 import { NativeFunction } from '../native';
 import type { Python } from '../python';
 import { giveUp, known, PyObject, type Result, traced, type Traced, Unknown, type Value } from '../values';
+import { update } from './filling';
 import { isInstanceOfUnread } from './types';
 
 type FrameBody = (call: Call, frame: Frame) => Result;
@@ -34,6 +35,12 @@ function makeSuper(call: Call, frame: Frame): Result {
   return after instanceof PyClass && self !== undefined ? new Super(py, after, known(self)) : py.unknown('`super()`');
 }
 
+/** A function's is a copy, so changing it changes no variable. */
+function localsOf({ py, kind, variables }: Frame): Dict {
+  const names = new NamespaceDict(py, variables);
+  return kind === 'function' ? update(py, new Dict(), names) : names;
+}
+
 const dynamicCode =
   (name: string): FrameBody =>
   (_call, { py, variables }) => {
@@ -46,9 +53,9 @@ const dynamicCode =
 const bodies: Readonly<Record<string, FrameBody>> = {
   super: makeSuper,
   globals: (_call, { py, module }) => new NamespaceDict(py, module.attributes),
-  locals: (_call, { py, variables }) => new NamespaceDict(py, variables),
-  vars: (call, { py, variables }) =>
-    call.values.length === 0 ? new NamespaceDict(py, variables) : py.getAttribute(call.value(0), '__dict__'),
+  locals: (_call, frame) => localsOf(frame),
+  vars: (call, frame) =>
+    call.values.length === 0 ? localsOf(frame) : frame.py.getAttribute(call.value(0), '__dict__'),
   hasattr: (call, { py }) => {
     const [target, name] = [call.value(0), call.string(1)];
     if (py.attempt('AttributeError', () => findModelled(py, target, name))) return true;

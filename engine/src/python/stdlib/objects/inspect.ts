@@ -13,6 +13,7 @@ import {
   type NativeModule,
   PyClass,
   PyFunction,
+  PyIterator,
   PyObject,
   type Python,
   type Result,
@@ -83,9 +84,13 @@ class CallFrame extends PyObject {
     return this.files[this.depth] ?? '';
   }
 
+  /** Itself, then its callers. */
+  get outwards(): CallFrame[] {
+    return this.files.map((_, depth) => new CallFrame(this.files, depth)).slice(this.depth);
+  }
+
   override getAttribute(py: Python, name: string): Result | undefined {
-    const { files, depth } = this;
-    if (name === 'f_back') return depth + 1 < files.length ? new CallFrame(files, depth + 1) : undefined;
+    if (name === 'f_back') return this.outwards[1];
     if (name === 'f_code') return new Bag('code', { co_filename: this.file });
     return name === 'f_globals' ? py.getAttribute(moduleIn(py, this.file), '__dict__') : undefined;
   }
@@ -158,3 +163,16 @@ export const inspect: NativeModule = () => ({
     getmodule: (call, py) => moduleIn(py, fileOf(py, call.value(0))),
   }),
 });
+
+/** Code walks the stack to find a file of its own, so Airflow's frames are left out. */
+export const traceback: NativeModule = () =>
+  functions({
+    walk_stack(call, py) {
+      const start = known(call.optional(0) ?? frameAt(py, 1));
+      if (!(start instanceof CallFrame)) return notModelled(py, 'this frame');
+      return new PyIterator(
+        start.outwards.map((frame) => tuple([frame, py.unknown('a line number')])),
+        'generator',
+      );
+    },
+  });

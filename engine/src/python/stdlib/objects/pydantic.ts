@@ -30,6 +30,7 @@ import {
   type Value,
 } from '../../eval';
 import { allowOnly, decorateWith, notModelled } from '../support';
+import { pathOf, readFile, textOfFile } from '../system/workspace';
 import { copyOf } from './copy';
 import { unpacked } from './dataclasses';
 import { coerce } from './pydantic-types';
@@ -155,15 +156,23 @@ function copyModel(self: Value, call: Call, py: Python): Result {
   return copy;
 }
 
-const validate = new ClassLevelMethod(
-  'classmethod',
-  fn('model_validate', (call, py) => {
-    allowOnly(py, call, 2);
-    return (
-      coerce(py, call.traced(1), call.value(0)) ?? raiseError(py, ValidationError, 'the value does not fit the model')
-    );
-  }),
-);
+/** A class method that makes a model from what `read` gives for its argument. */
+const validating = (read: (py: Python, given: Traced) => Traced): Value =>
+  new ClassLevelMethod(
+    'classmethod',
+    fn('model_validate', (call, py) => {
+      allowOnly(py, call, 2);
+      const model = coerce(py, read(py, call.traced(1)), call.value(0));
+      return model ?? raiseError(py, ValidationError, 'the value does not fit the model');
+    }),
+  );
+
+const fromJson = (py: Python, text: Traced): Traced =>
+  py.call(py.getAttribute(py.importModule('json'), 'loads').value, [text]);
+
+const validate = validating((_py, given) => given);
+const validateJson = validating(fromJson);
+const validateFile = validating((py, { value }) => fromJson(py, textOfFile(readFile(py, pathOf(py, value)))));
 
 function baseModel(py: Python): PyClass {
   const type = new PyClass('BaseModel', {
@@ -177,6 +186,9 @@ function baseModel(py: Python): PyClass {
       copy: method('copy', copyModel),
       model_validate: validate,
       parse_obj: validate,
+      model_validate_json: validateJson,
+      parse_raw: validateJson,
+      parse_file: validateFile,
     },
     hooks: {
       onSubclass(subclass, keywords) {
