@@ -106,6 +106,8 @@ export interface Option extends Variable {
   readonly setting: string;
   /** Why Airflow never sees it, though it looks like a setting. */
   readonly lost?: string;
+  /** Why Airflow cannot read it, whatever its type. */
+  readonly flaw?: string;
 }
 
 export interface WorkerSet {

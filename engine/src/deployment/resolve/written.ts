@@ -152,6 +152,7 @@ function statusOf(sighting: Sighting, name: string, used: UsedName | undefined, 
   const [process] = won;
   if (readers.length === 0) return { kind: 'in-force' };
   if (!process) return overriddenBy(readers.map(winnerIn)[0] ?? option, option);
+  if (option.flaw !== undefined) return { kind: 'invalid', reason: option.flaw };
   const value = expanded(option, process);
   const refusal =
     value.kind === 'declared' && !placeholder.test(value.value)

@@ -29,6 +29,12 @@ describe('airflow.cfg', () => {
     expect(written[0].status.correction?.edits[0].text).toBe(meant);
   });
 
+  test('refuses a lone % in the comment after a boolean', () => {
+    const { settings, written } = cfg('[scheduler]\ncatchup_by_default = True # 100% sure');
+    expect([settings.catchupByDefault.kind, written[0].status.kind]).toEqual(['unknown', 'invalid']);
+    expect(cfg('[scheduler]\ncatchup_by_default = True # 100%% sure').settings.catchupByDefault.value).toBe(true);
+  });
+
   test('takes a whole float from 3.2', () => {
     expect(cfg('[core]\nparallelism = 16.0', { version: '3.2.0' })).toMatchObject({
       parallelism: '16 airflow.cfg:2',

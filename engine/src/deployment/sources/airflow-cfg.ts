@@ -3,9 +3,11 @@ import type { FileContent } from '../../base/files';
 import { startOfFile } from '../../base/span';
 import { hasEverExisted } from '../../facts/settings';
 import { code } from '../../base/text';
+import { usedNames, usedSettings } from '../../facts/settings-used';
 import type { ConfigProblem } from '../../model/written-setting';
 import type { Option } from '../deployment';
 import { defaultSection, type Ini, type IniOption, parseIni } from '../formats/ini';
+import { toBoolean } from '../formats/scalars';
 import { unknownValue } from '../formats/text';
 import type { Workspace } from '../workspace';
 import { declined, isWide, wideFileMessage } from './unreadable';
@@ -51,15 +53,24 @@ function causeOfRefusal(content: FileContent): string | undefined {
 
 function optionsOfIni({ sections, options }: Ini): Option[] {
   const values = new Map(options.map((option) => [`${option.section}\n${option.key}`, option.value]));
-  const toOption = (option: IniOption, section: string): Option => ({
-    name: option.key,
-    nameAt: option.keyAt,
-    valueAt: option.valueAt,
-    value: interpolated(option, (key) => values.get(`${section}\n${key}`) ?? values.get(`${defaultSection}\n${key}`)),
-    notation: 'section',
-    setting: `${section}.${option.key}`,
-    lost: option.swallowedBy && `its indentation makes it part of the value of ${code(option.swallowedBy)}`,
-  });
+  const toOption = (option: IniOption, section: string): Option => {
+    const lookup = (key: string): string | undefined =>
+      values.get(`${section}\n${key}`) ?? values.get(`${defaultSection}\n${key}`);
+    const setting = `${section}.${option.key}`;
+    const flaw = hasStrayPercent(setting, option.value)
+      ? 'a `%` must be doubled, even in a comment after it'
+      : undefined;
+    return {
+      name: option.key,
+      nameAt: option.keyAt,
+      valueAt: option.valueAt,
+      value: flaw ? unknownValue('Airflow would refuse the value.', option.valueAt) : interpolated(option, lookup),
+      notation: 'section',
+      setting,
+      lost: option.swallowedBy && `its indentation makes it part of the value of ${code(option.swallowedBy)}`,
+      flaw,
+    };
+  };
   const own = options.filter(({ section }) => section !== defaultSection);
   // `[DEFAULT]` fills the sections that the file has, and no others.
   const inherited = options
@@ -68,6 +79,12 @@ function optionsOfIni({ sections, options }: Ini): Option[] {
       sections.filter(({ name }) => hasEverExisted(`${name}.${option.key}`)).map(({ name }) => toOption(option, name)),
     );
   return [...own.map((option) => toOption(option, option.section)), ...inherited];
+}
+
+/** Only a boolean can hide one from the check of its type, as it ends at a `#` while interpolation reads on. */
+function hasStrayPercent(setting: string, value: string): boolean {
+  const isBoolean = usedNames.some((name) => name === setting && usedSettings[name].type === 'boolean');
+  return isBoolean && toBoolean(value) !== undefined && value.replace(/%%|%\([^()]+\)s/g, '').includes('%');
 }
 
 /** Python's `BasicInterpolation`. A reference that it would refuse stays as it is, and fails as a value. */
