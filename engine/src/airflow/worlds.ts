@@ -34,7 +34,7 @@ export function mergeWorlds(
 }
 
 const ignored = new Set(['site', 'at', 'nameAt', 'via', 'shadows', 'ownArguments', 'body', 'inputs', 'assumptions']);
-const telling = new Set([...schedulingArguments.dag, ...schedulingArguments.task, 'ignore_downstream_trigger_rules']);
+const telling = new Set([...schedulingArguments.dag, ...schedulingArguments.task]);
 
 /** Everything but where things are written and the arguments that do not bear on scheduling. */
 function signatureOf({ dags, gaps, faults }: World): string {

@@ -30,6 +30,8 @@ const behaviours = {
   argumentTypesAreChecked: { since: '2.10.0' },
   unknownTaskArgumentFails: { since: '2.0.0' },
   mappedWaitForDownstreamSetsDependsOnPast: { until: '3.0.0' },
+  duplicateTaskIdFails: { since: '2.0.0' },
+  hasTaskSdk: { since: '3.0.0' },
   hasDaysAgo: { until: '3.0.0' },
   groupsTakeDefaultArgs: { since: '2.2.0' },
   decoratedTasksHaveOverride: { since: '2.3.0' },

@@ -217,7 +217,7 @@ export class Builder {
       isKnownId(id) &&
       this.sampling.length === 0 &&
       this.py.isOnFirmGround &&
-      holds('unknownTaskArgumentFails', this.version);
+      holds('duplicateTaskIdFails', this.version);
     const placeOf = ({ invokedAt, nameAt }: Site): Span => invokedAt ?? nameAt;
     const message = `The id ${code(shownId(id))} is used twice in one DAG.`;
     if (isCertain) this.fault('duplicate-task', message, placeOf(site), [placeOf(first)], dag);

@@ -122,7 +122,7 @@ export function resolveName(py: Python, path: string): Value | undefined {
 
 /** The imports that code tries in turn to work on both Airflow 2 and 3. */
 export function whyMissingIn(version: Version, path: string): string | undefined {
-  if (/^airflow\.sdk(\.|$)/.test(path) && holds('hasDaysAgo', version))
+  if (/^airflow\.sdk(\.|$)/.test(path) && !holds('hasTaskSdk', version))
     return `Airflow ${version} has no \`airflow.sdk\``;
   const isRemoved = path === 'airflow.utils.dates.days_ago' && !holds('hasDaysAgo', version);
   return isRemoved ? `Airflow ${version} has no \`days_ago\`` : undefined;

@@ -238,6 +238,24 @@ describe('closing a gap', () => {
     });
   });
 
+  test.each([
+    [
+      'Add environment variable `TABLES` to dagcap.toml, for you to fill in',
+      'import os\nwith D$0AG("d"):\n    for t in os.environ["TABLES"].split():\n        BashOperator(task_id=t)\n',
+      '[env]\nTABLES = "value"\n',
+    ],
+    [
+      'Add the length of `d.b` to dagcap.toml, for you to fill in',
+      'with D$0AG("d"):\n    BashOperator.partial(task_id="b").expand(env=BashOperator(task_id="a").output)\n',
+      '[map-lengths]\n"d.b" = 1\n',
+    ],
+    [
+      'Add import root `lib` to dagcap.toml',
+      'from steps import make\nwith D$0AG("d"):\n    make()\n#- lib/steps.py\ndef make(): pass\n',
+      'python-path = ["lib"]\n',
+    ],
+  ])('%s', (title, code, text) => expect(open(`IMPORTS\n${code}`).apply(title)).toEqual({ 'dagcap.toml': text }));
+
   test('leaves the line as a comment when no placeholder would do', () => {
     const code =
       'IMPORTS\nfrom airflow.models import Variable\nwith D$0AG("d"):\n    for t in Variable.get("job", deserialize_json=True)["tables"]:\n        BashOperator(task_id=t)\n';

@@ -1,0 +1,97 @@
+import { describe, expect, test } from 'vitest';
+import { load, shape } from './testing/load';
+
+const tools = `#- dags/tools.py
+from airflow.operators.empty import EmptyOperator
+def t(name): return EmptyOperator(task_id=name)
+`;
+
+/** `body` builds the tasks of one DAG with `t("a")`, after `before` has run. */
+const fixture = (before: string, body: string, files = '') =>
+  `from tools import t\n${before}\nwith DAG("d") as d:\n    ${body.replaceAll('\n', '\n    ')}\n${tools}${files}\n`;
+
+describe('tasks are built through', () => {
+  test.each([
+    [
+      'a package, with relative and star imports',
+      'from lib import *',
+      'pair()',
+      '#- dags/lib/__init__.py\nfrom .steps import pair\n#- dags/lib/steps.py\nfrom tools import t\nfrom . import names\ndef pair(): t(names.A) >> t("b")\n#- dags/lib/names.py\nA = "a"',
+    ],
+    ['a closure', 'def after(first):\n    return lambda name: first >> t(name)', 'after(t("a"))("b")'],
+    [
+      'a decorator, `*args` and `**kwargs`',
+      'def then_b(f):\n    return lambda *args, **kwargs: f(*args, **kwargs) >> t("b")\n@then_b\ndef make(name): return t(name)',
+      'make(**{"name": "a"})',
+    ],
+    [
+      'inherited methods, `super()` and properties',
+      'class Base:\n    @property\n    def name(self): return "a"\n    def build(self): return t(self.name)\nclass Longer(Base):\n    def build(self): return super().build() >> t("b")',
+      'Longer().build()',
+    ],
+    [
+      'a class with its own `>>`',
+      'class Step:\n    def __init__(self, name): self.task = t(name)\n    def __rshift__(self, other): self.task >> other.task',
+      'Step("a") >> Step("b")',
+    ],
+    ['a generator', 'def steps():\n    yield t("a")\n    yield from map(t, "b")', 'chain(*steps())'],
+    ['`functools.reduce`', 'import functools, operator', 'functools.reduce(operator.rshift, map(t, "ab"))'],
+    ['`try`', '', 'try: {}["x"]\nexcept KeyError: first = t("a")\nfinally: first >> t("b")'],
+    ['`match`', '', 'match {"steps": ["a", "b"]}:\n    case {"steps": [x, y]}: t(x) >> t(y)\n    case _: t("c")'],
+    ['`globals()`', '', 'for name in "ab": globals()[name] = t(name)\na >> b'],
+  ])('%s', (_name, before, body, files = '') => expect(shape(fixture(before, body, files))).toBe('a>b b'));
+});
+
+describe('ids come from', () => {
+  const here = 'from pathlib import Path\nhere = Path(__file__).parent\n';
+
+  test.each([
+    [
+      'a dataclass',
+      'from dataclasses import dataclass\n@dataclass\nclass S:\n    x: str\n    y: str = "b"',
+      '[S("a").x, S("a").y]',
+    ],
+    ['an enum', 'from enum import Enum\nclass S(Enum):\n    A = "a"\n    B = "b"', '[s.value for s in S]'],
+    ['a named tuple', 'from typing import NamedTuple\nclass S(NamedTuple):\n    x: str\n    y: str', 'S("a", y="b")'],
+    [
+      'a pydantic model',
+      'from pydantic import BaseModel\nclass S(BaseModel):\n    names: list[str]',
+      'S(names=("a", "b")).names',
+    ],
+    [
+      'an attrs class',
+      'import attrs\n@attrs.define\nclass S:\n    names: list = attrs.field(converter=list)',
+      'S("ab").names',
+    ],
+    [
+      'a folder',
+      here,
+      'sorted(p.stem for p in (here / "sql").glob("*.sql"))',
+      '#- dags/sql/b.sql\n#- dags/sql/a.sql\n#- dags/sql/c.txt',
+    ],
+    ['YAML', `${here}import yaml`, 'yaml.safe_load((here / "s.yml").read_text())', '#- dags/s.yml\n- a\n- b'],
+    ['JSON', `${here}import json`, 'json.load(open(here / "s.json"))', '#- dags/s.json\n{"a": 1, "b": 2}'],
+    ['TOML', `${here}import tomllib`, 'tomllib.load(open(here / "s.toml", "rb"))', '#- dags/s.toml\n[a]\n[b]'],
+    [
+      'CSV',
+      `${here}import csv`,
+      '[row["id"] for row in csv.DictReader(open(here / "s.csv"))]',
+      '#- dags/s.csv\nid,size\na,1\nb,2',
+    ],
+  ])('%s', (_name, before, names, files = '') =>
+    expect(shape(fixture(before, `for name in ${names}: t(name)`, files))).toBe('a b'),
+  );
+});
+
+test('a Cosmos group is a gap in its DAG, and a Cosmos DAG is all gap', () => {
+  const { dags } = load(
+    fixture(
+      'from cosmos import DbtDag, DbtTaskGroup\nwhole = DbtDag(dag_id="dbt")',
+      't("a") >> DbtTaskGroup(group_id="g")',
+    ),
+  );
+  expect(dags.map(({ id, gaps }) => [id, gaps[0].reason])).toEqual([
+    ['dbt', "`cosmos.DbtDag` is not read, and builds the DAG's tasks."],
+    ['d', '`cosmos.DbtTaskGroup` is not read, and may build tasks.'],
+  ]);
+});
