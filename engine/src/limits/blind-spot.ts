@@ -42,14 +42,20 @@ export function blindSpotOf(caps: readonly Cap[], environment: Environment): Bli
   return holds('blockedTasksHideTheirRun', version) ? behindBlockedTasks(batch, batchNow) : undefined;
 }
 
-/** A batch that holds only tasks of full runs gets their whole DAG left out of the next query. */
+/** When nothing in a batch fits, a task of a full run among them gets its whole DAG left out of the next query. */
 function behindFullRun(batchNow: (usage: Usage) => number): BlindSpot {
   return (instance, backlogs, usage) => {
     const cap = runCapOf(instance, usage);
     const inFullRuns = backlogs.filter(({ first }) => usage.blockerOf(first) === cap);
     if (!cap || inFullRuns.length === 0) return undefined;
     const batch = Math.max(1, batchNow(usage));
-    return sum(inFullRuns.map(({ ahead }) => ahead(batch))) >= batch ? cap : undefined;
+    const countAhead = (among: readonly Backlog[]): number => sum(among.map(({ ahead }) => ahead(batch)));
+    const ofFullRuns = countAhead(inFullRuns);
+    const others = countAhead(
+      backlogs.filter(({ first }) => usage.blockerOf(first) !== cap && !isInFull(isPool, first, usage)),
+    );
+    // Others that fill a batch by themselves are left out of the next one.
+    return ofFullRuns + (others < batch ? others : 0) >= batch ? cap : undefined;
   };
 }
 
@@ -58,7 +64,9 @@ function behindBlockedTasks(batch: number, batchNow: (usage: Usage) => number): 
   return (instance, backlogs, usage) => {
     const cap = runCapOf(instance, usage);
     if (!cap || cap.size >= batch) return undefined;
-    const queried = backlogs.filter(({ first }) => !isFilteredOut(first, usage));
+    const queried = backlogs.filter(
+      ({ first }) => !isInFull(isPool, first, usage) && !isInFull(isMaxActiveTasks, first, usage),
+    );
     const byCap = groupBy(queried, ({ first }) => runCapOf(first, usage));
     const inOwnRun = byCap.get(cap)?.filter(({ first }) => first.run === instance.run) ?? [];
     if (sum(inOwnRun.map(({ ahead }) => ahead(cap.size))) < cap.size) return undefined;
@@ -72,11 +80,9 @@ function behindBlockedTasks(batch: number, batchNow: (usage: Usage) => number): 
   };
 }
 
-/** The query itself leaves out full pools and full runs. */
-function isFilteredOut({ node, run }: Instance, usage: Usage): boolean {
-  return usage
-    .chargesOf(node)
-    .some(([cap]) => (isPool(cap) || isMaxActiveTasks(cap)) && usage.heldOf(cap, run) >= cap.size);
+/** The query itself leaves out the tasks of full pools and, from 3.2, of full runs. */
+function isInFull(isKind: (cap: Cap) => boolean, { node, run }: Instance, usage: Usage): boolean {
+  return usage.chargesOf(node).some(([cap]) => isKind(cap) && usage.heldOf(cap, run) >= cap.size);
 }
 
 function runCapOf({ node }: Instance, usage: Usage): Cap | undefined {

@@ -222,6 +222,11 @@ describe("the scheduler's blind spots", () => {
     expect(history.stints).toHaveLength(3 * tasks);
   });
 
+  test('on 3.1, tasks that another limit blocks help a full run to fill the batch', () => {
+    const tasks = [{ id: 'a', perDag: 1 }, ...many(18, 't')];
+    expect(firstWave(play({ version: '3.1.8', tasks, maxActiveTasks: 4 }, { runs: 2 }))).toHaveLength(4);
+  });
+
   test.each([
     ['3.1.8', 4, 0],
     ['3.2.0', 4, 5],

@@ -1,8 +1,11 @@
 """Loads folders of DAG files with DagBag and describes what it found."""
 
+import gc
 import inspect
 import multiprocessing
 import sys
+import tempfile
+from pathlib import Path
 from typing import Any
 
 from exchange import serve
@@ -11,6 +14,15 @@ try:
     from airflow.dag_processing.dagbag import DagBag
 except ImportError:
     from airflow.models.dagbag import DagBag
+
+WARM_UP = """
+from datetime import datetime
+from airflow import DAG
+from airflow.decorators import task
+from airflow.operators import bash, empty, python
+with DAG("warm_up", start_date=datetime(2025, 1, 1)):
+    task(lambda: None, task_id="any")()
+"""
 
 
 def text_of(value: Any) -> str:
@@ -53,6 +65,14 @@ def parse(folder: str) -> dict[str, Any]:
     return files
 
 
+def warm_up() -> None:
+    """What the first DAG imports takes seconds, so it is loaded once, before the forks."""
+    with tempfile.TemporaryDirectory() as folder:
+        Path(folder, "warm_up.py").write_text(WARM_UP)
+        parse(folder)
+    gc.freeze()
+
+
 def parse_each(folders: list[str]) -> list[dict[str, Any]]:
     """Each in a process of its own, because workspaces have modules of the same name."""
     with multiprocessing.get_context("fork").Pool(1, maxtasksperchild=1) as pool:
@@ -60,4 +80,5 @@ def parse_each(folders: list[str]) -> list[dict[str, Any]]:
 
 
 if __name__ == "__main__":
+    warm_up()
     serve(parse_each)
