@@ -22,6 +22,7 @@ describe('edges', () => {
       'a>b,c b c',
     ],
     ['a result in an argument makes an edge', '\nt("b", env={"k": [t("a").output["x"]]})', 'a>b b'],
+    ['so does one that is assigned later', '\nt("b").env = {"k": t("a").output}', 'a>b b'],
     ['a result in a string does not', '\nt("b", bash_command=f"{t(\'a\').output}")', 'a b'],
   ])('%s', (_name, body, expected) => expect(shape(inDag(body))).toBe(expected));
 
@@ -42,8 +43,10 @@ describe('groups', () => {
       ),
     ).toBe('g.a>g.b g.b>e c>e s>c,g.a e'));
 
-  test('an empty one passes on what was wired into it', () =>
-    expect(shape(inDag('\nt("a") >> TaskGroup("g") >> t("b")'))).toBe('a>b b'));
+  test('an empty one passes on what was wired into it, but only since 3.0', () => {
+    const source = inDag('\nt("a") >> TaskGroup("g") >> t("b")');
+    expect([shape(source), shape(source, '2.11.2')]).toEqual(['a>b b', 'a b']);
+  });
 
   test('what follows a group does not wait for its teardown', () =>
     expect(

@@ -34,6 +34,8 @@ const behaviours = {
   hasTaskSdk: { since: '3.0.0' },
   hasDaysAgo: { until: '3.0.0' },
   groupsTakeDefaultArgs: { since: '2.2.0' },
+  // `TaskGroup._set_relatives`.
+  emptyGroupsPassEdgesOn: { since: '3.0.0' },
   decoratedTasksHaveOverride: { since: '2.3.0' },
   // `TriggerDagRunOperator` takes `deferrable`.
   triggerCanDefer: { since: '2.6.0' },

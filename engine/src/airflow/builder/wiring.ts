@@ -1,4 +1,5 @@
 /** Edges, as `DAGNode`, `TaskGroup`, `XComArg` and `EdgeModifier` make them in 2.11 and 3.1.8. */
+import { holds } from '../../facts/behaviour';
 import type { Builder } from './builder';
 import { GroupNode, TaskNode } from './nodes';
 
@@ -70,7 +71,7 @@ function wireGroup(builder: Builder, group: GroupNode, side: Side, others: reado
 
 function leavesOrFeeders(builder: Builder, group: GroupNode): readonly TaskNode[] {
   const leaves = leavesOf(builder, group);
-  if (leaves.length > 0) return leaves;
+  if (leaves.length > 0 || !holds('emptyGroupsPassEdgesOn', builder.version)) return leaves;
   if (group.upstream.size > 0) return [...group.upstream];
   return group.parent ? leavesOrFeeders(builder, group.parent) : [];
 }

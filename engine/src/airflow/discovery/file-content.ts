@@ -12,7 +12,7 @@ export function passesSafeMode(text: string, { version, settings }: Environment)
 /** Real DAGs are often called `test_…` too, so the name alone proves nothing. */
 export function isTest(file: string, text: string): boolean {
   if (!/\/(?:test_[^/]*|[^/]*_test|tests|conftest)\.py$/.test(file)) return false;
-  const usesFramework = /^(?:import|from) (?:pytest|unittest)\b/m.test(text);
+  const usesFramework = /^(?:import|from) (?:pytest\w*|unittest)\b/m.test(text);
   return usesFramework && !/^(?:with |\w+ *= *)[\w.]*DAG\(|^@(?:\w+\.)*dag\b/m.test(text);
 }
 

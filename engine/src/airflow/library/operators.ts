@@ -1,6 +1,4 @@
-/** `BaseOperator`, and stand-ins for the operators that derive from it outside the workspace. */
-import { memoised } from '../../base/collections';
-import { code } from '../../base/text';
+/** `BaseOperator`, what it does to its subclasses, and `partial`. */
 import {
   type Call,
   ClassLevelMethod,
@@ -23,7 +21,6 @@ import {
   type Result,
   set,
   tuple,
-  type Unknown,
   type Value,
 } from '../../python';
 import { defaultPool } from '../../model/environment';
@@ -55,7 +52,7 @@ export function initialiseTask(
   });
 }
 
-const initialiser = (signature: TaskRequest['signature']): NativeFunction =>
+export const initialiser = (signature: TaskRequest['signature']): NativeFunction =>
   method('__init__', (self, call, py) => {
     initialiseTask(builderOf(py), asInstance(py, self), call, signature);
     return null;
@@ -106,26 +103,44 @@ function applyingDefaults(init: Value, { node }: PyFunction): Value {
   return wrapped;
 }
 
+/** `isOpen`: there may be more. */
+function templateFieldsOf(py: Python, { type, attributes }: Instance): { names: string[]; isOpen: boolean } {
+  const fields = (attributes.get('template_fields') ?? type.lookUp('template_fields'))?.value;
+  if (fields === undefined || fields instanceof Property) return { names: [], isOpen: true };
+  const { items, rest } = extend(py, new List([]), typeof fields === 'string' ? list([fields]) : fields);
+  return {
+    names: items.map(({ value }) => value).filter((name) => typeof name === 'string'),
+    isOpen: rest !== undefined,
+  };
+}
+
 /** The values in which a result makes an edge: template fields, which for a provider's operator may be any argument. */
-function templatedValues(py: Python, { type, attributes }: Instance, given: Keywords): Value[] {
-  const declared = type.lookUp('template_fields')?.value;
-  const fields = attributes.get('template_fields')?.value ?? declared;
-  const names =
-    fields === undefined || fields instanceof Property
-      ? undefined
-      : extend(py, new List([]), typeof fields === 'string' ? list([fields]) : fields);
-  const named = (names?.items ?? []).flatMap(({ value }) =>
-    typeof value === 'string' ? (attributes.get(value) ?? []) : [],
-  );
-  const isOpen = !names || names.rest !== undefined;
+function templatedValues(py: Python, instance: Instance, given: Keywords): Value[] {
+  const { names, isOpen } = templateFieldsOf(py, instance);
+  const named = names.flatMap((name) => instance.attributes.get(name) ?? []);
   return [...named, ...(isOpen ? given.known.values() : [])].map(({ value }) => value);
 }
 
+/** Operators whose `__init__` has returned. */
+const finished = new WeakSet<Instance>();
+
 export function wireResults(instance: Instance, builder: Builder): void {
   const task = taskOf(instance);
+  finished.add(instance);
   if (task)
     dependOn(builder, task, templatedValues(builder.py, instance, merged(...task.spec.defaults, task.spec.own)));
 }
+
+/** `BaseOperator.__setattr__`. */
+function wireAssigned(instance: Instance, name: string, value: Value, py: Python): void {
+  const task = taskOf(instance);
+  if (!task || !finished.has(instance) || !(value instanceof PyObject)) return;
+  const { names, isOpen } = templateFieldsOf(py, instance);
+  if (isOpen || names.includes(name)) dependOn(builderOf(py), task, [value]);
+}
+
+/** The operators that come with Airflow or one of its providers. */
+export const airflowClasses = new WeakSet<PyClass>();
 
 /** What `Operator.partial(...)` gives. */
 class OperatorPartial extends PyObject {
@@ -202,10 +217,11 @@ const dagProperty = new Property(
   }),
 );
 
-const baseOperator = new PyClass('BaseOperator', {
+export const baseOperator = new PyClass('BaseOperator', {
   isPartial: true,
   hooks: {
     construct: constructing(wireResults),
+    onAssign: wireAssigned,
     onSubclass(type, _keywords, py) {
       const init = type.attributes.get('__init__')?.value;
       if (init instanceof PyFunction)
@@ -260,56 +276,3 @@ const baseOperator = new PyClass('BaseOperator', {
     ),
   },
 });
-
-/** The base of an operator of Airflow's, where that matters to scheduling or to an `isinstance` test. */
-const bases = new Map([
-  ['DummyOperator', 'EmptyOperator'],
-  ['ExternalTaskMarker', 'EmptyOperator'],
-  ['ShortCircuitOperator', 'PythonOperator'],
-  ['LatestOnlyOperator', 'BaseBranchOperator'],
-]);
-
-function baseNameOf(name: string, path: string): string | undefined {
-  if (name === 'BaseSensorOperator' || name === 'BaseBranchOperator') return undefined;
-  if (bases.has(name)) return bases.get(name);
-  if (/Sensor(Async|Operator)?$/.test(name) || path.includes('.sensors.')) return 'BaseSensorOperator';
-  return path.startsWith('airflow.') && /^_?Branch|BranchOperator$/.test(name) ? 'BaseBranchOperator' : undefined;
-}
-
-/** The stand-in for an operator class whose source is not read. Classes of one name are one class. */
-export function operatorClass(py: Python, path: string): PyClass {
-  return memoised(classesOf(py), path, () => makeOperatorClass(py, path));
-}
-
-function makeOperatorClass(py: Python, path: string): PyClass {
-  const name = path.slice(path.lastIndexOf('.') + 1);
-  if (name === 'BaseOperator') return baseOperator;
-  const baseName = baseNameOf(name, path);
-  const base = baseName === undefined ? baseOperator : operatorClass(py, `airflow.operators.${baseName}`);
-  if (name === 'EmptyOperator' || name === 'DummyOperator') return new PyClass(name, { bases: [base] });
-  const isStandard = /^airflow\.(operators|sensors|decorators|providers\.standard)\./.test(path);
-  const signature = isStandard ? 'standard' : path.startsWith('airflow.providers.') ? 'provider' : 'unknown';
-  const isAbstract = name === 'BaseSensorOperator' || name === 'BaseBranchOperator';
-  const fields: Record<string, Value> = isAbstract ? {} : { template_fields: templateFields(py, name) };
-  const type = new PyClass(name, {
-    bases: [base],
-    members: { __init__: initialiser(signature), ...fields },
-  });
-  if (signature !== 'unknown') airflowClasses.add(type);
-  return type;
-}
-
-/** The operators that come with Airflow or one of its providers. */
-const airflowClasses = new WeakSet<PyClass>();
-
-function templateFields(py: Python, name: string): Unknown {
-  return py.unknown(`the template fields of ${code(name)}`, { key: `fields ${name}` });
-}
-
-const classes = new WeakMap<Python, Map<string, PyClass>>();
-
-function classesOf(py: Python): Map<string, PyClass> {
-  const own = classes.get(py) ?? new Map<string, PyClass>();
-  classes.set(py, own);
-  return own;
-}

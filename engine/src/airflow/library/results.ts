@@ -144,8 +144,10 @@ export function reachableFrom(builder: Builder, values: readonly Value[]): Reado
 }
 
 export function dependOn(builder: Builder, task: TaskNode, values: readonly Value[]): void {
-  task.references = referencesIn(builder, values);
-  if (task.references.length > 0) wire(builder, task, 'upstream', task.references);
+  const found = referencesIn(builder, values);
+  if (found.length === 0) return;
+  wire(builder, task, 'upstream', found);
+  task.references = [...new Set([...task.references, ...found])];
 }
 
 /** What `with setup >> teardown as block:` binds. */

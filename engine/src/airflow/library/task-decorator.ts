@@ -16,9 +16,10 @@ import {
 } from '../../python';
 import { type Expansion, type Keywords, merged, noKeywords } from '../builder/nodes';
 import { Decorated, type DecoratedParts, decorator } from './decorators';
-import { expansionOf, keywordSetsOf, operatorClass } from './operators';
+import { expansionOf, keywordSetsOf } from './operators';
 import { builderOf } from './registry';
 import { dependOn, XComArg } from './results';
+import { operatorClass } from './stand-ins';
 import { keywordsOf } from './support';
 import { createTask, placementOf, setCallable } from './tasks';
 import { markRole } from './wiring';

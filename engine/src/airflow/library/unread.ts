@@ -20,9 +20,10 @@ import {
 } from '../../python';
 import type { Builder } from '../builder/builder';
 import { createDag, dagClass } from './dags';
-import { initialiseTask, operatorClass, wireResults } from './operators';
+import { initialiseTask, wireResults } from './operators';
 import { builderOf, nodeOf } from './registry';
 import { reachableFrom } from './results';
+import { operatorClass } from './stand-ins';
 import { keywordsOf } from './support';
 import { dagsAmong, wiringMethods } from './wiring';
 

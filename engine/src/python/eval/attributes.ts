@@ -155,6 +155,7 @@ export function storeAttribute(py: Python, target: Value, name: string, held: Tr
   } else if (attributes) {
     py.willChange(attributes);
     attributes.set(name, held);
+    if (target instanceof Instance) target.type.hook('onAssign')?.(target, name, held.value, py);
   } else if (target instanceof PyObject) {
     target.setAttribute?.(py, name, held);
   }

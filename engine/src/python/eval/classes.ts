@@ -9,6 +9,8 @@ export interface ClassHooks {
   readonly construct?: (type: PyClass, call: Call, py: Python) => Result | undefined;
   /** Runs once the body of a subclass has, and may rewrite its `attributes`. */
   readonly onSubclass?: (type: PyClass, keywords: ReadonlyMap<string, Keyed>, py: Python) => void;
+  /** Runs once code has set an attribute of an instance. */
+  readonly onAssign?: (instance: Instance, name: string, value: Value, py: Python) => void;
   /** Iterating the class itself, which also gives `len` and `in`. */
   readonly iterate?: (type: PyClass, py: Python) => Iterable<Result>;
   /** `Class[key]`. Without it that is the class, as for a generic. */

@@ -1,0 +1,55 @@
+/** The operators that derive from `BaseOperator` outside the workspace, known only by their names. */
+import { memoised } from '../../base/collections';
+import { code } from '../../base/text';
+import { PyClass, type Python, type Unknown, type Value } from '../../python';
+import { airflowClasses, baseOperator, initialiser } from './operators';
+
+/** The base of an operator of Airflow's, where that matters to scheduling or to an `isinstance` test. */
+const bases = new Map([
+  ['DummyOperator', 'EmptyOperator'],
+  ['ExternalTaskMarker', 'EmptyOperator'],
+  ['ShortCircuitOperator', 'PythonOperator'],
+  ['LatestOnlyOperator', 'BaseBranchOperator'],
+]);
+
+function baseNameOf(name: string, path: string): string | undefined {
+  if (name === 'BaseSensorOperator' || name === 'BaseBranchOperator') return undefined;
+  if (bases.has(name)) return bases.get(name);
+  if (/Sensor(Async|Operator)?$/.test(name) || path.includes('.sensors.')) return 'BaseSensorOperator';
+  return path.startsWith('airflow.') && /^_?Branch|BranchOperator$/.test(name) ? 'BaseBranchOperator' : undefined;
+}
+
+/** The stand-in for an operator class whose source is not read. Classes of one name are one class. */
+export function operatorClass(py: Python, path: string): PyClass {
+  return memoised(classesOf(py), path, () => makeOperatorClass(py, path));
+}
+
+function makeOperatorClass(py: Python, path: string): PyClass {
+  const name = path.slice(path.lastIndexOf('.') + 1);
+  if (name === 'BaseOperator') return baseOperator;
+  const baseName = baseNameOf(name, path);
+  const base = baseName === undefined ? baseOperator : operatorClass(py, `airflow.operators.${baseName}`);
+  if (name === 'EmptyOperator' || name === 'DummyOperator') return new PyClass(name, { bases: [base] });
+  const isStandard = /^airflow\.(operators|sensors|decorators|providers\.standard)\./.test(path);
+  const signature = isStandard ? 'standard' : path.startsWith('airflow.providers.') ? 'provider' : 'unknown';
+  const isAbstract = name === 'BaseSensorOperator' || name === 'BaseBranchOperator';
+  const fields: Record<string, Value> = isAbstract ? {} : { template_fields: templateFields(py, name) };
+  const type = new PyClass(name, {
+    bases: [base],
+    members: { __init__: initialiser(signature), ...fields },
+  });
+  if (signature !== 'unknown') airflowClasses.add(type);
+  return type;
+}
+
+function templateFields(py: Python, name: string): Unknown {
+  return py.unknown(`the template fields of ${code(name)}`, { key: `fields ${name}` });
+}
+
+const classes = new WeakMap<Python, Map<string, PyClass>>();
+
+function classesOf(py: Python): Map<string, PyClass> {
+  const own = classes.get(py) ?? new Map<string, PyClass>();
+  classes.set(py, own);
+  return own;
+}
