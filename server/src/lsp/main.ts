@@ -5,10 +5,13 @@ import { keepHeapSmall } from '../heap';
 import { installedFile } from '../installation';
 import { serve } from './server';
 
+/** Half of V8's default, which the worker would fill and never give back. */
+const resourceLimits = { maxYoungGenerationSizeMb: 24 };
+
 keepHeapSmall();
 serve(createConnection(), (workerData) => {
   // Standard output may be the protocol's channel, so the worker's is kept off it.
-  const worker = new Worker(installedFile('worker.js'), { workerData, stdout: true });
+  const worker = new Worker(installedFile('worker.js'), { workerData, stdout: true, resourceLimits });
   worker.stdout.pipe(process.stderr, { end: false });
   return worker;
 });

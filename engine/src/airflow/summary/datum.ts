@@ -50,7 +50,9 @@ function containerDatum(value: PyObject, room: { left: number }): Datum | undefi
 /** The tasks of a DAG share its `default_args`, so each entry is converted once. */
 const converted = new WeakMap<Keyed, Argument>();
 
-const lastNamedAt = new WeakMap<Span, Argument>();
+/** Emptied now and then, since most places are met in one file only. */
+const lastNamedAt = new Map<Span, Argument>();
+const maxRemembered = 2000;
 
 /** A loop or a factory writes one argument for many tasks, and a copy for each would be a fifth of the model. */
 function shared(argument: Argument): Argument {
@@ -64,6 +66,7 @@ function shared(argument: Argument): Argument {
     last.via.every((place, index) => place === via[index]);
   if (isAlike && isSameScalar(last.value, value)) return last;
   const kept = isAlike ? { ...argument, via: last.via } : argument;
+  if (lastNamedAt.size === maxRemembered) lastNamedAt.clear();
   lastNamedAt.set(nameAt, kept);
   return kept;
 }
