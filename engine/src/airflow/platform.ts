@@ -33,6 +33,9 @@ export function platformFor(request: LoadRequest, onClockRead: () => void): Plat
       env.get(name) ?? (name === 'AIRFLOW_HOME' ? assumed(home, `${code(name)} holds the DAG folder`) : undefined),
     locate(path) {
       const absolute = posix.resolve(home, path);
+      // A project that is itself the DAG folder has no home, so what the code adds to its home lies directly in it.
+      if (home === location.dagsFolder && isWithin(`${home}/dags`, absolute) && !files.kindOf(`${home}/dags`))
+        return posix.join(home, absolute.slice(`${home}/dags`.length));
       if (isWithin(root, absolute)) return absolute;
       const [from, to] = [...stated, ...implied].find(([inside]) => isWithin(inside, absolute)) ?? [];
       return from === undefined || to === undefined ? absolute : posix.join(to, absolute.slice(from.length));

@@ -235,6 +235,17 @@ test.each(['os.environ["AIRFLOW_HOME"]', 'configuration.get_airflow_home()'])('%
   ).toBe('a'),
 );
 
+test('a project that is itself the DAG folder is found below the home', () => {
+  const { dags } = projectOf(`#- etl.py
+import os
+from airflow.sdk import DAG, BaseOperator
+with DAG("d"):
+    for name in os.listdir(os.getcwd() + "/dags/sql"): BaseOperator(task_id=name)
+#- sql/a
+`).explain({ runs: 1 });
+  expect(dags).toMatchObject([{ tasks: [{ id: 'a' }], gaps: [] }]);
+});
+
 test("no gap or fault shows an env var's value", () => {
   const { worlds } = load(`d = DAG("d", max_active_runs={}[os.environ["KEY"]], max_active_tasks=int(os.environ["KEY"]))
 raise ValueError(os.environ["KEY"])
