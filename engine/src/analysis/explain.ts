@@ -3,7 +3,7 @@ import type { Limit } from '../model/capacity';
 import { isMapped } from '../model/task';
 import { runsDue } from '../schedule';
 import { answerFor, binds, uniqueGaps, type Answer } from './answers/answer';
-import { placeOfDag } from './answers/places';
+import { headOfDag } from './answers/places';
 import { dagsOf, type AnalysedDag } from './answers/readings';
 import { type DagExplanation, type ExplainRequest, type Explanation, type GapReport, type LimitReport } from './api';
 import { dagsNamed, refuseFaultyOptions } from './lookup';
@@ -48,7 +48,7 @@ function explainDag(workspace: Workspace, analysed: AnalysedDag, runs: number): 
   );
   return {
     id: dag.id,
-    at: sources.locate(placeOfDag(dag)),
+    at: sources.locate(headOfDag(dag)),
     environment: summaryOfFile(workspace, analysed.source, voice),
     runs,
     peak: peakReport(answer),

@@ -17,7 +17,7 @@ export { groupBy, sum } from '../base/collections';
 export { byName, isWithin, overlay, readText, type Entry, type FileContent, type Files } from '../base/files';
 export { loadGrammars, type GrammarBytes } from '../base/grammars';
 export { Lines, type Position } from '../base/lines';
-export { code, count, printable, series, withoutCodeMarks } from '../base/text';
+export { code, count, printable, series, shellWord, withoutCodeMarks } from '../base/text';
 export type { Version } from '../base/version';
 export {
   carriedOver,

@@ -3,7 +3,7 @@ import { nearMiss } from '../base/near-miss';
 import { code, series } from '../base/text';
 import { strayOverride } from '../deployment';
 import type { Dag } from '../model/dag';
-import { placeOfDag } from './answers/places';
+import { headOfDag } from './answers/places';
 import { dagsOf, type AnalysedDag } from './answers/readings';
 import { UsageError, type DagRequest } from './api';
 import { plainVoice } from './wording/voice';
@@ -42,6 +42,6 @@ export function theDag(workspace: Workspace, { paths, dagId }: Omit<DagRequest, 
   refuseFaultyOptions(workspace);
   const named = dagsNamed(dagId, dagsBelow(workspace, paths));
   if (named.every(({ source }) => source === named[0].source)) return named[0];
-  const places = named.map(({ variants }) => plainVoice(workspace.sources)(placeOfDag(variants[0].deployed.dag)));
+  const places = named.map(({ variants }) => plainVoice(workspace.sources)(headOfDag(variants[0].deployed.dag)));
   throw new UsageError(`Several files make a DAG ${code(dagId)}: ${series(places)}. Give the path of one.`);
 }

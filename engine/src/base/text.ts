@@ -42,3 +42,8 @@ export function series(items: readonly string[], conjunction: 'and' | 'or' = 'an
   if (items.length < 2) return items.join('');
   return new Intl.ListFormat('en-GB', { type: conjunction === 'and' ? 'conjunction' : 'disjunction' }).format(items);
 }
+
+/** One word of a shell command. `shell-quote` would put backslashes before `=`, `:` and, within quotes, `!`. */
+export function shellWord(text: string): string {
+  return /^[\w.:=-]+$/.test(text) ? text : `'${text.replaceAll("'", `'\\''`)}'`;
+}

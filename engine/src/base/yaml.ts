@@ -12,11 +12,13 @@ const maxRepairs = 32;
  */
 const parsed = new Recent<readonly Document.Parsed[]>(1_500_000);
 
+/** A quoted string, a comment, a bracket, or a plain scalar. */
 const flowToken = /'(?:[^']|'')*'|"(?:[^"\\]|\\[^])*"|(?<=\s)#.*|[[\]{}]|[^\s'"[\]{},:#][^\r\n[\]{},:#]*/g;
 
 /**
  * YAML as Compose, Helm and PyYAML read it. Unlike the standard and our parser, they let a value in quotes or
- * brackets go on in a line that is not indented. Such a value is put on one line, which keeps every offset.
+ * brackets go on in a line that is not indented. Such a value is put on one line, with a space for
+ * each character of a line break, which keeps every offset but leaves extra spaces in a quoted string.
  */
 export function parseYamlDocuments(text: string, options: Options): readonly Document.Parsed[] {
   const key = JSON.stringify(options ?? {}) + text;
@@ -53,7 +55,8 @@ function onOneLine(text: string, start: number): string {
   const rest = text.slice(start);
   let depth = 0;
   for (const { 0: token, index } of rest.matchAll(flowToken)) {
-    depth += Number(token === '[' || token === '{') - Number(token === ']' || token === '}');
+    if (token === '[' || token === '{') depth++;
+    if (token === ']' || token === '}') depth--;
     if (depth > 0) continue;
     const end = index + token.length;
     const value = rest

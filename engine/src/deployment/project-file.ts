@@ -13,7 +13,7 @@ import { parseToml } from './formats/toml';
 import { dig, entriesOf, type Entry, type Tree } from './formats/tree';
 import { checkOverride } from './overrides';
 import { deferredNotIncluded, poolSize } from './formats/scalars';
-import { sourceAt, type Workspace } from './workspace';
+import { sourceAt, type ProjectFiles } from './workspace';
 
 export const projectFileName = 'dagcap.toml';
 
@@ -73,7 +73,7 @@ interface Pair {
   readonly at: Span;
 }
 
-export function readProjectFile(workspace: Workspace): ProjectFile | undefined {
+export function readProjectFile(workspace: ProjectFiles): ProjectFile | undefined {
   const path = join(workspace.root, projectFileName);
   const content = workspace.files.read(path);
   if (content.kind === 'missing') return undefined;
@@ -93,7 +93,7 @@ export function readProjectFile(workspace: Workspace): ProjectFile | undefined {
 class Reader {
   readonly problems: ConfigProblem[] = [];
 
-  constructor(private readonly workspace: Workspace) {}
+  constructor(private readonly workspace: ProjectFiles) {}
 
   complain(message: string, at: Span): [] {
     this.problems.push({ kind: 'invalid', message, at });

@@ -7,7 +7,7 @@ import { type Deployment, type Description, emptyProcess, type Pin, type PoolSou
 import { type ProjectFile, readProjectFile, type RuleLevel, type Statements } from './project-file';
 import { ranked, Scopes, type Stage, stageOf, stageRank, type Standing } from './ranking';
 import { discover, type Discovery } from './sources/discover';
-import { withoutHugeFiles, type Workspace } from './workspace';
+import { withoutHugeFiles, type ProjectFiles } from './workspace';
 
 export interface ProjectConfig {
   /** Every deployment, the default first. */
@@ -19,7 +19,7 @@ export interface ProjectConfig {
 
 const unconfigured: Description = { kind: 'none', name: 'defaults', sources: [], pins: [], scheduler: emptyProcess };
 
-export function readProject(whole: Workspace): ProjectConfig {
+export function readProject(whole: ProjectFiles): ProjectConfig {
   const workspace = withoutHugeFiles(whole);
   const projectFile = readProjectFile(workspace);
   const discovery = discover(workspace);

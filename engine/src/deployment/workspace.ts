@@ -5,7 +5,7 @@ import { numeral } from '../base/text';
 import { isKind } from './candidates';
 
 /** What a reader may look at. */
-export interface Workspace {
+export interface ProjectFiles {
   readonly root: string;
   readonly files: Files;
   /** Every file of the project. */
@@ -27,7 +27,7 @@ export function excessOf(text: string): string | undefined {
 }
 
 /** Lock files are only searched. YAML is refused by its parser, once it is known to describe a deployment. */
-export function withoutHugeFiles(workspace: Workspace): Workspace {
+export function withoutHugeFiles(workspace: ProjectFiles): ProjectFiles {
   const { files } = workspace;
   const read: Files['read'] = (path) => {
     const content = files.read(path);
@@ -48,15 +48,15 @@ export function withoutHugeFiles(workspace: Workspace): Workspace {
 }
 
 /** A path in a configuration file never makes us read outside the project. */
-export function sourceAt({ root, files }: Pick<Workspace, 'root' | 'files'>, file: string): Source | undefined {
+export function sourceAt({ root, files }: Pick<ProjectFiles, 'root' | 'files'>, file: string): Source | undefined {
   const content = isWithin(root, file) ? files.read(file) : undefined;
   return content?.kind === 'text' ? { file, text: content.text } : undefined;
 }
 
-export function sourcesAt(workspace: Workspace, paths: readonly string[]): Source[] {
+export function sourcesAt(workspace: ProjectFiles, paths: readonly string[]): Source[] {
   return paths.flatMap((path) => sourceAt(workspace, path) ?? []);
 }
 
-export function shortPath({ root }: Pick<Workspace, 'root'>, path: string): string {
+export function shortPath({ root }: Pick<ProjectFiles, 'root'>, path: string): string {
   return relative(root, path);
 }

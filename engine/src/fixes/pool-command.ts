@@ -1,4 +1,5 @@
 import { valueOf } from '../base/fact';
+import { shellWord } from '../base/text';
 import { holds } from '../facts/behaviour';
 import type { Environment } from '../model/environment';
 
@@ -9,8 +10,4 @@ export function poolCommand({ version, pools }: Environment, name: string, slots
   // `pools set` turns this off unless it is given again.
   const deferred = valueOf(pools.get(name)?.includeDeferred) ? ' --include-deferred' : '';
   return `airflow pools set${deferred}${name.startsWith('-') ? ' --' : ''} ${quoted} ${slots} ''`;
-}
-
-function shellWord(text: string): string {
-  return /^[\w.-]+$/.test(text) ? text : `'${text.replaceAll("'", `'\\''`)}'`;
 }

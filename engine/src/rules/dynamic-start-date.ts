@@ -1,12 +1,12 @@
 import { valueOf } from '../base/fact';
 import { code } from '../base/text';
+import { minute } from '../base/time';
 import { holds } from '../facts/behaviour';
 import { describeLength, periodOf, type Timed } from '../schedule';
 import type { Rule } from './rule';
 import { placeOfDag, placeOfValue, relatedTo } from './shared/places';
 import { recurringTimetableOf } from './shared/timing';
 
-const minute = 60_000;
 const hour = 60 * minute;
 const day = 24 * hour;
 

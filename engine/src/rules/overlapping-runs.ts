@@ -1,6 +1,7 @@
 import { valueOf, type Fact } from '../base/fact';
 import type { Span } from '../base/span';
 import { code } from '../base/text';
+import { minute } from '../base/time';
 import { argumentNamed } from '../model/datum';
 import type { Environment } from '../model/environment';
 import type { Delta } from '../model/schedule';
@@ -15,7 +16,7 @@ import { runReadsOf } from './shared/run-dates';
 import { recurringTimetableOf } from './shared/timing';
 
 /** At this pace a slow run or a restart is enough for two runs to meet. */
-const shortPeriod = 30 * 60_000;
+const shortPeriod = 30 * minute;
 
 export const overlappingRuns: Rule = {
   id: 'overlapping-runs',

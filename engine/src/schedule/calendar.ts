@@ -1,6 +1,6 @@
 import { memoised } from '../base/collections';
+import { day, hour, minute, second } from '../base/time';
 import type { Cron, MonthDays, Weekday } from './cron';
-import { day, hour, minute, second } from './units';
 
 /** Dates and weekdays repeat after 28 years, or after 40 across a century that has no leap day. */
 const maxDaysBetweenTicks = 41 * 366;

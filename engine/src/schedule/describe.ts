@@ -1,10 +1,10 @@
 import cronstrue from 'cronstrue';
 import { valueOf } from '../base/fact';
 import { count, printable, series } from '../base/text';
+import { day, hour, minute, second } from '../base/time';
 import type { Delta } from '../model/schedule';
 import type { Cron, MonthDays, Weekday } from './cron';
 import type { Timed, Timetable } from './timetable';
-import { day, hour, minute, second } from './units';
 
 /** The schedule as a phrase, such as "At 06:00, Monday through Friday (Europe/Paris)". Absent if unknown or invalid. */
 export function describeSchedule(timetable: Timetable): string | undefined {

@@ -1,12 +1,12 @@
 import { exactly, hull, type Bounds } from '../base/bounds';
 import { memoised } from '../base/collections';
 import { valueOf } from '../base/fact';
+import { day } from '../base/time';
 import type { Delta } from '../model/schedule';
 import { shifted } from './cadence';
 import { Calendar } from './calendar';
 import type { Cron } from './cron';
 import type { Timetable } from './timetable';
-import { day } from './units';
 
 /** The pause of a schedule such as "every 20 minutes from 01:00 to 12:40", as times of day. */
 export interface OvernightGap {

@@ -1,9 +1,9 @@
+import { day, minute } from '../base/time';
 import type { Version } from '../base/version';
 import { holds } from '../facts/behaviour';
 import type { Delta, TimetableStyle } from '../model/schedule';
 import { cronCadence, deltaCadence, shifted, type Cadence } from './cadence';
 import type { Pace } from './timetable';
-import { day, minute } from './units';
 import type { Zone } from './zone';
 
 export interface ScheduledRun {

@@ -1,7 +1,7 @@
 import { describe, expect, test } from 'vitest';
+import { day, hour, minute } from '../base/time';
 import { describeLength, describeSchedule, hasEmptyIntervals, overnightGap, periodOf, timetableOf } from '.';
 import { minutes, scheduled, type Timing } from './testing/scheduled-dag';
-import { day, hour, minute } from './units';
 
 const timetable = (schedule: Timing['schedule'], timing: Timing = {}) =>
   timetableOf(...scheduled({ schedule, start: '2026-01-01', ...timing }));

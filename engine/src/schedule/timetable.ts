@@ -1,6 +1,7 @@
 import { assumed, mapFact, valueOf, type Assumed, type Declared, type Fact, type Unknown } from '../base/fact';
 import type { Span } from '../base/span';
 import { code, numeral } from '../base/text';
+import { day } from '../base/time';
 import { holds } from '../facts/behaviour';
 import type { Dag } from '../model/dag';
 import { maxActiveRunsOf, catchupOf } from '../model/effective';
@@ -10,7 +11,6 @@ import { shifted } from './cadence';
 import { Calendar } from './calendar';
 import { CronProblem, parseCron, type Cron } from './cron';
 import { boundaryOf, endOf, startOf, zoneByName, zoneOfDag, type Boundary } from './dates';
-import { day } from './units';
 import type { Zone } from './zone';
 
 /** `manual`: runs only when triggered. `assets`: runs only when assets are updated. */

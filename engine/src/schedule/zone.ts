@@ -1,6 +1,6 @@
 import { FixedOffsetZone, Info, type Zone as LuxonZone } from 'luxon';
 import { memoised } from '../base/collections';
-import { day, minute, second } from './units';
+import { day, minute, second } from '../base/time';
 
 /** A moment at which a zone's clocks are set to another offset. */
 interface ClockChange {

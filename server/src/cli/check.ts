@@ -2,16 +2,10 @@ import { type Command, Option } from 'commander';
 import { count, type Report, severities, type Severity, sum } from '../../../engine/src/analysis';
 import { baselinePath, baselineText, readEntries, sift } from '../baseline';
 import { applyFixes, fixDiff, type FixedFiles, planFixes } from './fix';
+import { type SessionFlags, withSessionFlags } from './flags';
 import { type FormatName, formats } from './formats';
-import {
-  entriesOf,
-  openSession,
-  prepare,
-  type Session,
-  type SessionFlags,
-  shownPath,
-  withSessionFlags,
-} from './session';
+import { entriesOf, shownPath } from './places';
+import { openSession, prepare, type Session } from './session';
 import { exitCodes, print, tell } from './terminal';
 import { writeText } from './write-text';
 

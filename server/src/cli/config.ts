@@ -2,7 +2,9 @@ import type { Command } from 'commander';
 import { code, type ConfigReport, type EnvironmentList, printable } from '../../../engine/src/analysis';
 import { relativePath } from '../paths';
 import { environmentText } from './explain-text';
-import { entryOf, jsonPlace, openProjectOf, type SessionFlags, shownLine, withSessionFlags } from './session';
+import { type SessionFlags, withSessionFlags } from './flags';
+import { entryOf, jsonPlace, shownLine } from './places';
+import { openProjectOf } from './session';
 import { colours, paragraphs, print, printJson, table } from './terminal';
 
 interface ConfigFlags extends SessionFlags {

@@ -5,16 +5,10 @@ import { diskFiles } from '../files';
 import { relativePath } from '../paths';
 import { type Comparison, comparisonMarkdown, comparisonText, type DagChange, type Figures } from './diff-text';
 import { explainAll } from './explain';
+import { collect, parseCount, type SessionFlags, withSessionFlags } from './flags';
+import { currentFolder, entriesOf } from './places';
 import { revisionFiles } from './revision-files';
-import {
-  collect,
-  currentFolder,
-  entriesOf,
-  openSession,
-  parseCount,
-  type SessionFlags,
-  withSessionFlags,
-} from './session';
+import { openSession } from './session';
 import { print, printJson } from './terminal';
 
 interface DiffFlags extends SessionFlags {

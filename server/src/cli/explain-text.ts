@@ -9,7 +9,7 @@ import {
   type LimitReport,
   printable,
 } from '../../../engine/src/analysis';
-import { shownLine } from './session';
+import { shownLine } from './places';
 import { bulleted, colours, indented, paragraphs, table, wrapped } from './terminal';
 
 /** More DAGs than this get a line each, since their tables would scroll the first ones out of sight. */

@@ -1,16 +1,9 @@
 import type { Command } from 'commander';
 import { type DagExplanation, type Explanation, type GapReport } from '../../../engine/src/analysis';
 import { explanationText } from './explain-text';
-import {
-  entriesOf,
-  jsonPlace,
-  openSession,
-  parseCount,
-  prepare,
-  type Session,
-  type SessionFlags,
-  withSessionFlags,
-} from './session';
+import { parseCount, type SessionFlags, withSessionFlags } from './flags';
+import { entriesOf, jsonPlace } from './places';
+import { openSession, prepare, type Session } from './session';
 import { print, printJson } from './terminal';
 
 interface ExplainFlags extends SessionFlags {

@@ -6,7 +6,9 @@ import { applyTextEdits, count, groupBy, overlay, readText, series, UsageError }
 import { byteOrderMark, causeOf, diskFiles } from '../files';
 import { toNativePath } from '../paths';
 import { mayBeShown } from './code-frame';
-import { openSession, prepare, type SessionFlags, shownPath } from './session';
+import { type SessionFlags } from './flags';
+import { shownPath } from './places';
+import { openSession, prepare } from './session';
 import { colours, tell } from './terminal';
 import { writeText } from './write-text';
 

@@ -1,16 +1,9 @@
 import type { Command } from 'commander';
-import { quote } from 'shell-quote';
-import { code, type Plan, printable } from '../../../engine/src/analysis';
+import { code, type Plan, printable, shellWord } from '../../../engine/src/analysis';
 import { environmentText } from './explain-text';
-import {
-  entriesOf,
-  jsonPlace,
-  openSession,
-  parseCount,
-  scopeHolding,
-  type SessionFlags,
-  withSessionFlags,
-} from './session';
+import { parseCount, type SessionFlags, withSessionFlags } from './flags';
+import { entriesOf, jsonPlace } from './places';
+import { openSession, scopeHolding } from './session';
 import { bulleted, colours, paragraphs, print, printJson, wrapped } from './terminal';
 
 interface PlanFlags extends SessionFlags {
@@ -60,9 +53,4 @@ function planText({ dag, environment, headline, changes, costs, notes }: Plan): 
       ? [`To try it, give ${code('explain')} or ${code('simulate')}:`, `  ${flags.join(' ')}`]
       : [],
   ]);
-}
-
-/** The library would put a backslash before each `=` and `:`. */
-function shellWord(text: string): string {
-  return /^[\w.:=-]+$/.test(text) ? text : quote([text]);
 }

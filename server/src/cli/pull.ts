@@ -28,7 +28,8 @@ import { readHistory } from '../pull/history';
 import { Http, PullError } from '../pull/http';
 import { countSchedulers, readPools, readSettings } from '../pull/limits';
 import { askLogin } from './login';
-import { entryOf, openProjectOf, shownPath } from './session';
+import { entryOf, shownPath } from './places';
+import { openProjectOf } from './session';
 import { exitCodes, print, printJson, showStatus, wrapped } from './terminal';
 import { writeText } from './write-text';
 

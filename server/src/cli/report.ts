@@ -7,16 +7,9 @@ import { installedFile } from '../installation';
 import { pageHtml, type ReportData, reportDataId } from '../page';
 import { relativePath, toEnginePath } from '../paths';
 import { overviewOf, orRefusal } from '../views';
-import {
-  entriesOf,
-  onlyScope,
-  openSession,
-  parseCount,
-  parseSeconds,
-  type SessionFlags,
-  shownPath,
-  withSessionFlags,
-} from './session';
+import { parseCount, parseSeconds, type SessionFlags, withSessionFlags } from './flags';
+import { entriesOf, shownPath } from './places';
+import { onlyScope, openSession } from './session';
 import { print, tell, withProgress } from './terminal';
 import { writeText } from './write-text';
 

@@ -1,17 +1,9 @@
 import { type Command, InvalidArgumentError, Option } from 'commander';
 import { DateTime } from 'luxon';
 import { type Day, type Scenario, type Simulation, UsageError } from '../../../engine/src/analysis';
-import {
-  entriesOf,
-  jsonPlace,
-  onlyScope,
-  openSession,
-  parseCount,
-  parseSeconds,
-  scopeHolding,
-  type SessionFlags,
-  withSessionFlags,
-} from './session';
+import { parseCount, parseSeconds, type SessionFlags, withSessionFlags } from './flags';
+import { entriesOf, jsonPlace } from './places';
+import { onlyScope, openSession, scopeHolding } from './session';
 import { dayText, simulationText } from './simulate-text';
 import { print, printJson } from './terminal';
 

@@ -4,7 +4,7 @@ import writeFileAtomic from 'write-file-atomic';
 import { UsageError } from '../../../engine/src/analysis';
 import { causeOf } from '../files';
 import { toNativePath } from '../paths';
-import { shownPath } from './session';
+import { shownPath } from './places';
 
 /** Replaces a file in one step. It keeps its mode and owner, and a link keeps pointing at it. */
 export function writeText(file: string, text: string): void {

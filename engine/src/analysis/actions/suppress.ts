@@ -1,8 +1,9 @@
 import { isDeepStrictEqual } from 'node:util';
-import { parseAllDocuments, visit } from 'yaml';
+import { visit } from 'yaml';
 import { readText } from '../../base/files';
 import { applyEdits, contains, type Edit } from '../../base/span';
 import { code } from '../../base/text';
+import { parseYamlDocuments } from '../../base/yaml';
 import { isYaml } from '../../fixes';
 import type { Finding } from '../../model/finding';
 import { readSuppressions, suppressionEdit } from '../findings/suppressions';
@@ -51,7 +52,7 @@ function isOnlyComment(workspace: Workspace, text: string, edit: Edit): boolean 
 /** Aliases are left unresolved, as a few of them can spell a very large value. */
 function yamlValues(text: string): unknown[] {
   const values: unknown[] = [];
-  for (const document of parseAllDocuments(text, { uniqueKeys: false, logLevel: 'silent' })) {
+  for (const document of parseYamlDocuments(text, { uniqueKeys: false, logLevel: 'silent' })) {
     values.push(document.errors.length);
     visit(document, { Scalar: (_, { value }) => void values.push(value) });
   }

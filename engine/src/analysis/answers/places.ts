@@ -7,7 +7,8 @@ export function placeIn(file: string, { nameAt, stack }: Site): Span | undefined
   return [nameAt, ...stack].find((span) => span.file === file);
 }
 
-export function placeOfDag({ file, site }: Dag): Span {
+/** Where the lens stands. */
+export function headOfDag({ file, site }: Dag): Span {
   return placeIn(file, site) ?? startOfFile(file);
 }
 

@@ -1,6 +1,7 @@
 import { DateTime } from 'luxon';
 import { valueOf, type Fact } from '../../base/fact';
 import { code, count } from '../../base/text';
+import { minute } from '../../base/time';
 import type { DeployedDag } from '../../rules/deployed-dag';
 import { describeSchedule, nextRuns, runsDue, timetableOf, type ScheduledRun, type Timed } from '../../schedule';
 import { gapSentence } from '../wording/advice';
@@ -41,7 +42,7 @@ function onUnpause(due: Fact<number>, { catchup }: Timed, { maxActiveRuns }: Dep
 function runsTable(runs: readonly ScheduledRun[], timetable: Timed, now: number): string {
   const zone = valueOf(timetable.zone)?.name ?? 'UTC';
   const format = (time: number): string =>
-    DateTime.fromMillis(time, { zone }).toFormat(time % 60_000 === 0 ? 'yyyy-MM-dd HH:mm' : 'yyyy-MM-dd HH:mm:ss');
+    DateTime.fromMillis(time, { zone }).toFormat(time % minute === 0 ? 'yyyy-MM-dd HH:mm' : 'yyyy-MM-dd HH:mm:ss');
   const rows = runs.map(({ runAt, logicalDate }) => [
     runAt <= now ? 'on unpause' : format(runAt),
     format(logicalDate),

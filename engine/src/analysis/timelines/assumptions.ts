@@ -9,11 +9,11 @@ import { gapsBetween } from '../answers/differences';
 import type { AnalysedDag } from '../answers/readings';
 import { describeSeconds, someOf } from '../wording/amounts';
 import type { Voice } from '../wording/voice';
-import type { Stage } from './stage';
+import type { SimulationSetup } from './simulation-setup';
 
 /** What a simulation had to settle or leave out, each in a sentence. `isAsked`: the user gave the duration. */
-export function assumptionsOf(stage: Stage, { hasOverlooked }: History, isAsked: boolean): string[] {
-  const { dags, environment } = stage;
+export function assumptionsOf(setup: SimulationSetup, { hasOverlooked }: History, isAsked: boolean): string[] {
+  const { dags, environment } = setup;
   const isAlone = dags.length === 1;
   const tasksWith = (has: (task: Task) => boolean): string | undefined => {
     const names = dags.flatMap((dag) => {
@@ -45,7 +45,7 @@ export function assumptionsOf(stage: Stage, { hasOverlooked }: History, isAsked:
     gaps.some(({ affects, modelled }) => !modelled && !['schedule', 'copies', 'size'].includes(affects)),
   );
   return [
-    ...durationSentence(stage, isAsked),
+    ...durationSentence(setup, isAsked),
     ...say(
       tasksWith(({ repeats }) => repeats.some(({ copies }) => !isExact(copies))),
       (tasks) =>
@@ -64,11 +64,11 @@ export function assumptionsOf(stage: Stage, { hasOverlooked }: History, isAsked:
       (tasks) => `After ${tasks}, the way with the most tasks is taken.`,
     ),
     ...say(
-      tasksWith((task) => task.waits !== undefined && !(letsGo(task) && stage.unit === 'seconds')),
+      tasksWith((task) => task.waits !== undefined && !(letsGo(task) && setup.unit === 'seconds')),
       (tasks) => `What a task waits for is taken to arrive within its duration: ${tasks}.`,
     ),
     ...say(
-      tasksWith((task) => letsGo(task) && stage.unit === 'seconds'),
+      tasksWith((task) => letsGo(task) && setup.unit === 'seconds'),
       (tasks) => `A task that defers or reschedules needs a slot only to begin: ${tasks}.`,
     ),
     ...(hasOverlooked
@@ -95,7 +95,7 @@ export function readingAssumptions({ variants }: AnalysedDag, { shown }: Answer,
   ];
 }
 
-function durationSentence({ untimed, timed, fallback }: Stage, isAsked: boolean): string[] {
+function durationSentence({ untimed, timed, fallback }: SimulationSetup, isAsked: boolean): string[] {
   if (untimed === 0) return [];
   if (fallback === undefined) return ['No duration is known, so each task takes one wave.'];
   if (timed === 0) return [`Each task is taken to run for ${describeSeconds(fallback)}.`];

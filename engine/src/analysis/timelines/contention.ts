@@ -1,23 +1,29 @@
 import { groupBy, memoised } from '../../base/collections';
+import { second } from '../../base/time';
 import type { LimitName } from '../../model/capacity';
 import { nameOfLimit } from '../../rules';
 import { waitIntervals, type History, type Stint } from '../../simulation';
-import { placeOfDag } from '../answers/places';
+import { headOfDag } from '../answers/places';
 import type { Sources } from '../workspace/sources';
 import type { Contention } from './api';
-import { second, type Stage } from './stage';
+import { type SimulationSetup } from './simulation-setup';
 
 /** Who waits for whom. A DAG that only waits for its own tasks is left out. */
-export function contentionIn(sources: Sources, stage: Stage, { stints }: History, origin: number): Contention[] {
+export function contentionIn(
+  sources: Sources,
+  setup: SimulationSetup,
+  { stints }: History,
+  origin: number,
+): Contention[] {
   const shared = groupBy(
-    stage.fleet.caps.filter(({ per }) => per === 'all'),
+    setup.fleet.caps.filter(({ per }) => per === 'all'),
     ({ limit }) => limit,
   );
   const users = new Map<LimitName, Stint[]>();
   const usersOf = (limit: LimitName): Stint[] =>
     memoised(users, limit, () =>
       stints.filter(({ member, node, holdsSlot }) => {
-        const charged = (stage.fleet.members[member]?.first ?? 0) + node + (holdsSlot ? 0 : stage.fleet.size);
+        const charged = (setup.fleet.members[member]?.first ?? 0) + node + (holdsSlot ? 0 : setup.fleet.size);
         return shared.get(limit)?.some(({ costs }) => costs.has(charged));
       }),
     );
@@ -35,15 +41,15 @@ export function contentionIn(sources: Sources, stage: Stage, { stints }: History
         const overlap = Math.min(end, other.end) - Math.max(start, other.start);
         if (overlap > 0 && other.member !== member) held.set(other.member, (held.get(other.member) ?? 0) + overlap);
       }
-      const dag = stage.dags[member];
+      const dag = setup.dags[member];
       if (!dag || held.size === 0) return [];
-      const behind = [...held].sort(([, a], [, b]) => b - a).map(([other]) => stage.dags[other]?.id ?? '');
-      const label = nameOfLimit(limit, stage.environment);
+      const behind = [...held].sort(([, a], [, b]) => b - a).map(([other]) => setup.dags[other]?.id ?? '');
+      const label = nameOfLimit(limit, setup.environment);
       const [from, longest] = [(start - origin) / second, (end - start) / second];
       return [
         {
           dag: dag.id,
-          at: sources.locate(placeOfDag(dag)),
+          at: sources.locate(headOfDag(dag)),
           limit,
           label,
           instances: own.length,

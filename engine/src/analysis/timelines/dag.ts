@@ -1,5 +1,6 @@
 import { assumed, valueOf } from '../../base/fact';
 import { code, count, numeral } from '../../base/text';
+import { second } from '../../base/time';
 import { backfillRunLimit } from '../../facts/backfill';
 import type { Setup } from '../../model/dial';
 import { runsDue, timetableOf, timetableStep } from '../../schedule';
@@ -14,7 +15,7 @@ import type { Workspace } from '../workspace/workspace';
 import type { Scenario, Simulation, SimulationRequest } from './api';
 import { readingAssumptions } from './assumptions';
 import { drain, type Backlog, type Drain } from './drain';
-import { maxInstances, second, Stage } from './stage';
+import { maxInstances, SimulationSetup } from './simulation-setup';
 import { lengthText, taskTimings, timelineOf } from './timeline';
 
 export function simulateDag(workspace: Workspace, request: SimulationRequest): Simulation {
@@ -26,13 +27,17 @@ export function simulateDag(workspace: Workspace, request: SimulationRequest): S
   if (answer.faults.length > 0) throw new UsageError(`${headline(answer, voice)}.`);
 
   const { dag, environment } = answer.shown;
-  const stage = new Stage([dag], environment, { duration, maxInstances: maxInstances.command, ...sources.host });
+  const setup = new SimulationSetup([dag], environment, {
+    duration,
+    maxInstances: maxInstances.command,
+    ...sources.host,
+  });
   const now = choices.get('now');
-  const backlog = scenario.kind === 'runs' ? undefined : backlogOf(stage, answer.shown, scenario, now);
-  const drained = backlog && drain(stage, backlog);
+  const backlog = scenario.kind === 'runs' ? undefined : backlogOf(setup, answer.shown, scenario, now);
+  const drained = backlog && drain(setup, backlog);
   const runs = scenario.kind === 'runs' ? scenario.runs : (backlog?.runs ?? 0);
-  const history = drained?.history ?? stage.playTogether(runs, now);
-  const timeline = timelineOf(sources, stage, history, now, duration !== undefined);
+  const history = drained?.history ?? setup.playTogether(runs, now);
+  const timeline = timelineOf(sources, setup, history, now, duration !== undefined);
   const hasDrained = backlog && drained && history.stuck.length === 0;
   return {
     dag: dag.id,
@@ -40,21 +45,21 @@ export function simulateDag(workspace: Workspace, request: SimulationRequest): S
     runs,
     ...timeline,
     ...(hasDrained && {
-      headline: drainSentence(stage, backlog, drained),
+      headline: drainSentence(setup, backlog, drained),
       length: drained.length === undefined ? null : drained.length / second,
     }),
     isEstimate: drained?.isExact === false,
     assumptions: [
       ...timeline.assumptions,
       ...readingAssumptions(analysed, answer, voice),
-      ...(hasDrained ? drainNotes(stage, scenario, backlog, drained) : []),
+      ...(hasDrained ? drainNotes(setup, scenario, backlog, drained) : []),
     ],
-    tasks: taskTimings(stage, history.stints, now),
+    tasks: taskTimings(setup, history.stints, now),
   };
 }
 
 function backlogOf(
-  stage: Stage,
+  setup: SimulationSetup,
   { dag, environment }: Setup,
   scenario: Exclude<Scenario, { kind: 'runs' }>,
   now: number,
@@ -71,7 +76,7 @@ function backlogOf(
   const runs = due.value;
   if (scenario.kind === 'backfill')
     return { runs, now, activeRuns: scenario.maxActiveRuns ?? backfillRunLimit(environment.version) };
-  const isPilingUp = runs > 0 && stage.unit === 'seconds' && isCatchingUp({ dag, environment });
+  const isPilingUp = runs > 0 && setup.unit === 'seconds' && isCatchingUp({ dag, environment });
   return { runs, now, successor: isPilingUp ? timetableStep(dag, environment) : undefined };
 }
 
@@ -81,7 +86,7 @@ function isCatchingUp({ dag, environment }: Setup): boolean {
 }
 
 function drainSentence(
-  { unit }: Stage,
+  { unit }: SimulationSetup,
   { runs }: Backlog,
   { history, isExact, length, pace = 0, period }: Drain,
 ): string {
@@ -98,17 +103,17 @@ function drainSentence(
 }
 
 function drainNotes(
-  stage: Stage,
+  setup: SimulationSetup,
   { kind }: Scenario,
   { activeRuns, successor }: Backlog,
   { isExact, history }: Drain,
 ): string[] {
-  const [dag] = stage.dags;
-  const isOff = dag && !isCatchingUp({ dag, environment: stage.environment });
+  const [dag] = setup.dags;
+  const isOff = dag && !isCatchingUp({ dag, environment: setup.environment });
   return [
     ...(kind === 'catch-up' ? ['The DAG is taken to be enabled now, with no earlier runs.'] : []),
     ...(kind === 'catch-up' && isOff ? [`Catch-up is off; ${code('--set catchup=true')} shows it on.`] : []),
-    ...(kind === 'catch-up' && !isOff && !successor && stage.unit === 'waves'
+    ...(kind === 'catch-up' && !isOff && !successor && setup.unit === 'waves'
       ? ['Whether it keeps up with new runs depends on durations.']
       : []),
     ...(activeRuns === undefined

@@ -1,6 +1,7 @@
 import { groupBy } from '../../base/collections';
 import { assumed } from '../../base/fact';
 import { code, count } from '../../base/text';
+import { day, minute, second } from '../../base/time';
 import type { Version } from '../../base/version';
 import type { Dag } from '../../model/dag';
 import type { Environment } from '../../model/environment';
@@ -17,10 +18,9 @@ import type { Day, DayRequest } from './api';
 import { assumptionsOf } from './assumptions';
 import { contentionIn } from './contention';
 import { loadOf } from './load';
-import { endOf, maxInstances, second, Stage } from './stage';
+import { endOf, maxInstances, SimulationSetup } from './simulation-setup';
 import { stuckSentence } from './timeline';
 
-const dayLength = 86_400 * second;
 /** A day cannot be told in waves. */
 const assumedSeconds = 60;
 const maxRushes = 5;
@@ -28,7 +28,7 @@ const maxRushes = 5;
 export function simulateDay(workspace: Workspace, { paths, duration }: DayRequest): Day {
   const { sources, environments, choices } = workspace;
   refuseFaultyOptions(workspace);
-  const midnight = Math.floor(choices.get('now') / dayLength) * dayLength;
+  const midnight = Math.floor(choices.get('now') / day) * day;
   const all = dagsBelow(workspace, paths);
   const [deployment = environments.active(), own = []] =
     largest(groupBy(all, ({ source }) => environments.active(source.file))) ?? [];
@@ -44,18 +44,18 @@ export function simulateDay(workspace: Workspace, { paths, duration }: DayReques
   const unscheduled = loaded.filter((dag) => !playing.has(dag));
   const unknown = unscheduled.filter((dag) => timetableOf(dag, environment)?.kind === 'unknown').length;
   const fallback = duration ?? (dags.some((dag) => hasDurations(dag, environment)) ? undefined : assumedSeconds);
-  const stage = new Stage(dags, environment, {
+  const setup = new SimulationSetup(dags, environment, {
     duration: fallback,
     maxInstances: maxInstances.command,
     ...sources.host,
   });
-  const history = stage.play(
+  const history = setup.play(
     timed.map(({ nextRun }) => nextRun),
     midnight,
   );
 
   const busiest = highestOf(levelsOf(history.stints.filter(({ holdsSlot }) => holdsSlot)));
-  const contention = contentionIn(sources, stage, history, midnight);
+  const contention = contentionIn(sources, setup, history, midnight);
   const end = endOf(history, midnight);
   const left = (amount: number, why: string): string[] =>
     amount > 0 ? [`Left out: ${count(amount, 'DAG')} ${why}.`] : [];
@@ -64,19 +64,19 @@ export function simulateDay(workspace: Workspace, { paths, duration }: DayReques
     date: new Date(midnight).toISOString().slice(0, 'YYYY-MM-DD'.length),
     headline: busiest
       ? `${count(dags.length, 'DAG')} ${dags.length === 1 ? 'runs' : 'run'} up to ${count(busiest.level, 'task')} at once, first at ` +
-        `${new Date(busiest.from).toISOString().slice(11, 16)} UTC. ${contentionSentence(contention, stage)}`
+        `${new Date(busiest.from).toISOString().slice(11, 16)} UTC. ${contentionSentence(contention, setup)}`
       : 'No scheduled run falls on this day.',
     dags: dags.length,
     runs: history.runs.length,
     peak: busiest?.level ?? 0,
     seconds: end === undefined ? null : (end - midnight) / second,
-    ceilings: ceilingsOf(stage),
-    load: loadOf(history.stints, environment, midnight, dayLength),
+    ceilings: ceilingsOf(setup),
+    load: loadOf(history.stints, environment, midnight, day),
     rushes: rushesOf(dags, history, midnight),
     contention,
     assumptions: [
-      ...(end === undefined ? [stuckSentence(stage, history)] : []),
-      ...assumptionsOf(stage, history, duration !== undefined),
+      ...(end === undefined ? [stuckSentence(setup, history)] : []),
+      ...assumptionsOf(setup, history, duration !== undefined),
       ...(dags.length > 0
         ? ['Every scheduled DAG is taken to be unpaused and up to date, with nothing running at midnight.']
         : []),
@@ -119,11 +119,11 @@ function runsOfDay(dag: Dag, environment: Environment, midnight: number): Demand
   while (first && first.runAt < midnight) first = upToDate(first, midnight);
   return (last, now) => {
     const run = last ? step(last, Math.max(now, last.runAt + 1)) : first;
-    return run && run.runAt < midnight + dayLength ? run : undefined;
+    return run && run.runAt < midnight + day ? run : undefined;
   };
 }
 
-function contentionSentence(contention: Day['contention'], { timed, fallback = 0 }: Stage): string {
+function contentionSentence(contention: Day['contention'], { timed, fallback = 0 }: SimulationSetup): string {
   const [worst] = contention;
   const given = timed === 0 ? ` if each task takes ${describeSeconds(fallback)}` : '';
   if (!worst) return `No DAG waits for another${given}.`;
@@ -132,7 +132,7 @@ function contentionSentence(contention: Day['contention'], { timed, fallback = 0
   return `${count(dags, 'DAG')} ${dags === 1 ? 'waits' : 'wait'} for others on ${limits}, up to ${describeSeconds(worst.longest)}${given}.`;
 }
 
-function ceilingsOf({ fleet, environment }: Stage): Day['ceilings'] {
+function ceilingsOf({ fleet, environment }: SimulationSetup): Day['ceilings'] {
   const everyTask = fleet.caps.find(({ limit }) => limit === 'parallelism');
   const common = fleet.caps.filter(
     ({ per, size, costs }) => per === 'all' && size < Infinity && costs.size >= (everyTask?.costs.size ?? 0),
@@ -144,8 +144,11 @@ function ceilingsOf({ fleet, environment }: Stage): Day['ceilings'] {
 }
 
 function rushesOf(dags: readonly Dag[], { runs }: History, midnight: number): Day['rushes'] {
-  return [...groupBy(runs, ({ runAt }) => Math.floor((runAt - midnight) / (60 * second)))]
-    .map(([minute, due]) => ({ at: minute * 60, dags: [...new Set(due.map(({ member }) => dags[member]?.id ?? ''))] }))
+  return [...groupBy(runs, ({ runAt }) => Math.floor((runAt - midnight) / minute))]
+    .map(([minutes, due]) => ({
+      at: minutes * 60,
+      dags: [...new Set(due.map(({ member }) => dags[member]?.id ?? ''))],
+    }))
     .filter((rush) => rush.dags.length > 1)
     .sort((a, b) => b.dags.length - a.dags.length || a.at - b.at)
     .slice(0, maxRushes);

@@ -1,7 +1,8 @@
 import { valueOf } from '../../base/fact';
+import { day } from '../../base/time';
 import { runsDue, type Successor } from '../../schedule';
 import type { History } from '../../simulation';
-import { endOf, type Stage } from './stage';
+import { endOf, type SimulationSetup } from './simulation-setup';
 
 /** A pile of runs to work off. */
 export interface Backlog {
@@ -30,26 +31,26 @@ const maxExactInstances = 50_000;
 const maxBatch = 64;
 /** Runs end in batches. The first and the last have the machine to themselves, so the pace is taken in between. */
 const sample = { batches: 6, from: 2, to: 5 };
-const year = 365 * 86_400_000;
+const year = 365 * day;
 
-export function drain(stage: Stage, backlog: Backlog): Drain {
+export function drain(setup: SimulationSetup, backlog: Backlog): Drain {
   const { runs, now, successor, activeRuns } = backlog;
-  const member = stage.fleet.members[0];
-  const size = stage.runSize;
+  const member = setup.fleet.members[0];
+  const size = setup.runSize;
   const batch = Math.max(1, Math.min(activeRuns ?? member?.activeRuns.size ?? 1, maxBatch));
-  const period = successor ? periodOf(stage, now) : Infinity;
+  const period = successor ? periodOf(setup, now) : Infinity;
   const exactly = (pace?: number): Drain => {
     const whileBehind: Successor = (last, time) => {
       const next = successor?.(last, Math.max(time, (last?.runAt ?? 0) + 1));
       return next && next.runAt <= time ? next : undefined;
     };
-    const history = successor ? stage.play([whileBehind], now, activeRuns) : stage.playTogether(runs, now, activeRuns);
+    const history = successor ? setup.play([whileBehind], now, activeRuns) : setup.playTogether(runs, now, activeRuns);
     const end = endOf(history, now);
     return { history, isExact: true, length: end === undefined ? end : end - now, pace, period };
   };
   if (!successor && runs * size <= maxExactInstances) return exactly();
 
-  const history = stage.playTogether(sample.batches * batch, now, activeRuns);
+  const history = setup.playTogether(sample.batches * batch, now, activeRuns);
   const ends = history.runs.flatMap(({ end }) => end ?? []).sort((a, b) => a - b);
   const [early, late] = [ends[sample.from * batch - 1], ends[sample.to * batch - 1]];
   if (early === undefined || late === undefined || history.stuck.length > 0) return { history, isExact: false, period };
@@ -59,14 +60,14 @@ export function drain(stage: Stage, backlog: Backlog): Drain {
 
   // N runs take `lead + N * pace`, and in that time one more falls due every `period`.
   const toCatchUp = pace < period ? (runs + lead / period) / (1 - pace / period) : Infinity;
-  const inAll = Math.min(toCatchUp, successor ? runsEver(stage, now) : runs);
+  const inAll = Math.min(toCatchUp, successor ? runsEver(setup, now) : runs);
   if (inAll === Infinity) return { history, isExact: false, pace, period };
   if (inAll * size <= maxExactInstances) return exactly(pace);
   return { history, isExact: false, length: lead + inAll * pace, pace, period };
 }
 
 /** The mean over the coming year, had the schedule no end. */
-function periodOf({ dags: [dag], environment }: Stage, now: number): number {
+function periodOf({ dags: [dag], environment }: SimulationSetup, now: number): number {
   const endless = dag && {
     ...dag,
     endDate: undefined,
@@ -76,7 +77,7 @@ function periodOf({ dags: [dag], environment }: Stage, now: number): number {
   return later > due ? year / (later - due) : Infinity;
 }
 
-function runsEver({ dags: [dag], environment }: Stage, now: number): number {
+function runsEver({ dags: [dag], environment }: SimulationSetup, now: number): number {
   const [soon, late] = [50, 100].map((years) => dag && valueOf(runsDue(dag, environment, now + years * year)));
   return soon !== undefined && soon === late ? soon : Infinity;
 }

@@ -1,8 +1,8 @@
 import { groupBy } from '../../base/collections';
+import { second } from '../../base/time';
 import type { Environment } from '../../model/environment';
 import { levelsOf, waitIntervals, type Level, type Stint } from '../../simulation';
 import type { Load } from './api';
-import { second } from './stage';
 import { causesOf } from './timeline';
 
 /** Five minutes each, over a day. */

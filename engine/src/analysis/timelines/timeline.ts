@@ -1,5 +1,6 @@
 import { groupBy } from '../../base/collections';
 import { code, count, numeral, printable } from '../../base/text';
+import { second } from '../../base/time';
 import type { Environment } from '../../model/environment';
 import { nameOfLimit } from '../../rules';
 import { peakOf, type History, type Stint } from '../../simulation';
@@ -8,12 +9,12 @@ import { describeSeconds } from '../wording/amounts';
 import type { Sources } from '../workspace/sources';
 import type { Cause, TaskTiming, Timeline, TimelineRow, Timing } from './api';
 import { assumptionsOf } from './assumptions';
-import { endOf, second, type Stage } from './stage';
+import { endOf, type SimulationSetup } from './simulation-setup';
 
-/** The history of a stage with one DAG, as it is shown. */
+/** The history of a setup with one DAG, as it is shown. */
 export function timelineOf(
   sources: Sources,
-  stage: Stage,
+  setup: SimulationSetup,
   history: History,
   start: number,
   isAsked: boolean,
@@ -27,14 +28,14 @@ export function timelineOf(
   return {
     headline:
       length === null
-        ? stuckSentence(stage, history)
-        : `${subject} ${stints.length === 1 ? 'takes' : 'take'} ${lengthText(length, stage.unit)}${pace}.`,
-    unit: stage.unit,
+        ? stuckSentence(setup, history)
+        : `${subject} ${stints.length === 1 ? 'takes' : 'take'} ${lengthText(length, setup.unit)}${pace}.`,
+    unit: setup.unit,
     length,
     peak,
-    rows: rowsOf(sources, stage, stints, start),
-    causes: causesOf(stints, stage.environment),
-    assumptions: assumptionsOf(stage, history, isAsked),
+    rows: rowsOf(sources, setup, stints, start),
+    causes: causesOf(stints, setup.environment),
+    assumptions: assumptionsOf(setup, history, isAsked),
   };
 }
 
@@ -42,17 +43,17 @@ export function lengthText(length: number, unit: Timeline['unit']): string {
   return unit === 'waves' ? count(Math.round(length), 'wave') : describeSeconds(length);
 }
 
-export function stuckSentence(stage: Stage, { stuck: [first] }: History): string {
+export function stuckSentence(setup: SimulationSetup, { stuck: [first] }: History): string {
   if (!first) return '';
-  const task = code(stage.tasksOf(first.member)[first.node]?.id ?? '');
-  const run = stage.dags.length > 1 ? `A run of ${code(stage.dags[first.member]?.id ?? '')}` : 'The run';
-  return `${run} never finishes: ${nameOfLimit(first.limit, stage.environment)} never has room for ${task}.`;
+  const task = code(setup.tasksOf(first.member)[first.node]?.id ?? '');
+  const run = setup.dags.length > 1 ? `A run of ${code(setup.dags[first.member]?.id ?? '')}` : 'The run';
+  return `${run} never finishes: ${nameOfLimit(first.limit, setup.environment)} never has room for ${task}.`;
 }
 
-export function taskTimings(stage: Stage, stints: readonly Stint[], start: number): TaskTiming[] {
+export function taskTimings(setup: SimulationSetup, stints: readonly Stint[], start: number): TaskTiming[] {
   return stints.map((stint) => {
     const { member, node, run, mapIndex } = stint;
-    return { task: stage.tasksOf(member)[node]?.id ?? '', run, mapIndex, ...timingOf(stint, start) };
+    return { task: setup.tasksOf(member)[node]?.id ?? '', run, mapIndex, ...timingOf(stint, start) };
   });
 }
 
@@ -81,12 +82,12 @@ function timingOf({ start, end, waits }: Stint, origin: number): Timing {
   };
 }
 
-function rowsOf(sources: Sources, stage: Stage, stints: readonly Stint[], origin: number): TimelineRow[] {
+function rowsOf(sources: Sources, setup: SimulationSetup, stints: readonly Stint[], origin: number): TimelineRow[] {
   const keyOf = ({ run, start, end, waits }: Stint): string =>
     `${run} ${start} ${end} ${waits.map(({ limit, length }) => `${length} ${limit}`).join()}`;
-  const file = stage.dags[0]?.file ?? '';
+  const file = setup.dags[0]?.file ?? '';
   return [...groupBy(stints, keyOf).values()].map(([first, ...others]) => {
-    const task = stage.tasksOf(0)[first.node];
+    const task = setup.tasksOf(0)[first.node];
     const name = printable(task?.id ?? '') + (first.mapIndex < 0 ? '' : `[${first.mapIndex}]`);
     return {
       label: others.length > 0 ? `${name} and ${numeral(others.length)} more` : name,

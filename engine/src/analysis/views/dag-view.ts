@@ -5,14 +5,14 @@ import type { Limit } from '../../model/capacity';
 import { turned } from '../../model/dial';
 import { nameOfLimit } from '../../rules';
 import { answerFor, type Answer } from '../answers/answer';
-import { placeOfDag } from '../answers/places';
+import { headOfDag } from '../answers/places';
 import { isStale } from '../answers/readings';
 import { UsageError } from '../api';
 import { gapReport, limitReport } from '../explain';
 import { theDag } from '../lookup';
 import { readingAssumptions } from '../timelines/assumptions';
 import { loadOf } from '../timelines/load';
-import { maxInstances, Stage } from '../timelines/stage';
+import { maxInstances, SimulationSetup } from '../timelines/simulation-setup';
 import { lengthText, timelineOf } from '../timelines/timeline';
 import { altered } from '../what-if/altered';
 import { controlsOf, turnsOf, type Control } from '../what-if/controls';
@@ -47,7 +47,7 @@ export function dagView(workspace: Workspace, request: ViewRequest): DagView {
     items.toSorted((a, b) => rank(limitOf(a)) - rank(limitOf(b)));
   return {
     id: dag.id,
-    at: sources.locate(placeOfDag(dag)),
+    at: sources.locate(headOfDag(dag)),
     environment: summaryOfFile(workspace, analysed.source, voice),
     isStale: isStale(analysed.source, sources),
     headline: headline(answer, voice),
@@ -88,13 +88,13 @@ function timelineFor(
 ): DagView['timeline'] {
   if (faults.length > 0) return 'Nothing runs until the file imports.';
   try {
-    const stage = new Stage([shown.dag], shown.environment, {
+    const setup = new SimulationSetup([shown.dag], shown.environment, {
       duration,
       maxInstances: maxInstances.view,
       ...sources.host,
     });
-    const history = stage.playTogether(runs, 0);
-    const { rows, ...timeline } = timelineOf(sources, stage, history, 0, duration !== undefined);
+    const history = setup.playTogether(runs, 0);
+    const { rows, ...timeline } = timelineOf(sources, setup, history, 0, duration !== undefined);
     const end = history.stints.reduce((last, stint) => Math.max(last, stint.end), 0);
     return {
       ...timeline,

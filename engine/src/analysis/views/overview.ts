@@ -3,7 +3,7 @@ import { groupBy, sum } from '../../base/collections';
 import { numeral } from '../../base/text';
 import { poolOfLimit } from '../../model/capacity';
 import { answerFor, type Answer } from '../answers/answer';
-import { placeOfDag } from '../answers/places';
+import { headOfDag } from '../answers/places';
 import { limitReport } from '../explain';
 import { dagsBelow } from '../lookup';
 import { amount } from '../wording/amounts';
@@ -20,7 +20,7 @@ export function overview(workspace: Workspace, paths: readonly string[] | undefi
     const { dag } = answer.shown;
     return {
       id: dag.id,
-      at: sources.locate(placeOfDag(dag)),
+      at: sources.locate(headOfDag(dag)),
       headline: headline(answer, plainVoice(sources)),
       ...briefOf(answer),
     };
@@ -52,7 +52,7 @@ function poolsOf({ sources }: Workspace, answers: readonly Answer[]): PoolLine[]
         .toSorted((a, b) => most(b.limit.demand) - most(a.limit.demand))
         .map(({ limit: { demand }, answer: { shown } }) => ({
           id: shown.dag.id,
-          at: sources.locate(placeOfDag(shown.dag)),
+          at: sources.locate(headOfDag(shown.dag)),
           demand: amount(demand),
         }));
       return {

@@ -1,5 +1,5 @@
 import { valueOf } from '../../base/fact';
-import { sourceAt, type Workspace } from '../workspace';
+import { sourceAt, type ProjectFiles } from '../workspace';
 import { expand, type Lookup } from './expand';
 import { type Command, commandsOf, withInnerScripts, type Word } from './shell';
 import type { Written } from './text';
@@ -7,7 +7,7 @@ import type { Layers, Scalar, Tree } from './tree';
 import { parseYaml } from './yaml';
 
 /** A YAML string with the offsets that it has in its file, also when it runs over several lines. */
-export function inPlace(workspace: Workspace, { value, at }: Scalar): Written {
+export function inPlace(workspace: ProjectFiles, { value, at }: Scalar): Written {
   const text = valueOf(value) ?? '';
   const raw = sourceAt(workspace, at.file)?.text.slice(at.start, at.end) ?? '';
   if (!raw.includes('\n') || raw.includes('\\"')) return { text, at };
@@ -16,7 +16,7 @@ export function inPlace(workspace: Workspace, { value, at }: Scalar): Written {
 }
 
 /** YAML that is written inside a string, as a chart's templates and Argo CD's values are. */
-export function embedded(workspace: Workspace, [tree]: Layers): Layers {
+export function embedded(workspace: ProjectFiles, [tree]: Layers): Layers {
   if (tree?.kind !== 'scalar') return tree ? [tree] : [];
   const { text, at } = inPlace(workspace, tree);
   const inner = parseYaml({ file: at.file, text }, at.start).tree;
@@ -24,7 +24,7 @@ export function embedded(workspace: Workspace, [tree]: Layers): Layers {
 }
 
 /** The commands of a container, from parts such as its entry point and its arguments: strings or lists of words. */
-export function commandsOfParts(workspace: Workspace, parts: readonly Tree[], lookup: Lookup): Command[] {
+export function commandsOfParts(workspace: ProjectFiles, parts: readonly Tree[], lookup: Lookup): Command[] {
   const [only] = parts;
   if (only?.kind === 'scalar' && parts.length === 1) return commandsOf(inPlace(workspace, only), lookup);
   const wordsOf = (part: Tree): readonly Word[] => {

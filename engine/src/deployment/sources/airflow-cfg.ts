@@ -9,7 +9,7 @@ import type { Option } from '../deployment';
 import { defaultSection, type Ini, type IniOption, parseIni } from '../formats/ini';
 import { toBoolean } from '../formats/scalars';
 import { unknownValue } from '../formats/text';
-import type { Workspace } from '../workspace';
+import type { ProjectFiles } from '../workspace';
 import { declined, isWide, wideFileMessage } from './unreadable';
 
 export interface ConfigFile {
@@ -26,7 +26,7 @@ const maxErrorsShown = 3;
 /** `MAX_INTERPOLATION_DEPTH` of Python's configparser. */
 const maxInterpolations = 10;
 
-export function readConfigFile({ files }: Workspace, path: string): ConfigFile {
+export function readConfigFile({ files }: ProjectFiles, path: string): ConfigFile {
   const content = files.read(path);
   if (content.kind === 'unreadable') {
     const { problem, gap } = declined(path, content.reason);

@@ -6,7 +6,7 @@ import type { Description, Mount, Variable, WorkerSet } from '../deployment';
 import { platformsChoice, unknownValue } from '../formats/text';
 import { dig, factAt, flagAt, itemsOf, type Layers, textAt } from '../formats/tree';
 import { parseYaml } from '../formats/yaml';
-import { shortPath, type Source, sourceAt, type Workspace } from '../workspace';
+import { shortPath, type Source, sourceAt, type ProjectFiles } from '../workspace';
 import { containerOf } from './container';
 import type { Image } from './dockerfile';
 import { loadEnvFile } from './env-files';
@@ -15,7 +15,7 @@ import { poolOfMapping, poolSource } from './pool-exports';
 import { pinOfAstroRuntime } from './version-pins';
 
 /** An Astro project as `astro dev start` runs it. */
-export function readAstroProject(workspace: Workspace, image: Image): Description {
+export function readAstroProject(workspace: ProjectFiles, image: Image): Description {
   const { dockerfile = '' } = image;
   const folder = dirname(dockerfile);
   const env = loadEnvFile(workspace, join(folder, '.env'));
@@ -44,7 +44,7 @@ export function readAstroProject(workspace: Workspace, image: Image): Descriptio
   };
 }
 
-function mountsOf({ files }: Workspace, folder: string): Mount[] {
+function mountsOf({ files }: ProjectFiles, folder: string): Mount[] {
   return ['dags', 'plugins', 'include']
     .map((name) => ({ source: join(folder, name), target: join(airflowHomes.astro, name) }))
     .filter(({ source }) => files.kindOf(source));
@@ -77,7 +77,11 @@ export function isAstroDeploymentFile({ text }: Source): boolean {
 }
 
 /** The file of `astro deployment inspect`. */
-export function readAstroDeploymentFile(workspace: Workspace, source: Source, images: readonly Image[]): Description[] {
+export function readAstroDeploymentFile(
+  workspace: ProjectFiles,
+  source: Source,
+  images: readonly Image[],
+): Description[] {
   const { tree } = parseYaml(source);
   const deployment = dig(tree ? [tree] : [], 'deployment');
   const image = presumedImage(workspace, images, source.file);

@@ -9,7 +9,7 @@ import type { Command } from '../formats/shell';
 import { partAt, passedThrough, strongest, type Written } from '../formats/text';
 import { dig, entriesOf, itemsOf, type Layers, textAt, type Tree } from '../formats/tree';
 import { commandsOfParts } from '../formats/yaml-commands';
-import { sourceAt, type Workspace } from '../workspace';
+import { sourceAt, type ProjectFiles } from '../workspace';
 import { type Container, containerOf } from './container';
 import { type Image, imageNamed, readDockerfile } from './dockerfile';
 import { type LoadedEnvFile, loadEnvFile } from './env-files';
@@ -18,7 +18,7 @@ import { type Role, roleByName, roleOf } from './roles';
 
 /** What every service of one Compose project shares. */
 export interface Stack {
-  readonly workspace: Workspace;
+  readonly workspace: ProjectFiles;
   readonly images: readonly Image[];
   /** The variables of the project's `.env`, for `${}`. */
   readonly lookup: Lookup;

@@ -10,7 +10,7 @@ import { dig, itemsOf, keysOf, type Layers, textAt, type Tree } from '../formats
 import { parseYaml } from '../formats/yaml';
 import { optionOfVariable } from '../notation';
 import { toInteger } from '../formats/scalars';
-import { shortPath, type Source, sourceAt, type Workspace } from '../workspace';
+import { shortPath, type Source, sourceAt, type ProjectFiles } from '../workspace';
 import { hostPath, readService, type Service, type Stack } from './compose-service';
 import type { Image } from './dockerfile';
 import { type LoadedEnvFile, loadEnvFile } from './env-files';
@@ -30,7 +30,11 @@ export function isComposeFile({ file, text }: Source): boolean {
 }
 
 /** One deployment for each folder's own file with its override, and one for each other file, alone or laid over it. */
-export function readCompose(workspace: Workspace, sources: readonly Source[], images: readonly Image[]): Description[] {
+export function readCompose(
+  workspace: ProjectFiles,
+  sources: readonly Source[],
+  images: readonly Image[],
+): Description[] {
   return [...groupBy(sources, ({ file }) => dirname(file))].flatMap(([folder, group]) => {
     const mayRunAirflow = ({ text }: Source): boolean =>
       /airflow|^include:/im.test(text) || (images.length > 0 && text.includes('build:'));

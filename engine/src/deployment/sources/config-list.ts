@@ -2,14 +2,14 @@ import { declared } from '../../base/fact';
 import { startOfFile } from '../../base/span';
 import type { Description, Option } from '../deployment';
 import { type Ini, parseIni } from '../formats/ini';
-import { shortPath, type Source, type Workspace } from '../workspace';
+import { shortPath, type Source, type ProjectFiles } from '../workspace';
 import { unreadable } from './unreadable';
 
 // eslint-disable-next-line no-control-regex -- a colour code starts with the escape character
 const colours = /\u001b\[[\d;]*m/g;
 
 /** Saved output of `airflow config list`: values that are already resolved, among log lines and colour codes. */
-export function readConfigList(workspace: Workspace, { file, text }: Source): Description[] {
+export function readConfigList(workspace: ProjectFiles, { file, text }: Source): Description[] {
   if (lacksValues(text)) {
     const error = { message: `This list has no values. ${howToShowValues}`, at: startOfFile(file) };
     return [unreadable(workspace, 'leftover', file, error)];

@@ -6,7 +6,7 @@ import type { Layout, Mount, Process, Variable } from '../deployment';
 import { lookupIn } from '../formats/env-file';
 import type { Command } from '../formats/shell';
 import { sourcesOf } from '../mounts';
-import type { Workspace } from '../workspace';
+import type { ProjectFiles } from '../workspace';
 import { type ConfigFile, readConfigFile } from './airflow-cfg';
 import type { Image } from './dockerfile';
 import { readStartScripts } from './start-scripts';
@@ -22,7 +22,7 @@ export interface Container {
 
 /** An image that is started with variables and volumes, both strongest first. */
 export function containerOf(
-  workspace: Workspace,
+  workspace: ProjectFiles,
   image: Image,
   given: readonly Variable[],
   volumes: readonly Mount[],

@@ -4,7 +4,7 @@ import { code } from '../../base/text';
 import type { ConfigProblem } from '../../model/written-setting';
 import { isKind, pathsOfKind } from '../candidates';
 import type { Description, Pin, PoolSource } from '../deployment';
-import { excessOf, type Source, sourcesAt, type Workspace } from '../workspace';
+import { excessOf, type Source, sourcesAt, type ProjectFiles } from '../workspace';
 import { isAstroDeploymentFile, readAstroDeploymentFile, readAstroProject } from './astro';
 import { isComposeFile, readCompose } from './compose';
 import { readConfigList } from './config-list';
@@ -28,7 +28,7 @@ export interface Discovery {
 }
 
 /** Runs every reader. A new kind of source is one more reader that returns descriptions. */
-export function discover(workspace: Workspace): Discovery {
+export function discover(workspace: ProjectFiles): Discovery {
   const images = readAirflowImages(workspace);
   const yaml = sourcesAt(workspace, pathsOfKind(workspace, 'yaml'));
   const composeFiles = new Set(yaml.filter(isComposeFile));
@@ -93,7 +93,11 @@ function withUnmounted(description: Description, unmounted: readonly string[]): 
 }
 
 /** Exports come first: they show what is there, and a script only what it would make. */
-function readPools(workspace: Workspace, scripts: readonly Source[], deployed: readonly Description[]): PoolSource[] {
+function readPools(
+  workspace: ProjectFiles,
+  scripts: readonly Source[],
+  deployed: readonly Description[],
+): PoolSource[] {
   const parsed = scripts
     .filter(({ text }) => !excessOf(text) && mentionsPoolCommand.test(text))
     .map((source) => ({ file: source.file, commands: commandsOfScript(source) }));

@@ -10,7 +10,7 @@ import type { Mount, Pin, Variable } from '../deployment';
 import { expand, type Lookup } from '../formats/expand';
 import { type Command, commandsOf } from '../formats/shell';
 import type { Written } from '../formats/text';
-import { type Source, sourceAt, type Workspace } from '../workspace';
+import { type Source, sourceAt, type ProjectFiles } from '../workspace';
 import { pinOfAstroRuntime, pinOfRequirement, pinOfTag } from './version-pins';
 
 /** What is known of a container image. Lists come strongest first. */
@@ -48,7 +48,7 @@ export function imageNamed(name: Fact<string> | undefined): Image {
   return { ...image, base: 'custom', pins: tagsAreAirflows ? pinOfTag(tagFact) : [] };
 }
 
-export function readDockerfile(workspace: Workspace, source: Source, build: Build): Image {
+export function readDockerfile(workspace: ProjectFiles, source: Source, build: Build): Image {
   const reader = new DockerfileReader(workspace, source, build);
   for (const instruction of DockerfileParser.parse(source.text).getInstructions()) reader.apply(instruction);
   const ignored =
@@ -69,7 +69,7 @@ class DockerfileReader {
   private image = imageNamed(undefined);
 
   constructor(
-    private readonly workspace: Workspace,
+    private readonly workspace: ProjectFiles,
     private readonly source: Source,
     private readonly build: Build,
   ) {

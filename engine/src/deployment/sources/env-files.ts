@@ -5,7 +5,7 @@ import { code } from '../../base/text';
 import { isTemplate } from '../candidates';
 import { type EnvFile, readEnvFile } from '../formats/env-file';
 import type { Lookup } from '../formats/expand';
-import { sourceAt, type Workspace } from '../workspace';
+import { sourceAt, type ProjectFiles } from '../workspace';
 import { exportsOf } from '../formats/shell-variables';
 import { declined } from './unreadable';
 
@@ -19,7 +19,7 @@ export interface LoadedEnvFile extends EnvFile {
 }
 
 /** For a missing file, the Airflow settings of its template, such as `.env.example`, stand in as assumptions. */
-export function loadEnvFile(workspace: Workspace, path: string, outer?: Lookup): LoadedEnvFile {
+export function loadEnvFile(workspace: ProjectFiles, path: string, outer?: Lookup): LoadedEnvFile {
   const source = sourceAt(workspace, path);
   if (source && path.endsWith('.sh'))
     return {

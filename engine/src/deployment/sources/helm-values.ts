@@ -5,13 +5,13 @@ import { chartDefaults } from '../../facts/platforms';
 import type { Description, Platform, Variable } from '../deployment';
 import { passedThrough, unknownValue } from '../formats/text';
 import { dig, factAt, itemsOf, type Layers, textAt } from '../formats/tree';
-import type { Workspace } from '../workspace';
+import type { ProjectFiles } from '../workspace';
 import { type Image, imageNamed } from './dockerfile';
 import { presumedImage } from './images';
 
 /** The values of one release of a chart. */
 export interface Chart {
-  readonly workspace: Workspace;
+  readonly workspace: ProjectFiles;
   readonly images: readonly Image[];
   readonly file: string;
   readonly values: Layers;

@@ -3,7 +3,7 @@ import type { Description } from '../deployment';
 import { dig, keysOf, type Layers, textAt, type Tree } from '../formats/tree';
 import { parseYaml } from '../formats/yaml';
 import { embedded } from '../formats/yaml-commands';
-import { shortPath, type Source, type Workspace } from '../workspace';
+import { shortPath, type Source, type ProjectFiles } from '../workspace';
 import type { Image } from './dockerfile';
 import { readCommunityChart } from './helm-community';
 import { readOfficialChart } from './helm-official';
@@ -23,7 +23,7 @@ export function mayBeChartValues({ file, text }: Source): boolean {
 }
 
 /** One deployment for each values file. One for a stage, such as `values-prod.yaml`, is laid over `values.yaml`. */
-export function readHelm(workspace: Workspace, sources: readonly Source[], images: readonly Image[]): Description[] {
+export function readHelm(workspace: ProjectFiles, sources: readonly Source[], images: readonly Image[]): Description[] {
   const parsed = sources.map((source) => ({ ...source, ...parseYaml(source) }));
   return parsed.flatMap(({ file, text, tree, error }) => {
     if (error) {
@@ -51,7 +51,7 @@ export function readHelm(workspace: Workspace, sources: readonly Source[], image
 }
 
 /** The values stand at the top, under the name of a dependency, or in a Flux or Argo CD release. */
-function locate(workspace: Workspace, files: readonly Tree[]): { values: Layers; isCommunity: boolean } | undefined {
+function locate(workspace: ProjectFiles, files: readonly Tree[]): { values: Layers; isCommunity: boolean } | undefined {
   const places = [[], ['airflow'], ['spec', 'values'], ['spec', 'source', 'helm', 'valuesObject']];
   const inString = embedded(workspace, dig(files, 'spec', 'source', 'helm', 'values'));
   for (const values of [...places.map((path) => dig(files, ...path)), inString]) {

@@ -3,11 +3,11 @@ import { assumed } from '../../base/fact';
 import { code } from '../../base/text';
 import { pathsOfKind } from '../candidates';
 import { foldersUpFrom } from '../../base/files';
-import { shortPath, sourcesAt, type Workspace } from '../workspace';
+import { shortPath, sourcesAt, type ProjectFiles } from '../workspace';
 import { type Image, readDockerfile } from './dockerfile';
 
 /** The project's Dockerfiles that are about Airflow, each built in its own folder. */
-export function readAirflowImages(workspace: Workspace): Image[] {
+export function readAirflowImages(workspace: ProjectFiles): Image[] {
   return sourcesAt(workspace, pathsOfKind(workspace, 'dockerfile'))
     .filter(({ text }) => /airflow|astro/i.test(text))
     .sort((a, b) => a.file.length - b.file.length)
@@ -16,7 +16,7 @@ export function readAirflowImages(workspace: Workspace): Image[] {
 }
 
 /** An image of the user's own is taken to come from the nearest Dockerfile at or above the file that names it. */
-export function presumedImage(workspace: Workspace, images: readonly Image[], namedIn: string): Image | undefined {
+export function presumedImage(workspace: ProjectFiles, images: readonly Image[], namedIn: string): Image | undefined {
   const [image] = foldersUpFrom(dirname(namedIn)).flatMap((folder) =>
     images.filter(({ dockerfile = '' }) => dirname(dockerfile) === folder),
   );

@@ -2,14 +2,14 @@ import { basename, dirname, join } from 'node:path/posix';
 import { startOfFile } from '../../base/span';
 import { isTemplate, pathsOfKind } from '../candidates';
 import type { Description } from '../deployment';
-import { shortPath, sourcesAt, type Workspace } from '../workspace';
+import { shortPath, sourcesAt, type ProjectFiles } from '../workspace';
 import { readConfigFile } from './airflow-cfg';
 import { containerOf } from './container';
 import type { Image } from './dockerfile';
 import { loadEnvFile } from './env-files';
 
 /** The files that are surely Airflow's: one of that name, or another with one of its sections and settings. */
-export function findConfigFiles(workspace: Workspace): string[] {
+export function findConfigFiles(workspace: ProjectFiles): string[] {
   const paths = pathsOfKind(workspace, 'cfg').filter((path) => !isTemplate(path));
   const isAirflows = (text: string): boolean =>
     /^\[(core|scheduler|celery)\]/m.test(text) &&
@@ -35,7 +35,7 @@ export function servedFolder(path: string): string {
  * them form one, and any other env file with settings forms its own. `isBesideDeployment` marks leftovers.
  */
 export function readLooseFiles(
-  workspace: Workspace,
+  workspace: ProjectFiles,
   configFiles: readonly string[],
   images: readonly Image[],
   used: ReadonlySet<string>,
@@ -77,7 +77,7 @@ interface Parts {
   readonly isLeftover?: boolean;
 }
 
-function describe(workspace: Workspace, main: string, { image, cfg, env }: Parts): Omit<Description, 'kind'> {
+function describe(workspace: ProjectFiles, main: string, { image, cfg, env }: Parts): Omit<Description, 'kind'> {
   const envFile = env === undefined ? undefined : loadEnvFile(workspace, env);
   const variables = envFile?.variables ?? [];
   const container = image && containerOf(workspace, image, variables, []);

@@ -8,12 +8,12 @@ import { type Description, emptyProcess } from '../deployment';
 import { parseJson } from '../formats/json';
 import { dig, entriesOf, factAt, textAt, type Tree, variablesOf } from '../formats/tree';
 import { type Pulled, pulledFormat, pulledNames } from '../pulled-file';
-import { shortPath, type Source, type Workspace } from '../workspace';
+import { shortPath, type Source, type ProjectFiles } from '../workspace';
 import { poolSource } from './pool-exports';
 import { isWide, unreadable, wideFileMessage } from './unreadable';
 
 /** The file that `dagcap pull` writes. `others` are the deployments that it may name as its base. */
-export function readPulled(workspace: Workspace, source: Source, others: readonly Description[]): Description {
+export function readPulled(workspace: ProjectFiles, source: Source, others: readonly Description[]): Description {
   const { file } = source;
   const name = shortPath(workspace, join(dirname(file), basename(file).replace(/^dagcap-server\.|\.json$/gi, '')));
   const refuse = (message: string, at = startOfFile(file)): Description => ({

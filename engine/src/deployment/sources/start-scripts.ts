@@ -5,7 +5,7 @@ import type { Lookup } from '../formats/expand';
 import { type Command, spoken } from '../formats/shell';
 import { exportsOf } from '../formats/shell-variables';
 import { sourcesOf } from '../mounts';
-import { type Source, sourceAt, type Workspace } from '../workspace';
+import { type Source, sourceAt, type ProjectFiles } from '../workspace';
 
 interface Started {
   /** The last first, as it wins. */
@@ -14,7 +14,7 @@ interface Started {
 }
 
 interface Shell {
-  readonly workspace: Workspace;
+  readonly workspace: ProjectFiles;
   readonly mounts: readonly Mount[];
   readonly workdir: string;
   readonly lookup: Lookup;

@@ -9,7 +9,7 @@ import { type Block, type HclFile, parseHcl } from '../formats/hcl';
 import { evaluate, evaluateBody, type Names } from '../formats/hcl-values';
 import { parseJson } from '../formats/json';
 import { dig, entriesOf, factAt, itemsOf, type Layers, type Parsed, textAt, type Tree } from '../formats/tree';
-import { shortPath, type Source, sourcesAt, type Workspace } from '../workspace';
+import { shortPath, type Source, sourcesAt, type ProjectFiles } from '../workspace';
 import { describeHostedAstro } from './astro';
 import type { Image } from './dockerfile';
 import { presumedImage } from './images';
@@ -42,7 +42,7 @@ export interface TerraformFindings {
 }
 
 /** One deployment for each environment resource and each set of variable files that can be applied to it. */
-export function readTerraform(workspace: Workspace, images: readonly Image[]): TerraformFindings {
+export function readTerraform(workspace: ProjectFiles, images: readonly Image[]): TerraformFindings {
   const modules = new Modules(workspace);
   const poolSources: PoolSource[] = [];
   const describeRoot = (folder: string): Description[] =>
@@ -72,7 +72,7 @@ export function readTerraform(workspace: Workspace, images: readonly Image[]): T
 }
 
 function describe(
-  workspace: Workspace,
+  workspace: ProjectFiles,
   images: readonly Image[],
   { type, tree }: Instance,
 ): Omit<Description, 'name'>[] {
@@ -82,7 +82,11 @@ function describe(
 }
 
 /** Terraform loads `terraform.tfvars` and `*.auto.tfvars` by itself; any other file is one choice of `-var-file`. */
-function variableSets(workspace: Workspace, modules: Modules, folder: string): { file?: string; parsed: Parsed[] }[] {
+function variableSets(
+  workspace: ProjectFiles,
+  modules: Modules,
+  folder: string,
+): { file?: string; parsed: Parsed[] }[] {
   const isNear = (path: string): boolean =>
     isWithin(folder, path) && (dirname(path) === folder || !modules.has(dirname(path)));
   const paths = pathsOfKind(workspace, 'terraformValues').filter((path) => isNear(path) && !isTemplate(path));
@@ -116,7 +120,7 @@ class Modules {
   private readonly relevant = new Set<string>();
   private readonly called = new Set<string>();
 
-  constructor(private readonly workspace: Workspace) {
+  constructor(private readonly workspace: ProjectFiles) {
     this.sources = groupBy(sourcesAt(workspace, pathsOfKind(workspace, 'terraform')), ({ file }) => dirname(file));
     for (const [folder, sources] of this.sources) {
       if (sources.some(({ text }) => mentionsAirflow.test(text))) this.relevant.add(folder);

@@ -6,11 +6,11 @@ import { code } from '../../base/text';
 import type { ConfigProblem } from '../../model/written-setting';
 import { isKind, pathsOfKind } from '../candidates';
 import type { Description } from '../deployment';
-import { shortPath, sourcesAt, type Workspace } from '../workspace';
+import { shortPath, sourcesAt, type ProjectFiles } from '../workspace';
 
 /** A deployment whose file does not parse. Its settings are unknown rather than Airflow's defaults. */
 export function unreadable(
-  workspace: Workspace,
+  workspace: ProjectFiles,
   kind: Description['kind'],
   file: string,
   error: { readonly message: string; readonly at: Span },
@@ -32,7 +32,7 @@ export function unreadable(
 
 /** One file that its reader cannot cope with never takes down the rest. */
 export function guarded(
-  workspace: Workspace,
+  workspace: ProjectFiles,
   kind: Description['kind'],
   file: string,
   read: () => Description[],
@@ -64,7 +64,7 @@ export function isWide(text: string): boolean {
 export const wideFileMessage = 'The file is saved as UTF-16; save it as UTF-8.';
 
 /** Files about Airflow that no reader would recognise, so that they are not passed over in silence. */
-export function findWideFiles(workspace: Workspace): ConfigProblem[] {
+export function findWideFiles(workspace: ProjectFiles): ConfigProblem[] {
   const kinds = ['env', 'yaml', 'dockerfile', 'terraform', 'poolExport', 'configList', 'requirements'] as const;
   return sourcesAt(
     workspace,

@@ -7,7 +7,7 @@ import { parseVersion } from '../../facts/releases';
 import { tabledReleases } from '../../facts/settings';
 import { pathsOfKind } from '../candidates';
 import type { Pin } from '../deployment';
-import { type Source, sourcesAt, type Workspace } from '../workspace';
+import { type Source, sourcesAt, type ProjectFiles } from '../workspace';
 
 const name = String.raw`(?<![\w-])apache[-_]airflow(?:[-_]core)?`;
 const clause = String.raw`(?:===?|[~<>!]=|[<>])[ \t]*\d[\w.*+!]*`;
@@ -23,7 +23,7 @@ const constraintsUrl = /apache\/airflow\/constraints-(\d+\.\d+\.\d+)\//dg;
 const lockEntry = /^name = "apache-airflow"\r?\nversion = "([^"]+)"/dgm;
 
 /** What the project's Python metadata asks for: exact pins first, and a lock file before all. */
-export function readPythonPins(workspace: Workspace): Pin[] {
+export function readPythonPins(workspace: ProjectFiles): Pin[] {
   const read = (kind: 'lock' | 'requirements' | 'pythonProject'): Source[] =>
     sourcesAt(workspace, pathsOfKind(workspace, kind));
   const requirements = read('requirements').sort((a, b) => basename(a.file).length - basename(b.file).length);

@@ -1,8 +1,9 @@
-import { isMap, isNode, isScalar, parseAllDocuments, stringify, visit, type Pair, type YAMLMap } from 'yaml';
+import { isMap, isNode, isScalar, stringify, visit, type Pair, type YAMLMap } from 'yaml';
 import type { Edit, Span } from '../../base/span';
 import type { Literal } from '../../model/finding';
 import type { ArgumentList, Entry } from './argument-list';
 import { beginsLine, endOfLine, lineEnding, startOfLine, startOfNextLine } from '../../base/lines';
+import { parseYamlDocuments } from '../../base/yaml';
 
 /** The block mapping that starts at `at`, or that is the value of the key there. */
 export function yamlArguments(text: string, at: Span): ArgumentList | undefined {
@@ -23,7 +24,7 @@ export function yamlEntry(text: string, nameAt: Span): Entry | undefined {
 
 function blockMappings(text: string): YAMLMap[] {
   const maps: YAMLMap[] = [];
-  for (const document of parseAllDocuments(text, { uniqueKeys: false, logLevel: 'silent' })) {
+  for (const document of parseYamlDocuments(text, { uniqueKeys: false, logLevel: 'silent' })) {
     visit(document, {
       Map(_, map) {
         if (!map.flow) maps.push(map);

@@ -1,5 +1,6 @@
 import type { Location, Report } from '../../../../engine/src/analysis';
-import { jsonPlace, type Session } from '../session';
+import { jsonPlace } from '../places';
+import { type Session } from '../session';
 
 export function json(reports: readonly Report[], { root }: Session): string[] {
   const place = (at: Location): object => ({ ...at, ...jsonPlace(at, root) });

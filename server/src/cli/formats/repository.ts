@@ -3,7 +3,8 @@ import { createHash } from 'node:crypto';
 import type { Report } from '../../../../engine/src/analysis';
 import { keysOf, spell } from '../../baseline';
 import { upwardsFrom } from '../../paths';
-import { currentFolder, type Session } from '../session';
+import { currentFolder } from '../places';
+import { type Session } from '../session';
 
 /** A code host finds files from the top of the repository, wherever the project and the job's folder are. */
 export function repositoryRoot({ root, files }: Session): string {

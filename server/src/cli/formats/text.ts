@@ -1,6 +1,7 @@
 import { Lines, type Location, type Report } from '../../../../engine/src/analysis';
 import { codeFrame } from '../code-frame';
-import { type Session, shownLine } from '../session';
+import { shownLine } from '../places';
+import { type Session } from '../session';
 import { colours, indented, paragraphs, severityColours, wrapped } from '../terminal';
 
 export function concise(reports: readonly Report[]): string[] {

@@ -1,10 +1,6 @@
 /** Arithmetic on wall-clock readings, which are milliseconds since the epoch as if the clock showed UTC. */
 
-export const second = 1000;
-export const minute = 60 * second;
-export const hour = 60 * minute;
-export const day = 24 * hour;
-export const week = 7 * day;
+import { day, hour, minute, second } from '../../../base/time';
 
 export const fieldNames = ['year', 'month', 'day', 'hour', 'minute', 'second', 'microsecond'] as const;
 

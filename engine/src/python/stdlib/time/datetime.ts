@@ -1,4 +1,5 @@
 import type { Span } from '../../../base/span';
+import { second } from '../../../base/time';
 import {
   Bag,
   type Call,
@@ -13,7 +14,7 @@ import {
   type Value,
 } from '../../eval';
 import { allowOnly, nativeClass, notModelled } from '../support';
-import { fieldNames, fieldsOf, midnight, second, startOfDay } from './calendar';
+import { fieldNames, fieldsOf, midnight, startOfDay } from './calendar';
 import { checkedWall, clockAssumption, Moment, readClock, type Reading, readingAt } from './moment';
 import { dateOf, optionalZone, readFields } from './moment-attributes';
 import { parseIso, strptime } from './parse';

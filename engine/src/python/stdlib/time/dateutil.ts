@@ -1,4 +1,5 @@
 import { sum } from '../../../base/collections';
+import { day } from '../../../base/time';
 import {
   type Call,
   functions,
@@ -12,7 +13,7 @@ import {
   type Value,
 } from '../../eval';
 import { allowOnly, nativeClass } from '../support';
-import { day, daysInMonth, fieldNames, type Fields, fieldsOf, wallOf } from './calendar';
+import { daysInMonth, fieldNames, type Fields, fieldsOf, wallOf } from './calendar';
 import { checkedWall, Moment } from './moment';
 import { parseIso } from './parse';
 import { TimeDelta, units, wholeMilliseconds } from './timedelta';

@@ -1,7 +1,8 @@
 import { code } from '../../../base/text';
+import { day } from '../../../base/time';
 import { memberOf, type Python } from '../../eval';
 import { chargeForText, notModelled } from '../support';
-import { day, midnight, wallOf, weekdayOf } from './calendar';
+import { midnight, wallOf, weekdayOf } from './calendar';
 import type { Moment } from './moment';
 import { formatOffset } from './zone';
 

@@ -1,6 +1,7 @@
+import { second } from '../../../base/time';
 import { type Call, Float, fn, memberOf, type Methods, type Python, type Result } from '../../eval';
 import { allowOnly } from '../support';
-import { fieldNames, type Fields, midnight, second, startOfDay, weekdayOf } from './calendar';
+import { fieldNames, type Fields, midnight, startOfDay, weekdayOf } from './calendar';
 import { isoFormat, strftime } from './format';
 import { checkedWall, type Moment, readingAt } from './moment';
 import { TimeDelta } from './timedelta';

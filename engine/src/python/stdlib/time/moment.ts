@@ -1,4 +1,5 @@
 import type { Span } from '../../../base/span';
+import { day } from '../../../base/time';
 import {
   type HashKey,
   type Operator,
@@ -10,7 +11,7 @@ import {
   type Value,
 } from '../../eval';
 import { notModelled } from '../support';
-import { day, fieldOutOfRange, type Fields, fieldsOf, wallOf } from './calendar';
+import { fieldOutOfRange, type Fields, fieldsOf, wallOf } from './calendar';
 import { isoFormat, pythonRepr, strftime } from './format';
 import { momentAttribute } from './moment-attributes';
 import { TimeDelta, wholeMilliseconds } from './timedelta';

@@ -1,6 +1,7 @@
+import { hour, minute } from '../../../base/time';
 import { memberOf, type Python } from '../../eval';
 import { notModelled } from '../support';
-import { fieldNames, type Fields, hour, midnight, minute } from './calendar';
+import { fieldNames, type Fields, midnight } from './calendar';
 import { checkedWall, type Reading } from './moment';
 import { fixedZone } from './zone';
 

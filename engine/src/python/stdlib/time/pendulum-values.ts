@@ -1,8 +1,9 @@
 import { sum } from '../../../base/collections';
 import { code } from '../../../base/text';
+import { day, hour, minute, second, week } from '../../../base/time';
 import { type Call, fn, known, memberOf, type Methods, type Python, type Result, type Value } from '../../eval';
 import { allowOnly, notModelled } from '../support';
-import { addMonths, day, fieldNames, hour, minute, second, startOfDay, wallOf, week, weekdayOf } from './calendar';
+import { addMonths, fieldNames, startOfDay, wallOf, weekdayOf } from './calendar';
 import { strftime } from './format';
 import { checkedWall, inRange, Moment, type Reading, readingAt } from './moment';
 import { momentMethod, readFields } from './moment-attributes';

@@ -1,6 +1,7 @@
+import { day } from '../../../base/time';
 import { type Call, functions, type NativeBody, type NativeModule, type Python } from '../../eval';
 import { allowOnly, nativeClass } from '../support';
-import { day, fieldNames, startOfDay } from './calendar';
+import { fieldNames, startOfDay } from './calendar';
 import { asMoment, datetimeClass, readDatetime, readingFromFields, readTimestamp } from './datetime';
 import { readClock } from './moment';
 import { parseIso, strptime } from './parse';

@@ -1,4 +1,5 @@
 import { sum } from '../../../base/collections';
+import { day, hour, minute, second, week } from '../../../base/time';
 import {
   type Call,
   Float,
@@ -14,7 +15,6 @@ import {
   type Value,
 } from '../../eval';
 import { allowOnly, nativeClass, notModelled } from '../support';
-import { day, hour, minute, second, week } from './calendar';
 
 /** In the order of `timedelta`'s parameters. */
 export const units = {

@@ -1,6 +1,6 @@
+import { minute, second } from '../../../base/time';
 import { fn, functions, type NativeModule, type Python, type Result } from '../../eval';
 import { allowOnly, nativeClass, notModelled } from '../support';
-import { minute, second } from './calendar';
 import { asMoment } from './datetime';
 import { readingAt } from './moment';
 import { fixedZone, namedZone, utc, Zone } from './zone';

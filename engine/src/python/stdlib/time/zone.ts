@@ -1,8 +1,8 @@
 import { IANAZone } from 'luxon';
 import { code } from '../../../base/text';
+import { day, minute } from '../../../base/time';
 import { known, PyObject, type Python, type Result, type TimeDatum, type Value } from '../../eval';
 import { notModelled } from '../support';
-import { day, minute } from './calendar';
 
 /** A `tzinfo` of any library. */
 export class Zone extends PyObject {

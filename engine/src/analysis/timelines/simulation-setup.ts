@@ -2,15 +2,13 @@ import { Budget, OutOfSteps, type IsCancelled } from '../../base/budget';
 import { sum } from '../../base/collections';
 import { valueOf } from '../../base/fact';
 import { numeral } from '../../base/text';
+import { second } from '../../base/time';
 import { buildFleet, instancesOf, letsGo, type Fleet } from '../../limits';
 import type { Dag } from '../../model/dag';
 import type { Environment } from '../../model/environment';
 import type { Task } from '../../model/task';
 import { simulate, stepsPerInstance, type Demand, type History } from '../../simulation';
 import { UsageError } from '../api';
-
-/** The simulator counts milliseconds, and a wave passes as one second. */
-export const second = 1000;
 
 /** About as many task instances as a command simulates, and as a view that follows typing does. */
 export const maxInstances = { command: 400_000, view: 40_000 };
@@ -22,8 +20,8 @@ export interface Direction {
   readonly isCancelled?: IsCancelled;
 }
 
-/** DAGs made ready to be simulated, with a duration for every task. */
-export class Stage {
+/** DAGs made ready to be simulated, with a duration for every task. A wave passes as one second. */
+export class SimulationSetup {
   readonly fleet: Fleet;
   /** The tasks that take a slot and whose duration is not known. */
   readonly untimed: number;
