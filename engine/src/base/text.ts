@@ -43,7 +43,7 @@ export function series(items: readonly string[], conjunction: 'and' | 'or' = 'an
   return new Intl.ListFormat('en-GB', { type: conjunction === 'and' ? 'conjunction' : 'disjunction' }).format(items);
 }
 
-/** One word of a shell command. `shell-quote` would put backslashes before `=`, `:` and, within quotes, `!`. */
+/** One word of a shell command. `shell-quote` would put a backslash before each `=` and `:`. */
 export function shellWord(text: string): string {
   return /^[\w.:=-]+$/.test(text) ? text : `'${text.replaceAll("'", `'\\''`)}'`;
 }
