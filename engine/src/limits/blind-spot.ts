@@ -51,9 +51,9 @@ function behindFullRun(batchNow: (usage: Usage) => number): BlindSpot {
     const batch = Math.max(1, batchNow(usage));
     const countAhead = (among: readonly Backlog[]): number => sum(among.map(({ ahead }) => ahead(batch)));
     const ofFullRuns = countAhead(inFullRuns);
-    const others = countAhead(
-      backlogs.filter(({ first }) => usage.blockerOf(first) !== cap && !isInFull(isPool, first, usage)),
-    );
+    const isBlockedOtherwise = ({ first }: Backlog): boolean =>
+      (usage.blockerOf(first) ?? cap) !== cap && !isInFull(isPool, first, usage);
+    const others = countAhead(backlogs.filter(isBlockedOtherwise));
     // Others that fill a batch by themselves are left out of the next one.
     return ofFullRuns + (others < batch ? others : 0) >= batch ? cap : undefined;
   };

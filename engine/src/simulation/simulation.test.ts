@@ -227,6 +227,13 @@ describe("the scheduler's blind spots", () => {
     expect(firstWave(play({ version: '3.1.8', tasks, maxActiveTasks: 4 }, { runs: 2 }))).toHaveLength(4);
   });
 
+  test('on 3.1, a task behind a hidden one is hidden too', () => {
+    const tasks = [{ id: 'a', perDag: 1 }, { id: 'b' }, { id: 'c' }, { id: 'd', pool: 'db' }];
+    const sketch = { version: '3.1.8', tasks, maxActiveTasks: 3, parallelism: 2, pools: { db: 9 } };
+    const { stints } = play(sketch, { runs: 2 });
+    expect(stints.filter(({ start }) => start === 1).map(({ run, id }) => `${run}/${id}`)).toEqual(['0/c', '0/d']);
+  });
+
   test.each([
     ['3.1.8', 4, 0],
     ['3.2.0', 4, 5],
