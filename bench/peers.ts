@@ -30,7 +30,7 @@ export async function linters(folder: string): Promise<Record<string, Command>> 
   });
   return {
     daglint: await command('daglint', 'check --format json', /"summary"/),
-    dagruff: await command('dagruff', '--no-cache --format json', /^\]$/m),
+    dagruff: await command('dagruff', '--no-cache --format json', /^\[?\]$/m),
     Ruff: await command('ruff', 'check --isolated --no-cache --preview --select AIR', /^(Found|All checks passed)/m),
   };
 }

@@ -20,9 +20,11 @@ def shell(name, command, **options):
 `,
 };
 
+/** dagruff passes over a file without the plain `import airflow`. */
 const imports = `import json
 import logging
 
+import airflow
 from airflow.providers.standard.operators.empty import EmptyOperator
 from airflow.providers.standard.operators.python import PythonOperator
 from airflow.sdk import DAG, TaskGroup, dag, task

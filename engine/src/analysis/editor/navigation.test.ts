@@ -66,3 +66,13 @@ test('settings are completed in the notation of the file', () => {
   expect(labels('#- airflow.cfg\n[core]\npar$0\n')).toContain('parallelism');
   expect(labels('#- .env\nAIRFLOW__CORE__PAR$0\n')).toContain('AIRFLOW__CORE__PARALLELISM');
 });
+
+test('a group whose id is still empty is not its own parent', () => {
+  const project = projectOf(`
+from airflow.sdk import DAG, BaseOperator, TaskGroup
+with DAG("etl"):
+    with TaskGroup(""):
+        Base$0Operator(task_id="a")
+`);
+  expect(project.hover(project.cursor.file, project.cursor)?.markdown).toBeTypeOf('string');
+});

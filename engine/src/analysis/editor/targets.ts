@@ -1,6 +1,6 @@
 import type { Span } from '../../base/span';
 import { currentArgumentName } from '../../facts/renamed-arguments';
-import type { Dag } from '../../model/dag';
+import type { Dag, Group } from '../../model/dag';
 import type { Argument } from '../../model/datum';
 import type { Task } from '../../model/task';
 import { innermost, placeIn } from '../answers/places';
@@ -52,10 +52,10 @@ function* targetsOf(
   for (const [argument, topic, at] of topical(defaultArgs.known, dagTopics)) {
     yield { kind: topic === 'start_date' ? 'dag-argument' : 'ignored-argument', dag, at, topic, argument };
   }
-  const groupsById = new Map(groups.map((group) => [group.id, group]));
+  const groupsById = new Map<string | undefined, Group>(groups.map((group) => [group.id, group]));
   for (const task of tasks) {
     const places = [task.site.nameAt, task.site.invokedAt, task.site.stack.findLast((frame) => frame.file === file)];
-    for (let group = groupsById.get(task.group ?? ''); group; group = groupsById.get(group.parent ?? ''))
+    for (let group = groupsById.get(task.group); group; group = groupsById.get(group.parent))
       places.push(group.site.nameAt);
     for (const at of places) if (at?.file === file) yield { kind: 'task', dag, at, task };
     for (const [argument, topic, at] of topical(task.arguments.known, taskTopics)) {
