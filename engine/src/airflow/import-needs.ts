@@ -1,4 +1,4 @@
-import { posix } from 'node:path';
+import { join, relative } from 'node:path/posix';
 import { memoised } from '../base/collections';
 import type { Need } from '../base/fact';
 import type { Files } from '../base/files';
@@ -17,7 +17,7 @@ export function importNeeds({ root, files }: LoadRequest): (importPath: string, 
     const names = folders?.get(folder);
     if (others.length <= 1 && names?.has(`${first}.py`)) return true;
     if (!names?.has(first)) return false;
-    const path = posix.join(folder, first, others[0] ?? '__init__');
+    const path = join(folder, first, others[0] ?? '__init__');
     return files.kindOf(`${path}.py`) === 'file' || (others.length > 1 && files.kindOf(path) === 'folder');
   };
   return (importPath, importer) =>
@@ -25,9 +25,9 @@ export function importNeeds({ root, files }: LoadRequest): (importPath: string, 
       const [top = '', ...below] = importPath.split('.');
       if (top === 'airflow' || isStandardModule(top) || standardLibrary.has(top)) return undefined;
       folders ??= listFolders(files, root);
-      const suggest = (folder: string): string => posix.relative(root, folder) || '.';
+      const suggest = (folder: string): string => relative(root, folder) || '.';
       // A wrapper is often named after the library that it imports.
-      const isImporter = (folder: string): boolean => importer === posix.join(folder, `${top}.py`);
+      const isImporter = (folder: string): boolean => importer === join(folder, `${top}.py`);
       const parent = [...folders.keys()].find((folder) => holdsModule(folder, [top, ...below]) && !isImporter(folder));
       if (parent !== undefined) return { kind: 'import-root', name: top, suggestion: suggest(parent) };
       // A package that is mounted under another name: what follows its name is a path from the root.
@@ -46,7 +46,7 @@ function listFolders(files: Files, root: string): Map<string, ReadonlySet<string
     for (const { name, kind, isLink } of depth < maxDepth ? entries : []) {
       const isSource =
         kind === 'folder' && !isLink && !/^(\.|node_modules$|__pycache__$|site-packages$|tests?$)/.test(name);
-      if (isSource) waiting.push({ folder: posix.join(folder, name), depth: depth + 1 });
+      if (isSource) waiting.push({ folder: join(folder, name), depth: depth + 1 });
     }
   }
   return found;

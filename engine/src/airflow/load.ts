@@ -1,4 +1,4 @@
-import { posix } from 'node:path';
+import { basename } from 'node:path/posix';
 import { Budget, type IsCancelled, OutOfSteps } from '../base/budget';
 import { uniqueBy } from '../base/collections';
 import type { Gap } from '../base/fact';
@@ -110,7 +110,7 @@ function loadWorld(
   const builder = new Builder(py, environment, request.root, location.dagsFolder, needFor);
   py.framework = airflowFor(builder, resolveGenerator);
   // Airflow loads a file under a made-up name, so one that also imports itself runs twice.
-  const module = new Module(`unusual_prefix_${posix.basename(file, '.py')}`);
+  const module = new Module(`unusual_prefix_${basename(file, '.py')}`);
 
   let found: DagNode[] | undefined;
   const isWhole = withinLimits(builder, () => {

@@ -1,5 +1,5 @@
 /** What the code of one file can see of the workspace. */
-import { posix } from 'node:path';
+import { basename, dirname, join, resolve } from 'node:path/posix';
 import { assumed } from '../base/fact';
 import { isWithin } from '../base/files';
 import { code } from '../base/text';
@@ -13,7 +13,7 @@ const usualHomes = [...Object.values(airflowHomes), '/home/airflow/gcs'];
 export function platformFor(request: LoadRequest, onClockRead: () => void): Platform {
   const { root, files, environment, location } = request;
   const { env, mounts, packages } = environment.code;
-  const home = isWithin(root, posix.dirname(location.dagsFolder)) ? posix.dirname(location.dagsFolder) : root;
+  const home = isWithin(root, dirname(location.dagsFolder)) ? dirname(location.dagsFolder) : root;
   const named = new Map([...ownName(request), ...packages]);
   const implied = usualHomes.flatMap((path): [string, string][] => [
     ...[...named].map(([name, folder]): [string, string] => [`${path}/dags/${name.replaceAll('.', '/')}`, folder]),
@@ -32,13 +32,13 @@ export function platformFor(request: LoadRequest, onClockRead: () => void): Plat
     env: (name) =>
       env.get(name) ?? (name === 'AIRFLOW_HOME' ? assumed(home, `${code(name)} holds the DAG folder`) : undefined),
     locate(path) {
-      const absolute = posix.resolve(home, path);
+      const absolute = resolve(home, path);
       // A project that is itself the DAG folder has no home, so what the code adds to its home lies directly in it.
       if (home === location.dagsFolder && isWithin(`${home}/dags`, absolute) && !files.kindOf(`${home}/dags`))
-        return posix.join(home, absolute.slice(`${home}/dags`.length));
+        return join(home, absolute.slice(`${home}/dags`.length));
       if (isWithin(root, absolute)) return absolute;
       const [from, to] = [...stated, ...implied].find(([inside]) => isWithin(inside, absolute)) ?? [];
-      return from === undefined || to === undefined ? absolute : posix.join(to, absolute.slice(from.length));
+      return from === undefined || to === undefined ? absolute : join(to, absolute.slice(from.length));
     },
     now() {
       onClockRead();
@@ -49,7 +49,7 @@ export function platformFor(request: LoadRequest, onClockRead: () => void): Plat
 
 /** A repository that is cloned into the DAG folder imports itself by its folder's name, unless that names a module. */
 function ownName({ root, files, location }: LoadRequest): [name: string, folder: string][] {
-  const name = posix.basename(root);
+  const name = basename(root);
   const isTaken = location.importRoots.some(
     (folder) => files.kindOf(`${folder}/${name}`) ?? files.kindOf(`${folder}/${name}.py`),
   );

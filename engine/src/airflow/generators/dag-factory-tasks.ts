@@ -130,7 +130,10 @@ class Maker {
     const { name, keys, site } = entry;
     const { py } = this.builder;
     const path = keys.get('operator') ?? keys.get('decorator');
-    if (!path) return refuse(this.builder, this.dag, lacks(name, 'operator'), site.nameAt);
+    if (!path) {
+      refuse(this.builder, this.dag, lacks(name, 'operator'), site.nameAt);
+      return;
+    }
     const keywords = this.argumentsOf(entry, 'task_id', 'task_group_name', 'task_group');
     const callable = callableIn(py, keys);
     if (callable) keywords.set('python_callable', callable);

@@ -88,7 +88,10 @@ const loadYamlDags = fn('load_yaml_dags', (call, py) => {
     };
     const file = located(py, given(call, isOld ? -1 : 2, 'config_filepath'));
     const config = given(call, 4, 'config_dict');
-    if (file !== undefined || config) return generate({ ...shared, file, config });
+    if (file !== undefined || config) {
+      generate({ ...shared, file, config });
+      return;
+    }
 
     const folder = located(py, given(call, 1, 'dags_folder')) ?? builder.dagsFolder;
     const suffix = given(call, isOld ? 3 : 6, 'suffix');

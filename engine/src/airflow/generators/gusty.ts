@@ -191,7 +191,10 @@ class Folders {
   private addTask(level: Level, written: string, keys: Mapping, site: CallSite): void {
     const { py } = this.builder;
     const path = keys.get('operator');
-    if (!path) return refuse(this.builder, this.dag, lacks(written, 'operator'), site.nameAt);
+    if (!path) {
+      refuse(this.builder, this.dag, lacks(written, 'operator'), site.nameAt);
+      return;
+    }
     const has = (key: string): boolean => level.parent !== undefined && isOn(py, level.metadata.get(key));
     const [prefixed, suffixed] = [`${level.name}_${written}`, `${written}_${level.name}`];
     const id = has('suffix_group_id') ? suffixed : has('prefix_group_id') ? prefixed : written;

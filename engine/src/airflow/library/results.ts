@@ -86,7 +86,9 @@ export class MappedArgument extends PyObject {
 export function referencesIn(builder: Builder, values: readonly Value[]): TaskNode[] {
   const found = new Set<TaskNode>();
   const seen = new Set<Value>(values.filter((value) => value instanceof PyObject));
-  const look = (value: Value | undefined): void => void (value instanceof PyObject && seen.add(value));
+  const look = (value: Value | undefined): void => {
+    if (value instanceof PyObject) seen.add(value);
+  };
   for (const each of seen) {
     const value = unwrap(each);
     builder.py.budget.tick();
@@ -128,8 +130,9 @@ const maxReachable = 2000;
 /** The values themselves, what they contain, and what the unknowns among them were made from. */
 export function reachableFrom(builder: Builder, values: readonly Value[]): ReadonlySet<Value> {
   const seen = new Set<Value>(values.filter((value) => value instanceof PyObject));
-  const look = (value: Value | undefined): void =>
-    void (value instanceof PyObject && seen.size < maxReachable && seen.add(value));
+  const look = (value: Value | undefined): void => {
+    if (value instanceof PyObject && seen.size < maxReachable) seen.add(value);
+  };
   for (const each of seen) {
     const value = unwrap(each);
     if (value instanceof Unknown && value.details.knownType === undefined)

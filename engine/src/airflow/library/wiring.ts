@@ -66,7 +66,8 @@ function cannotWire(builder: Builder, stranger: Value, operands: readonly Value[
   const dags = involved.length > 0 ? involved : undefined;
   if (stranger instanceof Unknown) {
     const reason = `What is wired here depends on ${stranger.cause.subject}.`;
-    return builder.unread(reason, stranger.cause.isUsersCode ? stranger.cause : { ...stranger.cause, at: py.at }, dags);
+    builder.unread(reason, stranger.cause.isUsersCode ? stranger.cause : { ...stranger.cause, at: py.at }, dags);
+    return;
   }
   const reason = `A ${code(py.typeOf(stranger).name)} is wired as if it were a task.`;
   if (py.isOnFirmGround && (stranger === null || stranger instanceof Sequence))
@@ -172,11 +173,15 @@ function chainPair(builder: Builder, up: Value, down: Value): void {
   const [ups, downs] = [unwrap(up), unwrap(down)];
   if (!(ups instanceof Sequence && downs instanceof Sequence)) return void shift(builder, '>>', up, down);
   const rest = [ups.rest, downs.rest].find((unknown) => unknown && !unknown.details.isSampled);
-  if (rest) return cannotWire(builder, rest, [up, down]);
+  if (rest) {
+    cannotWire(builder, rest, [up, down]);
+    return;
+  }
   if (ups.items.length !== downs.items.length) {
     const reason = '`chain` is given two neighbouring lists of different lengths.';
     if (builder.py.isOnFirmGround && !ups.rest && !downs.rest) builder.fault('exception', reason, builder.py.at);
-    return builder.unread(reason, { at: builder.py.at }, dagsAmong(builder, [up, down]));
+    builder.unread(reason, { at: builder.py.at }, dagsAmong(builder, [up, down]));
+    return;
   }
   ups.items.forEach(({ value }, i) => relate(builder, value, 'downstream', downs.items[i]?.value ?? null));
 }

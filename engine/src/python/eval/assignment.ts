@@ -9,10 +9,16 @@ import { operateInPlace } from './operators';
 import { type Traced, type Unknown, type Value } from './values';
 
 export function assign(frame: Frame, target: Expression, held: Traced): void {
-  if (target.kind === 'Name') return frame.set(target.id, held);
+  if (target.kind === 'Name') {
+    frame.set(target.id, held);
+    return;
+  }
   const { py } = frame;
   try {
-    if (target.kind === 'Tuple' || target.kind === 'List') return unpack(frame, target.elts, held, target);
+    if (target.kind === 'Tuple' || target.kind === 'List') {
+      unpack(frame, target.elts, held, target);
+      return;
+    }
     if (target.kind !== 'Attribute' && target.kind !== 'Subscript') return;
     const owner = evaluate(frame, target.value).value;
     if (target.kind === 'Attribute') {
@@ -48,7 +54,8 @@ function unpack(frame: Frame, targets: readonly Expression[], held: Traced, { sp
     const fromEnd = targets.length - index;
     if (target.kind === 'Starred') {
       const middle = rest ? new List([], rest) : new List(items.slice(index, items.length - fromEnd + 1));
-      return assign(frame, target.value, { value: middle });
+      assign(frame, target.value, { value: middle });
+      return;
     }
     const item = star < 0 || index < star ? items[index] : rest ? undefined : items[items.length - fromEnd];
     assign(frame, target, item ?? (rest ? open(rest, index) : { value: null }));

@@ -42,7 +42,10 @@ class Comprehender {
     const { frame } = this;
     const { py } = frame;
     const clause = this.node.generators[depth];
-    if (!clause) return yield this.element();
+    if (!clause) {
+      yield this.element();
+      return;
+    }
     const at = clause.iter.span;
     const cursor = new Cursor(py, source ?? evaluate(frame, clause.iter), at);
     const effectsBefore = py.branches.effects;
@@ -75,7 +78,10 @@ class Comprehender {
     const { frame } = this;
     const { py } = frame;
     const test = clause.ifs[index];
-    if (!test) return yield* this.loop(depth + 1);
+    if (!test) {
+      yield* this.loop(depth + 1);
+      return;
+    }
     const truth = truthOf(py, evaluate(frame, test).value);
     const outcome = truth instanceof Unknown ? py.branches.outcome(truth, test.span) : truth;
     if (outcome) yield* this.filter(depth, clause, index + 1);
@@ -85,7 +91,7 @@ class Comprehender {
       frame,
       test.span,
       joiner,
-      () => void [...this.filter(depth, clause, index + 1)],
+      () => void Array.from(this.filter(depth, clause, index + 1)),
       () => undefined,
     );
     this.rest = joiner.unknown();

@@ -210,7 +210,6 @@ function evaluateFormatted(frame: Frame, node: NodeOf<'JoinedStr'>): Traced & { 
   let assumed: string | undefined;
   const parts = node.values.map((part): Text => {
     if (part.kind === 'Constant') return String(part.value);
-    if (part.kind !== 'FormattedValue') return py.unknown('a named character', { knownType: 'str' });
     const { value, origin } = evaluate(frame, part.value);
     const spec = part.formatSpec ? evaluateFormatted(frame, part.formatSpec).value : '';
     assumed ??= origin?.assumed;

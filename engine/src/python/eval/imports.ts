@@ -1,4 +1,4 @@
-import { posix } from 'node:path';
+import { basename, dirname, join, resolve } from 'node:path/posix';
 import { startOfFile } from '../../base/span';
 import { code } from '../../base/text';
 import type { Import, ImportFrom, ParseError } from '../syntax';
@@ -95,9 +95,9 @@ function importAll(frame: Frame, module: Value): void {
 /** Resolved by folder, which also serves a DAG file: Airflow loads that under a made-up name. */
 function importRelative({ py, module }: Frame, node: ImportFrom): Value {
   const file = module.attributes.get('__file__')?.value;
-  const folder = posix.resolve(typeof file === 'string' ? posix.dirname(file) : '/', '../'.repeat(node.level - 1));
+  const folder = resolve(typeof file === 'string' ? dirname(file) : '/', '../'.repeat(node.level - 1));
   const name = packageNameOf(py, folder) ?? folder.replaceAll('.', '_');
-  if (!py.modules.has(name)) loadFrom(py, name, [posix.dirname(folder)], posix.basename(folder));
+  if (!py.modules.has(name)) loadFrom(py, name, [dirname(folder)], basename(folder));
   return importModule(py, node.module === undefined ? name : `${name}.${node.module}`);
 }
 
@@ -129,7 +129,7 @@ function load(py: Interpreter, name: string, parent: Value | undefined): Value |
   const mounted = packages.get(name);
   if (mounted !== undefined) {
     if (files.kindOf(mounted) === 'file') return runFile(py, mounted, name);
-    return loadFrom(py, name, [posix.dirname(mounted)], posix.basename(mounted));
+    return loadFrom(py, name, [dirname(mounted)], basename(mounted));
   }
   if (parent instanceof Module && !parent.isNative) {
     return loadFrom(py, name, parent.folders, name.slice(parent.name.length + 1)) ?? mountedParent(py, name);
@@ -170,7 +170,7 @@ function loadFrom(py: Interpreter, name: string, folders: readonly string[], ent
   const portions: string[] = [];
   for (const folder of folders) {
     py.budget.tick(stepsPerLookup);
-    const path = posix.join(folder, entry);
+    const path = join(folder, entry);
     const isFolder = files.kindOf(path) === 'folder';
     const isPackage = isFolder && files.kindOf(`${path}/__init__.py`) === 'file';
     if (isPackage || files.kindOf(`${path}.py`) === 'file') {
@@ -223,10 +223,10 @@ function runBody(py: Interpreter, module: Module, file: string): void {
   const at = parsed ? parsed.errors[0]?.at : startOfFile(file);
   if (at) {
     const problem = problemOf(py, file, parsed?.errors[0]);
-    const subject = `${code(posix.basename(file))}, which ${problem}`;
+    const subject = `${code(basename(file))}, which ${problem}`;
     attributes.rest = new Unknown({ subject, at, isUsersCode: true }, `file ${file}`);
     py.isOnFirmGround = false;
-    py.framework.broken(`${code(posix.basename(file))} ${problem}.`, at);
+    py.framework.broken(`${code(basename(file))} ${problem}.`, at);
   }
   if (parsed) runToEnd(py, executeBlock(new Frame(py, 'module', module), parsed.body));
 }

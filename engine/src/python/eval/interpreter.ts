@@ -11,7 +11,7 @@ import { createClass } from './class-definition';
 import { Instance, type PyClass } from './classes';
 import { compare, equals, isTrue } from './comparison';
 import { list, type List } from './containers';
-import { errorClass, type ErrorName, Raised, raiseError } from './errors';
+import { errorClass, type ErrorName, Raised, raiseError, throwRaised } from './errors';
 import { formatValue } from './format-spec';
 import type { Framework, Platform } from './host';
 import { importModule, runFile } from './imports';
@@ -146,7 +146,7 @@ export class Interpreter implements Python {
   recover(thrown: unknown): Unknown {
     if (thrown instanceof Unknowable) return this.derive(thrown.unknown);
     if (!(thrown instanceof Raised) || this.guardFor(thrown.error.type)) throw thrown;
-    if (thrown.details.isWritten && this.branches.isTentative) throw thrown;
+    if (thrown.details.isWritten && this.branches.isTentative) throwRaised(thrown);
     const { error, at } = thrown;
     const { isWritten = false, explanation = '' } = thrown.details;
     const isPlain = isWritten || explanation !== '';

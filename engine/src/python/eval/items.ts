@@ -192,7 +192,10 @@ export function setItem(py: Interpreter, target: Value, key: Traced, value: Trac
 }
 
 export function storeItem(py: Python, target: Value, key: Traced, value: Traced): void {
-  if (target instanceof PyObject && target.setItem) return target.setItem(py, key, value);
+  if (target instanceof PyObject && target.setItem) {
+    target.setItem(py, key, value);
+    return;
+  }
   if (target instanceof Dict) {
     py.willChange(target);
     target.set(key, value);

@@ -83,33 +83,44 @@ function perform(frame: Frame, node: Statement): void {
       if (node.value) store(frame, node, passedOn(evaluate(frame, node.value), node.value.span));
       return;
     case 'AugAssign':
-      return assignAugmented(frame, node, () => evaluate(frame, node.value));
-    case 'FunctionDef':
-      return frame.set(
+      assignAugmented(frame, node, () => evaluate(frame, node.value));
+      return;
+    case 'FunctionDef': {
+      frame.set(
         node.name,
         decorate(frame, node, () => new PyFunction(node, frame)),
       );
-    case 'ClassDef':
-      return frame.set(
+      return;
+    }
+    case 'ClassDef': {
+      frame.set(
         node.name,
         decorate(frame, node, () => defineClass(frame, node)),
       );
+      return;
+    }
     case 'Import':
-      return executeImport(frame, node);
+      executeImport(frame, node);
+      return;
     case 'ImportFrom':
-      return executeImportFrom(frame, node);
+      executeImportFrom(frame, node);
+      return;
     case 'Raise':
-      return executeRaise(frame, node);
+      executeRaise(frame, node);
+      return;
     case 'Assert':
       if (truthOf(frame.py, evaluate(frame, node.test).value) === false) frame.py.raise('AssertionError', '');
       return;
     case 'Delete':
-      return node.targets.forEach((target) => remove(frame, target));
+      node.targets.forEach((target) => remove(frame, target));
+      return;
     case 'Global':
     case 'Nonlocal':
-      return node.names.forEach((name) => frame.declare(node.kind, name));
+      node.names.forEach((name) => frame.declare(node.kind, name));
+      return;
     case 'TypeAlias':
-      return frame.set(node.name.id, { value: frame.py.unknown('a type alias') });
+      frame.set(node.name.id, { value: frame.py.unknown('a type alias') });
+      return;
     default:
       return;
   }

@@ -23,7 +23,9 @@ export function concat(py: Python, texts: readonly Text[]): Text {
   const source = parts.find((part) => part instanceof Unknown);
   if (!source) return parts[0] ?? '';
   if (parts.length === 1)
-    return isText(source) ? source : py.derive(source, 'str', { knownType: 'str', inputs: [source] });
+    return source.details.knownType === 'str'
+      ? source
+      : py.derive(source, 'str', { knownType: 'str', inputs: [source] });
   const spelled = parts.map((part) =>
     typeof part === 'string' ? JSON.stringify(part) : part === source ? '?' : part.key,
   );

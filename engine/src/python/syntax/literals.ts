@@ -96,8 +96,14 @@ function addField(literal: Literal, field: Field, pieces: Piece[]): void {
 
 function addEscapedText({ source, prefix }: Literal, range: Range, pieces: Piece[]): void {
   const text = textOf(source, range);
-  if (prefix.includes('r') || !text.includes('\\')) return addText(source, range, text, pieces);
-  if (prefix.includes('b')) return addText(source, range, unescaped(text, bytesEscape, range), pieces);
+  if (prefix.includes('r') || !text.includes('\\')) {
+    addText(source, range, text, pieces);
+    return;
+  }
+  if (prefix.includes('b')) {
+    addText(source, range, unescaped(text, bytesEscape, range), pieces);
+    return;
+  }
   let done = 0;
   for (const { 0: escape, index } of text.matchAll(namedCharacterOrEscape)) {
     if (escape.length === 2) continue;

@@ -85,42 +85,58 @@ class Scanner implements Scan, CodeScanner {
       case ' ':
       case '\t':
       case '\f':
-        return this.skipTo(this.endOf(blanks));
+        this.skipTo(this.endOf(blanks));
+        return;
       case '\r':
       case '\n':
-        return this.scanNewline();
+        this.scanNewline();
+        return;
       case '\\':
-        return this.skipTo(this.endOf(lineContinuation));
+        this.skipTo(this.endOf(lineContinuation));
+        return;
       case '#':
-        return this.scanComment();
+        this.scanComment();
+        return;
       case '"':
       case "'":
-        return this.scanStringFrom(this.position);
+        this.scanStringFrom(this.position);
+        return;
       case '(':
       case '[':
       case '{':
-        return this.scanOpener(character);
+        this.scanOpener(character);
+        return;
       case ')':
       case ']':
       case '}':
-        return this.scanCloser(character);
+        this.scanCloser(character);
+        return;
       case '.':
-        return isDigit(this.text.charAt(this.position + 1)) ? this.scanNumber() : this.take('.');
+        if (isDigit(this.text.charAt(this.position + 1))) this.scanNumber();
+        else this.take('.');
+        return;
       case '*':
-        return this.scanStar();
+        this.scanStar();
+        return;
       // The grammar has the precedence of these two the wrong way round, so each stands in for the other.
       case '&':
-        return this.take('^');
+        this.take('^');
+        return;
       case '^':
-        return this.take('&');
+        this.take('&');
+        return;
       default:
-        if (',=:+-/%<>|~@!;'.includes(character)) return this.take(character);
-        return isDigit(character) ? this.scanNumber() : this.scanWord();
+        if (',=:+-/%<>|~@!;'.includes(character)) this.take(character);
+        else if (isDigit(character)) this.scanNumber();
+        else this.scanWord();
     }
   }
 
   private scanNewline(): void {
-    if (this.brackets.length > 0) return this.skipTo(this.position + 1);
+    if (this.brackets.length > 0) {
+      this.skipTo(this.position + 1);
+      return;
+    }
     this.position++;
     this.skeleton.endLine();
     this.scanIndent();
@@ -135,7 +151,10 @@ class Scanner implements Scan, CodeScanner {
       else if (character === '\f') indent = 0;
       else if (character === undefined || '#\r\n'.includes(character)) return;
       else if (character === '\\') this.position = this.requireProgress(this.endOf(lineContinuation)) - 1;
-      else return this.skeleton.startLine(indent, this.here());
+      else {
+        this.skeleton.startLine(indent, this.here());
+        return;
+      }
     }
   }
 
@@ -181,9 +200,13 @@ class Scanner implements Scan, CodeScanner {
     const next = this.text[end];
     if ((next === '"' || next === "'") && stringPrefix.test(word)) {
       this.position = end;
-      return this.scanStringFrom(start);
+      this.scanStringFrom(start);
+      return;
     }
-    if (keywords.has(word) || this.isSoftKeyword(word, end)) return this.take(word, end);
+    if (keywords.has(word) || this.isSoftKeyword(word, end)) {
+      this.take(word, end);
+      return;
+    }
     if (word === 'lazy' && this.startsImport(this.wordAfter(end))) {
       this.position = this.endOf(blanks, end);
       return;

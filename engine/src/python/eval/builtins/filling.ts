@@ -1,7 +1,7 @@
 /** Adding to containers from sources that may be partly unknown. What is not known leaves the container open. */
 import { Instance, unwrap } from '../classes';
 import { Dict, keyOf, List, type PySet } from '../containers';
-import { Raised } from '../errors';
+import { Raised, throwRaised } from '../errors';
 import type { Python } from '../python';
 import { Unknown, type Value } from '../values';
 
@@ -69,7 +69,7 @@ function overwriteWithUnknown(py: Python, target: Dict, rest: Unknown): void {
 
 function leaveOpen(py: Python, target: List | PySet | Dict, thrown: unknown): Unknown {
   // The user's own `raise` inside a generator is not about this container.
-  if (thrown instanceof Raised && thrown.details.isWritten) throw thrown;
+  if (thrown instanceof Raised && thrown.details.isWritten) throwRaised(thrown);
   const rest = py.unknownBehind(thrown);
   const earlier = target.rest?.details.isSampled ? undefined : target.rest;
   target.rest = earlier ? py.derive(earlier, undefined, { inputs: [earlier, rest] }) : rest;

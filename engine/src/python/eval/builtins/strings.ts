@@ -91,8 +91,9 @@ function charged(py: Python, parts: readonly string[]): List {
 
 const partitioning =
   (fromEnd: boolean): Method =>
-  (self, call) => {
+  (self, call, py) => {
     const separator = call.string(0);
+    if (separator === '') py.raise('ValueError', 'empty separator');
     const index = fromEnd ? self.lastIndexOf(separator) : self.indexOf(separator);
     if (index < 0) return tuple(fromEnd ? ['', '', self] : [self, '', '']);
     return tuple([self.slice(0, index), separator, self.slice(index + separator.length)]);

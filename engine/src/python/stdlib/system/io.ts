@@ -19,7 +19,7 @@ export class OpenFile extends PyObject {
   private position = 0;
 
   constructor(
-    private readonly content: Traced & { readonly value: string },
+    private readonly content: Omit<Traced, 'value'> & { readonly value: string },
     private readonly options: { readonly name?: string; readonly isBinary?: boolean } = {},
   ) {
     super();
