@@ -21,7 +21,7 @@ from pathlib import Path
 from typing import Any
 from zipfile import ZipFile
 
-import yaml  # type: ignore[import-untyped]
+import yaml
 
 ROOT = Path(__file__).resolve().parent.parent
 WHEELS = ROOT / ".cache" / "wheels"
@@ -92,7 +92,7 @@ def provider_options(provider: str) -> set[Row]:
     package = f"apache-airflow-providers-{provider}"
     archive = wheel(package, releases_of(package)[-1])
     source = archive.read(next(name for name in archive.namelist() if name.endswith("/get_provider_info.py")))
-    info = next(node.value for node in ast.walk(ast.parse(source)) if isinstance(node, ast.Return))
+    info = next(node.value for node in ast.walk(ast.parse(source)) if isinstance(node, ast.Return) and node.value)
     return set(options(ast.literal_eval(info).get("config", {})))
 
 
@@ -137,7 +137,7 @@ def as_ranges(rows_by_release: dict[str, set[Row]]) -> list[Row]:
     began: dict[Row, str | None] = {}
     for index, (release, rows) in enumerate(rows_by_release.items()):
         ranges += [(*row, began.pop(row), release) for row in began.keys() - rows]
-        began |= {row: release if index else None for row in rows - began.keys()}
+        began |= dict.fromkeys(rows - began.keys(), release if index else None)
     ranges += [(*row, since, None) for row, since in began.items()]
     return sorted(ranges, key=lambda row: (row[0], numbers(row[-2] or "0"), str(row)))
 

@@ -94,16 +94,21 @@ class Dumper:
         positional += [(each, "positional") for each in arguments.args]
         defaults = [None] * (len(positional) - len(arguments.defaults)) + list(arguments.defaults)
         rows: list[tuple[ast.arg | None, str, ast.expr | None]] = [
-            *((each, role, default) for (each, role), default in zip(positional, defaults)),
+            *((each, role, default) for (each, role), default in zip(positional, defaults, strict=True)),
             (arguments.vararg, "var-positional", None),
-            *((each, "keyword-only", default) for each, default in zip(arguments.kwonlyargs, arguments.kw_defaults)),
+            *(
+                (each, "keyword-only", default)
+                for each, default in zip(arguments.kwonlyargs, arguments.kw_defaults, strict=True)
+            ),
             (arguments.kwarg, "var-keyword", None),
         ]
         return [self.parameter(each, role, default) for each, role, default in rows if each]
 
     def parameter(self, node: ast.arg, role: str, default: ast.expr | None) -> Json:
         dumped = {"kind": "Parameter", "span": self.span(node), "name": node.arg, "role": role}
-        return dumped | {key: self.dump(part) for key, part in [("annotation", node.annotation), ("default", default)] if part}
+        return dumped | {
+            key: self.dump(part) for key, part in [("annotation", node.annotation), ("default", default)] if part
+        }
 
 
 def utf16_length(text: str) -> int:
@@ -111,8 +116,8 @@ def utf16_length(text: str) -> int:
 
 
 def records(**columns: list[Any]) -> list[Json]:
-    rows = zip(*columns.values())
-    return [{key: value for key, value in zip(columns, row) if value is not None} for row in rows]
+    rows = zip(*columns.values(), strict=True)
+    return [{key: value for key, value in zip(columns, row, strict=True) if value is not None} for row in rows]
 
 
 def constant(value: object) -> Json:

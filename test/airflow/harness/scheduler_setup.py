@@ -42,7 +42,9 @@ def configure(folder: Path, raises: dict[str, int]) -> None:
     for section in config.sections():
         os.environ.update({f"AIRFLOW__{section}__{key}".upper(): value for key, value in config[section].items()})
     if (folder / ".env").exists():
-        os.environ.update(line.split("=", 1) for line in (folder / ".env").read_text().split())
+        for line in (folder / ".env").read_text().split():
+            name, value = line.split("=", 1)
+            os.environ[name] = value
     if "parallelism" in raises:
         os.environ["AIRFLOW__CORE__PARALLELISM"] = str(raises["parallelism"])
     if IS_AIRFLOW_2:
