@@ -15,7 +15,8 @@ export async function airflowExamples() {
 
 /** It runs the DAG files, so it gets no network and a home of its own. */
 export async function dagBag(folder: string, home: string): Promise<Command> {
-  const script = 'import sys; from airflow.models.dagbag import DagBag; print(len(DagBag(sys.argv[1]).dags), "DAGs")';
+  const script =
+    'import sys; sys.path.append(sys.argv[1]); from airflow.models.dagbag import DagBag; print(len(DagBag(sys.argv[1]).dags), "DAGs")';
   return {
     argv: ['unshare', '--map-root-user', '--net', await programOf(release, 'python'), '-B', '-c', script, folder],
     env: await airflowEnv(release, { home }),
