@@ -3,7 +3,6 @@ import { setFlagsFromString } from 'node:v8';
 import { Command, CommanderError } from 'commander';
 import { printable, UsageError } from '../../../engine/src/analysis';
 import { causeOf } from '../files';
-import { keepHeapSmall } from '../heap';
 import { version } from '../installation';
 import { addCheck } from './check';
 import { addConfig } from './config';
@@ -58,5 +57,4 @@ process.stdout.on('error', (error: NodeJS.ErrnoException) => {
 });
 process.stderr.on('error', () => undefined);
 
-keepHeapSmall();
 program().parseAsync().catch(fail);

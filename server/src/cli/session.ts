@@ -9,6 +9,7 @@ import {
   UsageError,
 } from '../../../engine/src/analysis';
 import { diskFiles } from '../files';
+import { keepHeapSmall } from '../heap';
 import { grammarBytes } from '../installation';
 import { upwardsFrom } from '../paths';
 import { Projects, type Scope } from '../projects';
@@ -52,9 +53,13 @@ async function projectsFor(flags: SessionFlags, files: Files): Promise<Projects>
   }));
 }
 
+/** With fewer, memory is no concern, and the extra collections would only cost time. */
+const manyFiles = 1000;
+
 /** Analyses the DAG files one by one, which lets a terminal show progress. */
 export function prepare({ scopes }: Session): void {
   const steps = scopes.flatMap(({ project, dagFiles }) => dagFiles.map((file) => () => project.prepare(file)));
+  if (steps.length >= manyFiles) keepHeapSmall();
   withProgress('Reading DAG files:', steps);
 }
 
