@@ -118,6 +118,8 @@ function loadWorld(
     found = applyPolicies(builder, registeredDags(builder, module), file);
   });
   py.startAfresh(new Budget(maxStepsPerWorld, request.isCancelled));
+  for (const { task, ids, size } of builder.lentIds)
+    if (ids.size !== size) builder.tamperedWith(task, 'edges', 'edges');
   const nodes = found ?? builder.dags.slice(0, maxUnfinishedDags);
   const dags = summariseDags(builder, nodes, file);
   const decisions = [...py.branches.decisions.values()].filter(({ contexts }) => ![...contexts].every(isWhollyOpen));

@@ -257,6 +257,16 @@ KEY = "hunter2"
   expect(JSON.stringify(worlds)).not.toContain('hunter2');
 });
 
+test.each([
+  ['print(len(a.downstream_task_ids))', []],
+  ['a.downstream_task_ids.remove("b")', ['edges']],
+  ['b.upstream_task_ids = set()', ['edges']],
+  ['a.task_id = "c"', ['tasks']],
+])("`%s` on Airflow's own state leaves the gaps %j", (line, affects) => {
+  const { dag } = load(inDag(`\na, b = t("a"), t("b")\na >> b\n${line}`));
+  expect(dag.gaps.map((gap) => gap.affects)).toEqual(affects);
+});
+
 describe('runaway code ends as a gap', () => {
   test.each([
     ['an endless loop', 'while True: pass'],

@@ -49,6 +49,8 @@ export class Builder {
   readonly sampling: Span[] = [];
   /** The names of the mappings that a generator has turned into calls. */
   readonly declarations = new Set<Span>();
+  /** Sets of a task's relatives that the code was handed, with their sizes then. In Airflow they are the edges themselves. */
+  readonly lentIds: { readonly task: TaskNode; readonly ids: { readonly size: number }; readonly size: number }[] = [];
   /** The code has reached a `raise` that nothing catches. */
   hasRaised = false;
 
@@ -198,6 +200,15 @@ export class Builder {
     this.py.budget.tick(dags.length);
     if (dags.length === 0) this.gaps.push(gap);
     for (const dag of dags) dag.gaps.push(gap, { ...gap, affects: 'edges' });
+  }
+
+  /** The code has changed by hand what Airflow keeps of a task, with an outcome that depends on Airflow's internals. */
+  tamperedWith({ dag, id, spec }: TaskNode, affects: Gap['affects'], what: string): void {
+    dag?.gaps.push({
+      affects,
+      reason: `The code edits the ${what} of ${code(shownId(id))} directly.`,
+      at: spec.site.nameAt,
+    });
   }
 
   /** The DAG whose block is open, or else those that are built without a block. */

@@ -134,7 +134,10 @@ export function wireResults(instance: Instance, builder: Builder): void {
 /** `BaseOperator.__setattr__`. */
 function wireAssigned(instance: Instance, name: string, value: Value, py: Python): void {
   const task = taskOf(instance);
-  if (!task || !finished.has(instance) || !(value instanceof PyObject)) return;
+  if (!task || !finished.has(instance)) return;
+  if (name === 'task_id') builderOf(py).tamperedWith(task, 'tasks', 'id');
+  if (/^(up|down)stream_task_ids$/.test(name)) builderOf(py).tamperedWith(task, 'edges', 'edges');
+  if (!(value instanceof PyObject)) return;
   const { names, isOpen } = templateFieldsOf(py, instance);
   if (isOpen || names.includes(name)) dependOn(builderOf(py), task, [value]);
 }
@@ -194,10 +197,17 @@ function partial(call: Call, py: Python): Result {
 }
 
 const objectsOf = (tasks: Iterable<TaskNode>): Value => list([...tasks].map(({ object }) => object));
-const idsOf = ({ ids }: Builder, tasks: Iterable<TaskNode>): Value => set([...tasks].map(({ id }) => ids.toText(id)));
+const idsOf = ({ ids }: Builder, tasks: Iterable<TaskNode>): ReturnType<typeof set> =>
+  set([...tasks].map(({ id }) => ids.toText(id)));
 
 function relativesOf(task: TaskNode, isUpstream: boolean): Iterable<TaskNode> {
   return isUpstream ? task.upstream : task.downstream.keys();
+}
+
+function lendIds(task: TaskNode, builder: Builder, isUpstream: boolean): Value {
+  const ids = idsOf(builder, relativesOf(task, isUpstream));
+  builder.lentIds.push({ task, ids, size: ids.size });
+  return ids;
 }
 
 function allRelatives(task: TaskNode, call: Call, { py }: Builder): Set<TaskNode> {
@@ -270,8 +280,8 @@ export const baseOperator = new PyClass('BaseOperator', {
         leaves: (task) => objectsOf([task]),
         upstream_list: (task) => objectsOf(task.upstream),
         downstream_list: (task) => objectsOf(task.downstream.keys()),
-        upstream_task_ids: (task, builder) => idsOf(builder, task.upstream),
-        downstream_task_ids: (task, builder) => idsOf(builder, task.downstream.keys()),
+        upstream_task_ids: (task, builder) => lendIds(task, builder, true),
+        downstream_task_ids: (task, builder) => lendIds(task, builder, false),
       },
     ),
   },
