@@ -188,6 +188,8 @@ class Scanner implements Scan, CodeScanner {
   }
 
   private scanNumber(): void {
+    // `.5` may touch the word before it, and its `0` must not become part of that word.
+    if (/\w$/.test(this.skeleton.previous)) this.skeleton.separate();
     this.take('0', this.endOf(numberLiteral));
     this.skeleton.separate();
   }

@@ -79,7 +79,7 @@ describe('a syntax error', () => {
     expect(body).toEqual([]);
   });
 
-  test.each(['a >>', 'print "a"', 'f(a=)', 'f(a=1 b=2)', 'x = ', 'a.', 'for a b: pass', 'else: pass'])(
+  test.each(['a >>', 'print "a"', 'f(a=)', 'f(a=1 b=2)', 'x = ', 'a.', 'a.100.b(1)', 'for a b: pass', 'else: pass'])(
     'in %j is placed on its line',
     (line) => {
       const before = 'import a\nwith b:\n    c = 1\n    ';
