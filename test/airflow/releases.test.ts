@@ -44,7 +44,8 @@ describe.runIf(isFullRun)('across releases', () => {
     const [{ real, simulated }] = await compareWaves(postgres, release, [workspace]);
     expect(simulated.map((wave) => wave.length)).toEqual(real.map((wave) => wave.length));
     const { peak, caveats } = claimOf(workspace, release, '', 0).capacity;
-    return { started: real[0].length, peak: peak.hi, caveats: caveats.map(({ message }) => message) };
+    const onHiding = caveats.map(({ message }) => message).filter((message) => message.includes('this peak'));
+    return { started: real[0].length, peak: peak.hi, caveats: onHiding };
   }
 
   test.each(['3.0.0', '3.1.8', '3.2.0'])('whether a full run hides later runs on %s', async (release) => {

@@ -64,6 +64,7 @@ const behaviours = {
   triggerRunsWithoutStartDate: { since: '3.0.0' },
   onceRunsWithoutStartDate: { since: '3.1.0' },
   continuousRunsWithoutStartDate: { since: '3.2.0' },
+  refusesQuarterlyPreset: { since: '3.2.0', until: '3.3.0' },
   eventsRespectDatesAndCatchup: { since: '2.8.1' },
   // `DAG.add_task`, `DAG.__init__` and `_validate_catchup`. Between the two, any DAG with a schedule needs one.
   everyTaskNeedsStartDate: { until: '2.8.0' },

@@ -17,6 +17,11 @@ describe('what Airflow refuses', () => {
     expect(timetable('0 24 * * *').reason).toBe('The schedule `0 24 * * *` has `24` as its hour, which takes 0 to 23.');
   });
 
+  test('`@quarterly`, on 3.2 alone', () => {
+    const kinds = ['3.1.8', '3.2.0', '3.2.2', '3.3.0'].map((version) => timetable('@quarterly', { version }).kind);
+    expect(kinds).toEqual(['timed', 'invalid', 'invalid', 'timed']);
+  });
+
   test('a delta of nothing', () => expect(timetable({ kind: 'delta', delta: minutes(0) }).kind).toBe('invalid'));
 
   test('`@continuous` with more than one active run', () => {
