@@ -20,6 +20,7 @@ describe('what Airflow refuses', () => {
   test('`@quarterly`, on 3.2 alone', () => {
     const kinds = ['3.1.8', '3.2.0', '3.2.2', '3.3.0'].map((version) => timetable('@quarterly', { version }).kind);
     expect(kinds).toEqual(['timed', 'invalid', 'invalid', 'timed']);
+    expect(timetable({ ...trigger, expressions: ['@quarterly'] }, { version: '3.2.2' }).kind).toBe('timed');
   });
 
   test('a delta of nothing', () => expect(timetable({ kind: 'delta', delta: minutes(0) }).kind).toBe('invalid'));

@@ -111,7 +111,9 @@ function styleOf(schedule: Known<Schedule>, { version, settings }: Environment):
 }
 
 function paceOf(schedule: Schedule, environment: Environment, at: Span): Pace | Invalid | Unknown {
-  if (isQuarterly(schedule) && holds('refusesQuarterlyPreset', environment.version)) {
+  // The classes of `airflow.timetables` do know it.
+  const isQuarterly = schedule.kind === 'cron' && schedule.expression === '@quarterly';
+  if (isQuarterly && holds('refusesQuarterlyPreset', environment.version)) {
     return { kind: 'invalid', reason: 'Airflow 3.2 does not know `@quarterly`; write `0 0 1 */3 *`.', at };
   }
   switch (schedule.kind) {
@@ -130,12 +132,6 @@ function paceOf(schedule: Schedule, environment: Environment, at: Span): Pace | 
     default:
       return { kind: 'invalid', reason: 'A schedule on assets cannot stand in for a timetable.', at };
   }
-}
-
-/** One of several expressions is not checked on import. */
-function isQuarterly(schedule: Schedule): boolean {
-  if (schedule.kind === 'cron') return schedule.expression === '@quarterly';
-  return schedule.kind === 'cron-timetable' && schedule.expressions.join() === '@quarterly';
 }
 
 function cronPace(
