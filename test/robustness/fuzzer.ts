@@ -3,7 +3,6 @@ import { readdirSync } from 'node:fs';
 import path from 'node:path';
 import { expect } from 'vitest';
 import { Lines, openProject, overlay, type Project, readText, UsageError } from '../../engine/src/analysis';
-import { mayDescribeDeployment } from '../../engine/src/deployment';
 import { grammars } from '../../engine/src/testing/grammars';
 import { now } from '../../engine/src/testing/project';
 import { diskFiles } from '../../server/src/files';
@@ -33,10 +32,12 @@ function open(root: string, buffers = new Map<string, string>()) {
   return { project, buffers, type };
 }
 
+const configurationName = /\.(cfg|env|ya?ml|tf|tfvars|toml|sh)$|^\.env|dockerfile|makefile|pools|requirements/i;
+
 function sourcesOf(project: Project) {
   const configuration = readdirSync(project.root, { recursive: true, encoding: 'utf8' })
     .map((name) => toEnginePath(path.join(project.root, name)))
-    .filter(mayDescribeDeployment);
+    .filter((file) => configurationName.test(path.basename(file)));
   const dagFiles = project.dagFiles();
   return [...dagFiles, ...configuration.slice(0, dagFiles.length + 4)].flatMap((file) => {
     const text = readText(diskFiles, file);

@@ -39,11 +39,6 @@ export function pathsOfKind({ root, paths }: { root: string; paths: readonly str
   return paths.filter((path) => isKind(kind, path) && !isData(path));
 }
 
-/** Whether a file that has just been created or deleted could change what `readProject` returns. */
-export function mayDescribeDeployment(path: string): boolean {
-  return basename(path) === 'dagcap.toml' || (Object.keys(kinds) as FileKind[]).some((kind) => isKind(kind, path));
-}
-
 /** A file that is meant to be copied and filled in, such as `.env.example`. */
 export function isTemplate(path: string): boolean {
   return /[._-](example|sample|template|dist|tpl|tmpl|j2)($|[._-])/i.test(basename(path));

@@ -4,7 +4,6 @@
  * precedence for one release. It never knows a DAG, never runs a command, and never reads this process's environment.
  */
 export { strayOverride, withArguments } from './argument-overrides';
-export { mayDescribeDeployment } from './candidates';
 export type { Deployment } from './deployment';
 export { type Override, type OverrideError, parseOverride } from './overrides';
 export { deploymentsFor, type ProjectConfig, readProject, rulesOf } from './project';

@@ -2,7 +2,7 @@ import { readFileSync } from 'node:fs';
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { memoryFiles, parseFixture } from '../testing/memory-files';
-import { findProjectRoot, mayDescribeDeployment, parseOverride, rulesOf } from '.';
+import { findProjectRoot, parseOverride, rulesOf } from '.';
 import { statementKeys } from './project-file';
 import { compose, open } from './testing/fixture';
 
@@ -204,19 +204,6 @@ test.each([
   ['workers', { error: expect.stringContaining('NAME=VALUE') }],
 ])('the override %s', (text, result) => {
   expect(parseOverride(text)).toEqual(result);
-});
-
-test('a new file matters only if it could be configuration', () => {
-  const paths = [
-    '/p/.env.prod',
-    '/p/a/prod.tfvars',
-    '/p/Dockerfile.dev',
-    '/p/dagcap.toml',
-    '/p/a.py',
-    '/p/a.sql',
-    '/p/a.json',
-  ];
-  expect(paths.filter(mayDescribeDeployment)).toEqual(paths.slice(0, 4));
 });
 
 describe('files as people save them', () => {

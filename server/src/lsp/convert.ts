@@ -1,6 +1,15 @@
 // Between the engine's plain data and the protocol's.
 import * as lsp from 'vscode-languageserver/node';
-import { type Completion, groupBy, type Lens, type Location, type Position, type Report, type Severity, type TextEdit } from '../../../engine/src/analysis';
+import {
+  type Completion,
+  groupBy,
+  type Lens,
+  type Location,
+  type Position,
+  type Report,
+  type Severity,
+  type TextEdit,
+} from '../../../engine/src/analysis';
 import { rulePage } from '../installation';
 import { toEnginePath } from '../paths';
 import { commands } from '../protocol';
@@ -31,7 +40,7 @@ export function toLocation(at: Location, documents: OpenDocuments): lsp.Location
   return { uri: documents.uriOf(at.file), range: toRange(at) };
 }
 
-export function toTextEdit({ at, text }: TextEdit): lsp.TextEdit {
+function toTextEdit({ at, text }: TextEdit): lsp.TextEdit {
   return { range: toRange(at), newText: text };
 }
 

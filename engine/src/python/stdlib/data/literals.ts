@@ -52,7 +52,7 @@ export const ast: NativeModule = () =>
   });
 
 /** `undefined` for a word that is neither. */
-export function truthOfWord(word: string): boolean | undefined {
+function truthOfWord(word: string): boolean | undefined {
   if (/^(y|yes|t|true|on|1)$/i.test(word)) return true;
   return /^(n|no|f|false|off|0)$/i.test(word) ? false : undefined;
 }
