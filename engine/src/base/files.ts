@@ -79,4 +79,3 @@ export function overlay(base: Files, texts: ReadonlyMap<string, string>): Files 
     realPath: (file) => base.realPath(file),
   };
 }
-

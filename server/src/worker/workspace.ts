@@ -93,7 +93,11 @@ export class Workspace {
     const parts = this.currentPass().scopes.map(({ project, paths, owns }) =>
       contained(
         `checking ${toNativePath(project.root)}`,
-        () => this.shown(project.check(paths).filter(({ at }) => owns(at.file)), project),
+        () =>
+          this.shown(
+            project.check(paths).filter(({ at }) => owns(at.file)),
+            project,
+          ),
         (problem) => ({ reports: [], problems: [problem] }),
       ),
     );
@@ -151,7 +155,9 @@ export class Workspace {
   }
 
   overviews(): readonly ProjectOverview[] {
-    return this.currentPass().scopes.map(overviewOf).filter(({ dags }) => dags.length > 0);
+    return this.currentPass()
+      .scopes.map(overviewOf)
+      .filter(({ dags }) => dags.length > 0);
   }
 
   day({ root, duration }: ViewRequests['day']['params']): ViewRequests['day']['result'] {
@@ -168,7 +174,10 @@ export class Workspace {
   }
 
   /** A file's only DAG stays the subject while its id is being typed. */
-  private aboutDag<T>({ file, ...request }: DagParams, answer: (project: Project, request: ViewRequest) => T): T | Refusal {
+  private aboutDag<T>(
+    { file, ...request }: DagParams,
+    answer: (project: Project, request: ViewRequest) => T,
+  ): T | Refusal {
     const project = this.projectOf(file);
     if (!project) return turnedOff;
     const [only, another] = project.overview([file]).dags;

@@ -9,7 +9,9 @@ import type { Sources } from './sources';
 
 /** The pools that DAG files and scripts create. */
 export class CodePools {
-  private readonly creators = new Cells((file) => mayCreatePool(file.slice(this.sources.host.root.length), readText(this.sources.files, file) ?? ''));
+  private readonly creators = new Cells((file) =>
+    mayCreatePool(file.slice(this.sources.host.root.length), readText(this.sources.files, file) ?? ''),
+  );
 
   constructor(
     private readonly sources: Sources,

@@ -19,7 +19,8 @@ export function confined(files: Files, folders: readonly string[], linked: () =>
     return path === undefined ? undefined : question(path);
   };
   return {
-    read: (path) => ask(path, (own) => files.read(own)) ?? { kind: 'unreadable', reason: 'it lies outside the project' },
+    read: (path) =>
+      ask(path, (own) => files.read(own)) ?? { kind: 'unreadable', reason: 'it lies outside the project' },
     list: (path) => ask(path, (own) => files.list(own)),
     kindOf: (path) => ask(path, (own) => files.kindOf(own)),
     realPath: (path) => files.realPath(normalize(path)),

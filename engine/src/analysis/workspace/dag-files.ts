@@ -72,7 +72,9 @@ export class DagFiles {
     const outside = this.environments.of(this.environments.active()).flatMap((environment) => {
       const files = filesFor(environment, this.sources, this.choices);
       return environment.code.dagsFolders.flatMap((folder) =>
-        isWithin(realRoot, files.realPath(folder)) || files.kindOf(folder) !== 'folder' ? [] : listProjectFiles(files, folder, () => false).paths,
+        isWithin(realRoot, files.realPath(folder)) || files.kindOf(folder) !== 'folder'
+          ? []
+          : listProjectFiles(files, folder, () => false).paths,
       );
     });
     return [...new Set([...this.sources.paths(), ...outside])];

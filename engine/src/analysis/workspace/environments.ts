@@ -20,9 +20,7 @@ export class Environments {
   private readonly withCodePools = new Cells((key) => this.addCodePools(key), isDeepStrictEqual);
   private readonly governing = new Cells((file) => this.keysOf(this.active(file)), isDeepStrictEqual);
   private readonly importsSdk = new Cells((file) => this.findsSdkImport(file));
-  private readonly usesSdk = new Cells((scope) =>
-    this.pythonFiles(scope).some((file) => this.importsSdk.get(file)),
-  );
+  private readonly usesSdk = new Cells((scope) => this.pythonFiles(scope).some((file) => this.importsSdk.get(file)));
   private readonly codePools: CodePools;
 
   constructor(
@@ -100,7 +98,8 @@ export class Environments {
     const module = this.sources.module(file);
     if (module?.errors.length !== 0) return true;
     return module.body.some((node) => {
-      const names = node.kind === 'Import' ? node.names.map(({ name }) => name) : node.kind === 'ImportFrom' ? [node.module] : [];
+      const names =
+        node.kind === 'Import' ? node.names.map(({ name }) => name) : node.kind === 'ImportFrom' ? [node.module] : [];
       return names.some((name) => /^airflow\.sdk\b/.test(name ?? ''));
     });
   }

@@ -35,7 +35,8 @@ test.each([
   ['scripts/pools.py', 3],
   ['tests/pools.py', 16],
 ])('with a `test_` function, the pool that %s creates gives a peak of %i', (file, peak) => {
-  const creator = 'from airflow.models import Pool\nPool.create_or_update_pool("db", 3, "", False)\ndef test_db(): pass\n';
+  const creator =
+    'from airflow.models import Pool\nPool.create_or_update_pool("db", 3, "", False)\ndef test_db(): pass\n';
   const dag = wide('a').replace('{i}"', '$&, pool="db"');
   const [lens] = projectOf(`#- dags/a.py\n${dag}#- ${file}\n${creator}`).lenses(`${root}/dags/a.py`);
   expect(lens.title).toContain(`${peak} of 100`);
