@@ -1,4 +1,5 @@
 import { afterAll, beforeAll, expect, test } from 'vitest';
+import { isAmong } from '../../engine/src/base/version';
 import { textOf } from './generate/measure';
 import { compareWaves, type Aid, type Comparison, type Waves } from './generate/waves';
 import { generatedWorkspace } from './generate/workspaces';
@@ -15,7 +16,7 @@ const differs = ({ simulated, real }: Comparison) => shown(simulated) !== shown(
 const reportOf = ({ workspace, simulated, real }: Comparison) =>
   `${workspace.name}, ${workspace.runs} runs\nsimulated ${shown(simulated)}\nreal      ${shown(real)}\n${textOf(workspace)}`;
 
-test.each(releases)('the simulated waves are those of Airflow %s, but for ties and its own delay', async (release) => {
+test.each(releases)('the simulated waves are those of Airflow %s, but for the stated causes', async (release) => {
   const again = async (comparisons: Comparison[], aids: Aid[]) => {
     const workspaces = comparisons.map(({ workspace }) => workspace);
     return (await compareWaves(postgres, release, workspaces, aids)).filter(differs);
@@ -24,13 +25,17 @@ test.each(releases)('the simulated waves are those of Airflow %s, but for ties a
   const all = await compareWaves(postgres, release, workspaces);
   const unaided = all.filter(differs);
   const withoutTies = await again(unaided, ['ties']);
-  const rest = await again(withoutTies, ['ties', 'delay']);
+  const withoutDelay = await again(withoutTies, ['ties', 'delay']);
+  // These releases hand each batch to the executor lowest priority first.
+  const isReversed = isAmong(release, { since: '3.2.0', until: '3.3.2' });
+  const rest = isReversed ? await again(withoutDelay, ['ties', 'delay', 'handover']) : withoutDelay;
 
   const asLong = all.filter(({ simulated, real }) => simulated.length === real.length).length;
   const figures = {
     same: count - unaided.length,
     ties: unaided.length - withoutTies.length,
-    delay: withoutTies.length - rest.length,
+    delay: withoutTies.length - withoutDelay.length,
+    handover: withoutDelay.length - rest.length,
     rest: rest.length,
     asLong,
   };

@@ -21,8 +21,9 @@ export interface Comparison {
 /**
  * What the scheduler is made to do as the simulator does. `ties`: the DAG's order decides between equals.
  * `delay`: nothing is queued until the scheduler has followed up all that ended.
+ * `handover`: the executor takes tasks in the order in which they were queued.
  */
-export type Aid = 'ties' | 'delay';
+export type Aid = 'ties' | 'delay' | 'handover';
 
 export async function compareWaves(
   postgres: Postgres,
@@ -63,5 +64,6 @@ function trialOf(workspace: Workspace, release: Version, folder: string, aids: A
     skips: Object.fromEntries(skips),
     tieOrder: aids.includes('ties') ? nodes.map(({ id }) => id) : [],
     catchesUpFirst: aids.includes('delay'),
+    keepsQueueOrder: aids.includes('handover'),
   };
 }

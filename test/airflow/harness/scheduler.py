@@ -68,6 +68,8 @@ def wander(bench: Bench, trial: Any) -> dict[str, object]:
 def waves(bench: Bench, trial: Any) -> list[list[str]]:
     """Waits until nothing more starts, finishes all that runs together, and so on to the end."""
     found: list[list[str]] = []
+    if trial["keepsQueueOrder"]:
+        bench.executor.order_queued_tasks_by_priority = lambda: list(bench.executor.queued_tasks.items())
     with ties_settled_by(trial["tieOrder"]):
         while True:
             if trial["catchesUpFirst"]:
