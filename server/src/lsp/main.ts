@@ -5,8 +5,8 @@ import { keepHeapSmall } from '../heap';
 import { installedFile } from '../installation';
 import { serve } from './server';
 
-/** Half of V8's default, which the worker would fill and never give back. */
-const resourceLimits = { maxYoungGenerationSizeMb: 24 };
+/** A quarter of V8's default, which the worker would fill and never give back. */
+const resourceLimits = { maxYoungGenerationSizeMb: 12 };
 
 keepHeapSmall();
 serve(createConnection(), (workerData) => {
