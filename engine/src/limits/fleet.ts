@@ -1,7 +1,7 @@
 import { exactly } from '../base/bounds';
-import { valueOf } from '../base/fact';
+import { airflowDefault, valueOf } from '../base/fact';
 import { holds } from '../facts/behaviour';
-import { poolOfLimit } from '../model/capacity';
+import { poolOfLimit, type LimitName } from '../model/capacity';
 import type { Dag } from '../model/dag';
 import type { Environment } from '../model/environment';
 import type { Task } from '../model/task';
@@ -23,6 +23,8 @@ export interface Fleet {
   /** Node `n + size` stands for task `n` while it is deferred or waits to be rescheduled. */
   readonly size: number;
   readonly blindSpot?: BlindSpot;
+  /** The limits whose size, for some DAG, is only Airflow's default. */
+  readonly defaults: ReadonlySet<LimitName>;
 }
 
 export interface Member extends Pick<Workload, 'nodes' | 'activeRuns' | 'pastLimit'> {
@@ -40,6 +42,7 @@ export interface Member extends Pick<Workload, 'nodes' | 'activeRuns' | 'pastLim
 export function buildFleet(dags: readonly Dag[], environment: Environment): Fleet {
   const members: Member[] = [];
   const own: Cap[] = [];
+  const defaults = new Set<LimitName>();
   let size = 0;
   for (const dag of dags.map(settled)) {
     const problem = buildProblem(dag, environment, 1);
@@ -49,13 +52,15 @@ export function buildFleet(dags: readonly Dag[], environment: Environment): Flee
     const nodes = withBranchesAsWritten(problem, tasks);
     members.push({ first: size, nodes, activeRuns, pastLimit, tasks, priorities: prioritiesOf(graph) });
     for (const cap of caps) if (cap.per !== 'all') own.push(shifted(cap, size));
+    for (const limit of problem.limits)
+      if (limit.size.kind === 'assumed' && limit.size.because === airflowDefault) defaults.add(limit.name);
     size += nodes.length;
   }
   const tasks = members.flatMap((member) => member.tasks);
   const shared = sharedCaps(dags, tasks, environment);
   const checked = [...shared.filter(isPool), ...own, ...shared.filter((cap) => !isPool(cap))];
   const caps = checked.map((cap) => withDeferred(cap, tasks, environment));
-  return { members, size, caps, blindSpot: blindSpotOf(caps, environment) };
+  return { members, size, caps, defaults, blindSpot: blindSpotOf(caps, environment) };
 }
 
 /** Whether the task gives its slot back while it waits for something outside. */

@@ -1,5 +1,5 @@
 import { groupBy, sum } from '../base/collections';
-import { assumed, mapFact, valueOf, type Fact } from '../base/fact';
+import { assumed, mapFact, placeOf, valueOf, type Fact } from '../base/fact';
 import { count, numeral, printable, series } from '../base/text';
 import type { Workers } from '../model/environment';
 import type { NodeId, Rating } from './problem';
@@ -99,8 +99,11 @@ function describe(sets: readonly Workers[], queues: string, namesQueues: boolean
   );
   if (known.length < sets.length) return { size: origin };
   const terms = known.map(([workers, each]) => `${count(workers, 'worker')} × ${numeral(each)}`).join(' + ');
+  const total = sum(known.map(([workers, each]) => workers * each));
+  // A written number of workers is not enough to make their capacity known.
+  const guess = sets.map((set) => set.concurrency).find((fact) => fact.kind === 'assumed');
   return {
-    size: mapFact(origin, () => sum(known.map(([workers, each]) => workers * each))),
+    size: guess ? assumed(total, guess.because, placeOf(origin)) : mapFact(origin, () => total),
     derivation: namesQueues ? `${terms} on ${queues}` : terms,
   };
 }

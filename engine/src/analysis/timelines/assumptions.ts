@@ -1,8 +1,9 @@
 import { isExact } from '../../base/bounds';
 import { valueOf } from '../../base/fact';
-import { code, count } from '../../base/text';
+import { code, count, series } from '../../base/text';
 import { letsGo } from '../../limits';
 import type { Task } from '../../model/task';
+import { nameOfLimit } from '../../rules';
 import type { History } from '../../simulation';
 import type { Answer } from '../answers/answer';
 import { gapsBetween } from '../answers/differences';
@@ -12,7 +13,7 @@ import type { Voice } from '../wording/voice';
 import type { SimulationSetup } from './simulation-setup';
 
 /** What a simulation had to settle or leave out, each in a sentence. `isAsked`: the user gave the duration. */
-export function assumptionsOf(setup: SimulationSetup, { hasOverlooked }: History, isAsked: boolean): string[] {
+export function assumptionsOf(setup: SimulationSetup, { hasOverlooked, stints }: History, isAsked: boolean): string[] {
   const { dags, environment } = setup;
   const isAlone = dags.length === 1;
   const tasksWith = (has: (task: Task) => boolean): string | undefined => {
@@ -41,11 +42,20 @@ export function assumptionsOf(setup: SimulationSetup, { hasOverlooked }: History
       ? ['the workers']
       : []),
   ];
+  const waitedOn = new Set(stints.flatMap(({ waits }) => waits.map(({ limit }) => limit)));
+  // A day is always drawn against `parallelism`.
+  const defaults = [...setup.fleet.defaults].filter(
+    (limit) => waitedOn.has(limit) || (!isAlone && limit === 'parallelism'),
+  );
   const unread = dags.filter(({ gaps }) =>
     gaps.some(({ affects, modelled }) => !modelled && !['schedule', 'copies', 'size'].includes(affects)),
   );
   return [
     ...durationSentence(setup, isAsked),
+    ...say(
+      series(defaults.map((limit) => nameOfLimit(limit, environment))),
+      (limits) => `Airflow's default is assumed for ${limits}.`,
+    ),
     ...say(
       tasksWith(({ repeats }) => repeats.some(({ copies }) => !isExact(copies))),
       (tasks) =>

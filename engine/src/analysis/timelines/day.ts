@@ -42,7 +42,7 @@ export function simulateDay(workspace: Workspace, { paths, duration }: DayReques
   const dags = timed.map(({ dag }) => dag);
   const playing = new Set(dags);
   const unscheduled = loaded.filter((dag) => !playing.has(dag));
-  const unknown = unscheduled.filter((dag) => timetableOf(dag, environment)?.kind === 'unknown').length;
+  const unknown = unscheduled.filter((dag) => timetableOf(dag, environment).kind === 'unknown').length;
   const fallback = duration ?? (dags.some((dag) => hasDurations(dag, environment)) ? undefined : assumedSeconds);
   const setup = new SimulationSetup(dags, environment, {
     duration: fallback,

@@ -29,6 +29,15 @@ describe('one run', () => {
     expect(project(wide('d', 40)).simulate(oneRun)).toMatchObject({ unit: 'waves', length: 3 });
   });
 
+  test('a default that makes tasks wait is labelled, and a written limit is not', () => {
+    const labels = (dagArguments) =>
+      project(wide('d', 40, dagArguments))
+        .simulate(oneRun)
+        .assumptions.filter((each) => each.includes('default'));
+    expect(labels('')).toEqual(["Airflow's default is assumed for `max_active_tasks`."]);
+    expect(labels(', max_active_tasks=16')).toEqual([]);
+  });
+
   test('a stated duration beats the flag, which serves the other tasks', () => {
     const { tasks } = project(wide('d', 2), { toml: '[durations]\n"d.t1" = 300' }).simulate({
       ...oneRun,

@@ -72,6 +72,15 @@ describe('the view of a DAG', () => {
     expect(project.view(request).figures.peak).toBe('4');
   });
 
+  test("labels the workers' capacity as assumed when only their number is written", () => {
+    const workersIn = (flags) =>
+      projectOf(dag() + compose('', `${flags}\n    deploy:\n      replicas: 2`))
+        .view(request)
+        .bars.find(({ name }) => name === 'workers');
+    expect(workersIn('')).toMatchObject({ value: 32, assumed: true });
+    expect(workersIn(' --concurrency 16')).toMatchObject({ value: 32, assumed: false });
+  });
+
   test('adds the load when there are too many rows to take in', () => {
     const { timeline } = projectOf(dag(', max_active_tasks=2')).view(request);
     expect(timeline.load.running).toEqual(Array(50).fill(2));
