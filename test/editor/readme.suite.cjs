@@ -3,11 +3,13 @@ const { test } = require('mocha');
 const { eventually, inBrowser, lensTitles, open, run, screenshot } = require('./editor.cjs');
 
 test('takes the picture of the lens and the hover', async () => {
+  // A hover grows to a quarter of the editor's height.
+  await inBrowser('resize', 1000, 1700);
   await run('workbench.action.closeSidebar');
   await open('dags/export_shards.py', 'DAG("export_shards"');
   await eventually(async () => assert.match(await lensTitles('dags/export_shards.py'), /4 of 100 tasks/));
   await run('editor.action.showHover');
-  await screenshot('lens-and-hover', 430);
+  await screenshot('lens-and-hover', 540);
 });
 
 test('takes the picture of the panel', async () => {
@@ -16,5 +18,5 @@ test('takes the picture of the panel', async () => {
   await inBrowser('panelFill', 'slider', 'max_active_tasks_per_dag', '16');
   await run('workbench.action.closeEditorsInOtherGroups');
   await inBrowser('panelFill', 'spinbutton', 'Seconds per task', '60');
-  await screenshot('panel', 1000);
+  await screenshot('panel', 985);
 });

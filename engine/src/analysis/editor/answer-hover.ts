@@ -97,5 +97,5 @@ function limitsTable(answer: Answer, taskIds: ReadonlySet<string> | undefined, v
     ];
   });
   const more = limits.length > maxRows ? [[`and ${limits.length - maxRows} more`, '', '', '', '']] : [];
-  return table(['Limit', 'Size:', 'Demand:', 'Scope', 'From'], [...rows, ...more]);
+  return table(['Limit', 'Size:', 'Demand:', 'Scope:', 'From'], [...rows, ...more]);
 }

@@ -34,8 +34,8 @@ describe('on a DAG', () => {
 
       \`max_active_tasks\` (airflow.cfg:4) binds. Raise \`max_active_tasks\` to 8 to let 8 run at once; then \`parallelism\` binds. Waiting tasks show as \`scheduled\`, and the scheduler's log may say nothing about them.
 
-      | Limit | &ensp;Size&ensp; | &ensp;Demand&ensp; | Scope | From |
-      | :-- | :-: | :-: | :-- | :-- |
+      | Limit | &emsp;Size&emsp; | &emsp;Demand&emsp; | &emsp;Scope&emsp; | From |
+      | :-- | :-: | :-: | :-: | :-- |
       | **\`max_active_tasks\`** binds | 4 | 100 | each run | airflow.cfg:4 |
       | pool \`default_pool\` | 128 | 100 | all DAGs | assumed default |
       | \`parallelism\` | 8 | 100 | all DAGs | airflow.cfg:3 |
