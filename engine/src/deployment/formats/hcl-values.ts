@@ -190,7 +190,9 @@ function operation({ children, at }: Syntax, names: Names): Tree {
   const [left, right] = facts.map(valueOf);
   const result = left === undefined || right === undefined ? undefined : operators.get(symbol)?.(left, right);
   const certainty = joined(facts, at);
-  return result === undefined || certainty.kind === 'unknown'
+  // Terraform refuses arithmetic on text, and a division by zero.
+  const isRefused = typeof result === 'number' && !Number.isFinite(result);
+  return result === undefined || isRefused || certainty.kind === 'unknown'
     ? unknownTree(at)
     : scalar({ ...certainty, value: String(result) }, at);
 }

@@ -131,6 +131,10 @@ module "airflow" {
     expect(open(mwaa('', pools)).poolSizes).toMatchObject({ api: '3 infra/main.tf:5', db: 'Infinity infra/main.tf:5' });
   });
 
+  test.each(['"many" * 2', '8 / 0'])('takes %s for unknown, not for a value', (sum) => {
+    expect(open(mwaa(parallelism(sum)))).toMatchObject({ settings: { parallelism: { kind: 'unknown' } }, remarks: [] });
+  });
+
   test('names a syntax error', () => {
     expect(open(mwaa('max_workers = = 3'))).toMatchObject({
       parallelism: 'unknown',
