@@ -65,6 +65,7 @@ export class WhatIf {
         if (this.least.peak(sizes.set(limit, guess)).lo >= target) enough = guess;
         else tooFew = guess;
       }
+      if (enough === this.problem.droppedSizes.get(limit)) enough++;
       sizes.set(limit, enough);
       return { limit, to: enough };
     });

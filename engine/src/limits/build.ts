@@ -9,7 +9,7 @@ import { bugCaveats, failureHandlers, hiddenRuns, hiddenTasks, ignoredPast } fro
 import { dependsOnPast, maxActiveRuns, maxActiveTasks, perTaskLimits } from './code-limits';
 import { unreadBranches } from './decisions';
 import { executorLimits } from './executors';
-import { knownBugsOf } from './known-bugs';
+import { droppedSizesOf, knownBugsOf } from './known-bugs';
 import { countInstances, nodesOf, unreadTasks } from './nodes';
 import { inOrder, type Placed } from './order';
 import { pools } from './pools';
@@ -40,6 +40,7 @@ export function buildProblem(written: Dag, stated: Environment, runs: number): P
     mayBeSerial: hasUnreadTasks || hasGap('edges'),
     instances: times(plus(countInstances(tasks), { lo: 0, hi: hasUnreadTasks ? Infinity : 0 }), exactly(runs)),
     limits,
+    droppedSizes: droppedSizesOf(stated),
     gaps: uniqueBy(gaps, ({ reason }) => reason).filter((gap) => !dag.gaps.includes(gap)),
     doubts: unreadBranches(graph),
     caveats: [

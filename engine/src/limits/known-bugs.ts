@@ -134,3 +134,9 @@ function dropped(limit: LimitName, written: Fact<number> | undefined, configured
   const effect = `drops ${code(`${limit}=${schemaDefault}`)} and applies the configured ${numeral(fallback)}`;
   return [{ limit, written, enforced: configured, effect }];
 }
+
+/** For each limit, a size that would not help because this release drops it from a DAG. */
+export function droppedSizesOf({ version }: Environment): ReadonlyMap<LimitName, number> {
+  const limits = fixOf('schemaDefaultIsDropped', version) ? (['max_active_tasks', 'max_active_runs'] as const) : [];
+  return new Map(limits.map((limit) => [limit, schemaDefault]));
+}

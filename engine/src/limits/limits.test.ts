@@ -18,6 +18,14 @@ describe('max_active_tasks', () => {
     expect(answer({ version, tasks: hundred, maxActiveTasks: 4 }, 3)).toBe(`${peak} by max_active_tasks, scheduled`);
   });
 
+  test.each([
+    ['3.1.8', 17],
+    ['3.2.2', 16],
+  ] as const)('on %s is advised to be %i for 16 tasks, as some releases drop a 16', (version, to) => {
+    const { reliefs } = solve({ version, tasks: many(16, 't'), maxActiveTasks: 4 });
+    expect(reliefs).toMatchObject([{ raise: [{ limit: 'max_active_tasks', to }], gives: { lo: 16 } }]);
+  });
+
   test.each([0, -1])('of %i lets nothing run', (maxActiveTasks) => {
     expect(answer({ tasks: hundred, maxActiveTasks })).toBe('0 by max_active_tasks, scheduled');
   });

@@ -16,6 +16,8 @@ export interface Problem {
   /** Task instances that take a slot, over all runs. */
   readonly instances: Bounds;
   readonly limits: readonly Rating[];
+  /** Sizes that must not be advised, as the release would lose them. */
+  readonly droppedSizes: ReadonlyMap<LimitName, number>;
   readonly gaps: readonly Gap[];
   /** Gaps that are worth a mention only when the peak turns out to be a range. */
   readonly doubts: readonly Gap[];
