@@ -2,28 +2,28 @@
 
 const twoDigits = (amount: number): string => String(amount).padStart(2, '0');
 
+function partsOf(seconds: number): Record<'days' | 'hours' | 'minutes' | 'seconds', number> {
+  const whole = Math.round(seconds);
+  return {
+    days: Math.floor(whole / 86_400),
+    hours: Math.floor(whole / 3600) % 24,
+    minutes: Math.floor(whole / 60) % 60,
+    seconds: whole % 60,
+  };
+}
+
 /** `1:05`, `2:00:00`, `3d 4:00:00`. */
 export function clockText(seconds: number): string {
-  const whole = Math.round(seconds);
-  const [days, hours, minutes] = [
-    Math.floor(whole / 86_400),
-    Math.floor(whole / 3600) % 24,
-    Math.floor(whole / 60) % 60,
-  ];
-  const rest = twoDigits(whole % 60);
+  const { days, hours, minutes, seconds: left } = partsOf(seconds);
+  const rest = twoDigits(left);
   if (days > 0) return `${days}d ${hours}:${twoDigits(minutes)}:${rest}`;
   return hours > 0 ? `${hours}:${twoDigits(minutes)}:${rest}` : `${minutes}:${rest}`;
 }
 
 /** `45s`, `13m`, `1h 5m`: a length, which must not be mistaken for a time of day. */
 export function spanText(seconds: number): string {
-  const whole = Math.round(seconds);
-  const parts = [
-    `${Math.floor(whole / 86_400)}d`,
-    `${Math.floor(whole / 3600) % 24}h`,
-    `${Math.floor(whole / 60) % 60}m`,
-    `${whole % 60}s`,
-  ];
+  const { days, hours, minutes, seconds: left } = partsOf(seconds);
+  const parts = [`${days}d`, `${hours}h`, `${minutes}m`, `${left}s`];
   return parts.filter((part) => !part.startsWith('0')).join(' ') || '0s';
 }
 

@@ -1,3 +1,5 @@
+import { memoised } from './collections';
+
 /**
  * Quotes users' text for a message. The result is a Markdown code span on one line, so the text
  * stays text in a hover, and holds no control character, so it stays text in a terminal.
@@ -37,10 +39,13 @@ export function numeral(amount: number): string {
   return isPlain ? String(amount).replace(/\B(?=(\d{3})+$)/g, ',') : amount.toLocaleString('en-US');
 }
 
+const listFormats = new Map<string, Intl.ListFormat>();
+
 /** "a", "a and b", "a, b and c". */
 export function series(items: readonly string[], conjunction: 'and' | 'or' = 'and'): string {
   if (items.length < 2) return items.join('');
-  return new Intl.ListFormat('en-GB', { type: conjunction === 'and' ? 'conjunction' : 'disjunction' }).format(items);
+  const type = conjunction === 'and' ? 'conjunction' : 'disjunction';
+  return memoised(listFormats, type, () => new Intl.ListFormat('en-GB', { type })).format(items);
 }
 
 /** One word of a shell command. `shell-quote` would put a backslash before each `=` and `:`. */

@@ -23,6 +23,7 @@ import type { Capacity, Caveat, Limit, LimitName, WaitState } from '../model/cap
 import { Effort } from './effort';
 import { orInfinity, WhatIf } from './what-if';
 
+export { leastEnough } from './least-enough';
 export { minimalSets } from './minimal-sets';
 
 export interface SolveOptions {

@@ -2,6 +2,7 @@ import type { Bounds } from '../base/bounds';
 import { countless, type Problem } from '../limits';
 import type { LimitName, Relief } from '../model/capacity';
 import type { Effort } from './effort';
+import { leastEnough } from './least-enough';
 import { minimalSets, type MinimalSets } from './minimal-sets';
 import { Solver, type Raised } from './solver';
 
@@ -55,16 +56,13 @@ export class WhatIf {
     const sizes = new Map(removed(limits));
     const target = this.least.peak(sizes).lo;
     return limits.map((limit) => {
-      let enough = ample.get(limit) ?? Infinity;
-      if (enough === Infinity) return { limit };
-      // Most limits count tasks, so the answer is usually the target itself; try there first.
-      const guesses = [target, target - 1];
-      for (let tooFew = 0; enough - tooFew > 1 && !this.effort.isSpent;) {
-        const guess = guesses.shift() ?? Math.floor((tooFew + enough) / 2);
-        if (guess <= tooFew || guess >= enough) continue;
-        if (this.least.peak(sizes.set(limit, guess)).lo >= target) enough = guess;
-        else tooFew = guess;
-      }
+      const most = ample.get(limit) ?? Infinity;
+      if (most === Infinity) return { limit };
+      let enough = leastEnough(
+        { tooFew: 0, enough: most, likely: target },
+        (size) => this.least.peak(sizes.set(limit, size)).lo >= target,
+        () => this.effort.isSpent,
+      );
       if (enough === this.problem.droppedSizes.get(limit)) enough++;
       sizes.set(limit, enough);
       return { limit, to: enough };

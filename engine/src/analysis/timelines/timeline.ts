@@ -1,4 +1,4 @@
-import { groupBy } from '../../base/collections';
+import { groupBy, sum } from '../../base/collections';
 import { code, count, numeral, printable } from '../../base/text';
 import { second } from '../../base/time';
 import type { Environment } from '../../model/environment';
@@ -63,7 +63,7 @@ export function causesOf(stints: readonly Stint[], environment: Environment): Ca
     stints.flatMap(({ waits }) => waits),
     ({ limit }) => limit,
   );
-  const total = (waits: Stint['waits']): number => waits.reduce((all, { length }) => all + length, 0);
+  const total = (waits: Stint['waits']): number => sum(waits.map(({ length }) => length));
   return [...byLimit]
     .sort(([, a], [, b]) => total(b) - total(a))
     .map(([limit, waits]) => ({

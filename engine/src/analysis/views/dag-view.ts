@@ -36,9 +36,13 @@ export function dagView(workspace: Workspace, request: ViewRequest): DagView {
   const written = answerFor(analysed, (deployed) => deployed.capacity(request.runs));
   const controls = controlsOf(written);
   const turns = turnsOf(controls, request.turns);
-  const tried =
-    turns.length > 0 ? altered(analysed, (setup) => turns.reduce(turned, setup), sources.host.isCancelled) : analysed;
-  const answer = answerFor(tried, (deployed) => deployed.capacity(request.runs));
+  const answer =
+    turns.length === 0
+      ? written
+      : answerFor(
+          altered(analysed, (setup) => turns.reduce(turned, setup), sources.host.isCancelled),
+          (deployed) => deployed.capacity(request.runs),
+        );
   const timeline = timelineFor(sources, answer, request);
   const { dag } = written.shown;
   // As the files stand, so that rows keep their places while a slider moves.

@@ -1,5 +1,5 @@
-import { memoised } from '../../base/collections';
-import { minimalSets } from '../../capacity';
+import { memoised, sum } from '../../base/collections';
+import { leastEnough, minimalSets } from '../../capacity';
 import { reluctanceOf, type Lever } from './levers';
 
 export type Pulls = ReadonlyMap<Lever, number>;
@@ -33,8 +33,7 @@ export function smallestPulls(
   );
   const least = Math.min(...sets.map(reluctanceOf));
   const candidates = sets.filter((set) => reluctanceOf(set) === least).slice(0, maxCandidates);
-  const added = (pulls: Pulls): number =>
-    [...pulls].reduce((total, [{ from, step = 1 }, to]) => total + (to - from) * step, 0);
+  const added = (pulls: Pulls): number => sum([...pulls].map(([{ from, step = 1 }, to]) => (to - from) * step));
   return candidates.map((set) => eased(fully(set), target, isEnough)).sort((a, b) => added(a) - added(b))[0];
 }
 
@@ -43,17 +42,11 @@ const maxCandidates = 8;
 /** Guards are eased first, while the others still leave them every chance to stay small. */
 function eased(pulls: Map<Lever, number>, target: number, isEnough: (pulls: Pulls) => boolean): Pulls {
   for (const lever of [...pulls.keys()].sort((a, b) => reluctanceOf([b]) - reluctanceOf([a]))) {
-    let [tooFew, enough] = [lever.from, lever.ample];
-    // Most limits count tasks, so the answer is usually the target itself.
-    const likely = Math.ceil(target / (lever.step ?? 1));
-    const guesses = [likely, likely - 1];
-    while (enough - tooFew > 1) {
-      const guess = guesses.shift() ?? Math.floor((tooFew + enough) / 2);
-      if (guess <= tooFew || guess >= enough) continue;
-      if (isEnough(pulls.set(lever, guess))) enough = guess;
-      else tooFew = guess;
-    }
-    pulls.set(lever, enough);
+    const range = { tooFew: lever.from, enough: lever.ample, likely: Math.ceil(target / (lever.step ?? 1)) };
+    pulls.set(
+      lever,
+      leastEnough(range, (to) => isEnough(pulls.set(lever, to))),
+    );
   }
   return pulls;
 }
