@@ -54,10 +54,11 @@ describe.each(releases)('Airflow %s', (release) => {
     url = `http://${loopback}:${port}`;
     const exposure = { [`AIRFLOW__${isAirflow2 ? 'WEBSERVER' : 'API'}__EXPOSE_CONFIG`]: String(exposesConfig) };
     const env = { ...(await airflowEnv(release, options)), ...exposure };
-    // `airflow webserver` would load the application once more before it starts gunicorn.
+    const address = ['--host', loopback, '--port', port];
+    // Flask's server does not fork. `airflow webserver` starts gunicorn, whose worker can deadlock on 25.1.0.
     const [program, ...args] = isAirflow2
-      ? ['gunicorn', '--bind', `${loopback}:${port}`, '--timeout', '300', 'airflow.www.app:cached_app()']
-      : ['airflow', 'api-server', '--host', loopback, '--port', port, '--workers', '1', '--apps', 'core'];
+      ? ['flask', '--app', 'airflow.www.app:cached_app()', 'run', ...address]
+      : ['airflow', 'api-server', ...address, '--workers', '1', '--apps', 'core'];
     server = startServer(await programOf(release, program), args, { cwd: home.path, env });
     await untilReady(server, () => fetch(`${url}/api/v${isAirflow2 ? 1 : 2}/version`));
   }
