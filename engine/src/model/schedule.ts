@@ -1,4 +1,5 @@
 import type { Span } from '../base/span';
+import type { Rounding } from '../base/time';
 
 /** What a DAG's code says about when it runs. What that means in a release is for `schedule/` to say. */
 export type Schedule =
@@ -37,6 +38,7 @@ export interface Instant {
   readonly fold?: boolean;
   /** Where the clock was read, when the value changes from one parse to the next. */
   readonly movesWith?: Span;
+  readonly rounding?: Rounding;
 }
 
 /** A `timedelta` or a `relativedelta`; only the latter has months. */

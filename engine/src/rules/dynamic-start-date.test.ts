@@ -1,5 +1,5 @@
-import { test } from 'vitest';
-import { checkerOf } from './testing/check';
+import { expect, test } from 'vitest';
+import { checkerOf, reportsOf } from './testing/check';
 
 const check = checkerOf('dynamic-start-date');
 
@@ -43,15 +43,25 @@ etl = DAG("etl", schedule="@daily", start_date=datetime.now() - timedelta(days=2
 #                                              ^ warning: dynamic-start-date: Every parse stores a new version
 `));
 
-test.each(['10:20:07', '10:20:00'])('does so whether or not the clock has seconds: %s', (time) =>
-  check(
-    `
-etl = DAG("etl", schedule="@daily", start_date=datetime.now() - timedelta(hours=30))
-#                                              ^ warning: dynamic-start-date
-`,
-    { now: Date.parse(`2026-01-05T${time}Z`) },
-  ),
-);
+test.each([
+  ['3.1.8', '@daily', 'datetime.now() - timedelta(hours=30)', 'Every parse'],
+  ['3.1.8', '@daily', 'datetime.now().replace(hour=0, minute=0)', 'Every parse'],
+  ['3.1.8', '@daily', 'pendulum.now().start_of("hour")', undefined],
+  ['3.1.8', '@daily', 'datetime.combine(date.today(), datetime.min.time())', undefined],
+  ['2.10.5', '@hourly', 'datetime.now() - timedelta(minutes=10)', 'No run'],
+  ['2.10.5', '@hourly', 'days_ago(0)', undefined],
+  ['2.10.5', '@daily', 'days_ago(0)', 'No run'],
+  ['2.10.5', '@daily', 'datetime(date.today().year, date.today().month, 1)', undefined],
+  ['2.10.5', '@weekly', 'pendulum.now().start_of("month")', undefined],
+  ['2.10.5', '@monthly', 'pendulum.now().start_of("month")', 'No run'],
+])('says the same at any time: %s, %s from %s', (airflowVersion, schedule, start, message) => {
+  const imports = `import pendulum\n${airflowVersion < '3' ? 'from airflow.utils.dates import days_ago' : ''}`;
+  const fixture = `${imports}\netl = DAG("etl", schedule="${schedule}", start_date=${start}, catchup=False)`;
+  for (const time of ['01-01T00:00:00', '01-05T06:00:00', '02-05T10:20:00', '03-31T23:20:07']) {
+    const reports = reportsOf(fixture, { airflowVersion, now: Date.parse(`2026-${time}Z`) });
+    expect(reports.map((report) => report.message)).toEqual(message ? [expect.stringContaining(message)] : []);
+  }
+});
 
 test('hints that a sliding date limits catch-up', () =>
   check(

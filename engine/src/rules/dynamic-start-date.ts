@@ -1,14 +1,13 @@
+import { DateTime } from 'luxon';
 import { valueOf } from '../base/fact';
 import { code } from '../base/text';
-import { minute } from '../base/time';
+import { day } from '../base/time';
 import { holds } from '../facts/behaviour';
+import type { Instant } from '../model/schedule';
 import { describeLength, periodOf, type Timed } from '../schedule';
 import type { Rule } from './rule';
 import { placeOfDag, placeOfValue, relatedTo } from './shared/places';
 import { recurringTimetableOf } from './shared/timing';
-
-const hour = 60 * minute;
-const day = 24 * hour;
 
 export const dynamicStartDate: Rule = {
   id: 'dynamic-start-date',
@@ -19,7 +18,7 @@ export const dynamicStartDate: Rule = {
     const start = valueOf(dag.startDate);
     if (!start?.movesWith) return;
     const timetable = recurringTimetableOf(deployed);
-    const movesDaily = !followsClock(start.wall, now);
+    const differsAtEveryParse = start.rounding?.keepsSeconds ?? true;
     const draft = {
       ...placeOfValue(dag.startDate, placeOfDag(dag)),
       related: [
@@ -29,13 +28,13 @@ export const dynamicStartDate: Rule = {
     };
     const moves = `${code('start_date')} moves with the clock`;
 
-    const period = timetable && outrunPeriod(timetable, start.wall, now);
+    const period = timetable && outrunPeriod(timetable, start, now);
     if (period !== undefined) {
       yield {
         ...draft,
         message: `No run is ever scheduled: ${moves}, so the first interval of ${describeLength(period)} never ends.`,
       };
-    } else if (!movesDaily && holds('startDateIsPartOfDagVersion', environment.version)) {
+    } else if (differsAtEveryParse && holds('startDateIsPartOfDagVersion', environment.version)) {
       yield { ...draft, message: `Every parse stores a new version of the DAG: ${moves}.` };
     } else if (valueOf(timetable?.catchup) === true && dag.catchup) {
       yield { ...draft, severity: 'hint', message: `Catch-up never reaches runs that were missed for long: ${moves}.` };
@@ -43,21 +42,18 @@ export const dynamicStartDate: Rule = {
   },
 };
 
-/**
- * Whether the date differs at every parse. One that is worked out from `days_ago` or `today` moves once a day,
- * and shows it by having lost the clock's seconds, or when the clock has none, its minutes or its time of day.
- */
-function followsClock(wall: number, now: number): boolean {
-  const unit = [minute, hour].find((each) => now % each !== 0);
-  return unit ? wall % unit !== 0 : wall % day !== 0 && (wall - now) % day === 0;
-}
-
 /** The shortest interval, when the start date never falls that far behind the clock. */
-function outrunPeriod(timetable: Timed, wall: number, now: number): number | undefined {
-  const [start, period] = [valueOf(timetable.start), periodOf(timetable)?.lo];
+function outrunPeriod(timetable: Timed, { wall, rounding }: Instant, now: number): number | undefined {
+  const [start, period] = [valueOf(timetable.start), periodOf(timetable)];
   if (valueOf(timetable.style) !== 'interval' || start === undefined || period === undefined) return undefined;
   const lag = now - start.time;
-  const untilMidnight = day - ((wall + lag) % day);
-  const neverEnds = followsClock(wall, now) ? lag < period : lag + untilMidnight <= period;
-  return neverEnds ? period : undefined;
+  // A rounded date falls further behind until the clock enters the next unit.
+  const furthest = rounding
+    ? DateTime.fromMillis(wall + lag, { zone: 'utc', locale: 'en' })
+        .endOf(rounding.unit)
+        .toMillis() - wall
+    : lag;
+  // The date and the interval then both span this month, whatever its length.
+  const isByMonth = rounding?.unit === 'month' && period.lo >= 28 * day;
+  return furthest < (isByMonth ? period.hi : period.lo) ? period.lo : undefined;
 }

@@ -1,5 +1,6 @@
 import type { Need } from '../../base/fact';
 import type { Span } from '../../base/span';
+import type { Rounding } from '../../base/time';
 import type { Call } from './call';
 import type { PyClass } from './classes';
 import type { Python } from './python';
@@ -46,6 +47,7 @@ export type TimeDatum =
         readonly zone?: string;
         readonly fold?: boolean;
         readonly movesWith?: Span;
+        readonly rounding?: Rounding;
       };
     }
   | { readonly kind: 'delta'; readonly value: { readonly months: number; readonly milliseconds: number } }

@@ -14,8 +14,17 @@ import {
   type Value,
 } from '../../eval';
 import { allowOnly, nativeClass, notModelled } from '../support';
-import { fieldNames, fieldsOf, midnight, startOfDay } from './calendar';
-import { checkedWall, clockAssumption, Moment, readClock, type Reading, readingAt } from './moment';
+import { fieldNames, fieldsOf, midnight, startOfDay, type Fields } from './calendar';
+import {
+  checkedWall,
+  clockAssumption,
+  Moment,
+  readClock,
+  type Reading,
+  readingAt,
+  roundedTo,
+  roundingBy,
+} from './moment';
 import { dateOf, optionalZone, readFields } from './moment-attributes';
 import { parseIso, strptime } from './parse';
 import { TimeDelta, timedeltaClass, wholeMilliseconds } from './timedelta';
@@ -82,15 +91,24 @@ export const datetimeClass = nativeClass(
       today: (_call, py) => new Moment(readClock(py, undefined)),
       fromisoformat: (call, py) => new Moment({ ...parseIso(py, call.string(0)), isDate: false }),
       strptime: (call, py) =>
-        new Moment({ ...strptime(py, call.string(0), call.string(1)), movesWith: clockBehind(py, call) }),
+        new Moment({
+          ...strptime(py, call.string(0), call.string(1)),
+          movesWith: clockBehind(py, call),
+          rounding: roundedTo(/%[HI]/.test(call.string(1)) ? 'minute' : 'day'),
+        }),
       fromtimestamp: (call, py) => new Moment(readTimestamp(py, call, optionalZone(py, call, 1, 'tz'))),
       utcfromtimestamp: (call, py) => new Moment(readTimestamp(py, call, undefined)),
       combine(call, py) {
-        const { wall, movesWith } = asMoment(py, call.value(0, 'date')).reading;
+        const { wall, movesWith, rounding } = asMoment(py, call.value(0, 'date')).reading;
         const time = known(call.value(1, 'time'));
         if (!(time instanceof TimeOfDay)) return notModelled(py, 'this time of day');
         const zone = call.find(2, 'tzinfo') ? optionalZone(py, call, 2, 'tzinfo') : time.zone;
-        return new Moment({ wall: startOfDay(wall) + time.sinceMidnight, zone, movesWith });
+        return new Moment({
+          wall: startOfDay(wall) + time.sinceMidnight,
+          zone,
+          movesWith,
+          rounding: roundedTo('day', rounding),
+        });
       },
     }),
   },
@@ -123,7 +141,13 @@ export function readDatetime(py: Python, call: Call): Reading {
 }
 
 export function readingFromFields(py: Python, call: Call): Reading {
-  return { wall: checkedWall(py, readFields(call, midnight)), movesWith: clockBehind(py, call) };
+  const isFixed = (field: keyof Fields): boolean =>
+    call.find(fieldNames.indexOf(field), field)?.origin?.assumed !== clockAssumption;
+  return {
+    wall: checkedWall(py, readFields(call, midnight)),
+    movesWith: clockBehind(py, call),
+    rounding: roundingBy(isFixed),
+  };
 }
 
 export function readTimestamp(py: Python, call: Call, zone: Zone | undefined): Reading {

@@ -14,7 +14,7 @@ import {
 } from '../../eval';
 import { allowOnly, nativeClass } from '../support';
 import { daysInMonth, fieldNames, type Fields, fieldsOf, wallOf } from './calendar';
-import { checkedWall, Moment } from './moment';
+import { checkedWall, Moment, roundingBy } from './moment';
 import { parseIso } from './parse';
 import { TimeDelta, units, wholeMilliseconds } from './timedelta';
 
@@ -64,7 +64,8 @@ class RelativeDelta extends PyObject {
     const fields = { ...moment.fields, ...this.absolute };
     const { year, month } = fieldsOf(wallOf({ ...fieldsOf(0), year: fields.year, month: fields.month + this.months }));
     const wall = checkedWall(py, { ...fields, year, month, day: Math.min(fields.day, daysInMonth({ year, month })) });
-    return moment.with(py, { wall }).operate(py, '+', new TimeDelta(this.milliseconds), false);
+    const rounding = roundingBy((field) => field in this.absolute, moment.reading.rounding);
+    return moment.with(py, { wall, rounding }).operate(py, '+', new TimeDelta(this.milliseconds), false);
   }
 }
 

@@ -3,7 +3,7 @@ import { type Call, Float, fn, memberOf, type Methods, type Python, type Result 
 import { allowOnly } from '../support';
 import { fieldNames, type Fields, midnight, startOfDay, weekdayOf } from './calendar';
 import { isoFormat, strftime } from './format';
-import { checkedWall, type Moment, readingAt } from './moment';
+import { checkedWall, type Moment, type Reading, readingAt, roundedTo, roundingBy } from './moment';
 import { TimeDelta } from './timedelta';
 import { asZone, utc, type Zone } from './zone';
 
@@ -18,7 +18,7 @@ const dateMethods: Methods<Moment> = {
   replace(self, call, py) {
     allowOnly(py, call, 3, self.reading.isDate ? fieldNames.slice(0, 3) : [...fieldNames, 'tzinfo', 'fold']);
     return self.with(py, {
-      wall: checkedWall(py, readFields(call, self.fields)),
+      ...replacedFields(py, self, call),
       zone: call.keywords.has('tzinfo') ? optionalZone(py, call, -1, 'tzinfo') : self.reading.zone,
       fold: call.flag(-1, 'fold', self.reading.fold),
     });
@@ -54,7 +54,23 @@ export function momentMethod<Self extends Moment>(
 }
 
 export function dateOf(py: Python, moment: Moment): Moment {
-  return moment.with(py, { wall: startOfDay(moment.reading.wall), zone: undefined, fold: false, isDate: true });
+  const { wall, rounding } = moment.reading;
+  return moment.with(py, {
+    wall: startOfDay(wall),
+    zone: undefined,
+    fold: false,
+    isDate: true,
+    rounding: roundedTo('day', rounding),
+  });
+}
+
+export function replacedFields(
+  py: Python,
+  { fields, reading }: Moment,
+  call: Call,
+): Pick<Reading, 'wall' | 'rounding'> {
+  const isFixed = (field: keyof Fields): boolean => call.find(fieldNames.indexOf(field), field) !== undefined;
+  return { wall: checkedWall(py, readFields(call, fields)), rounding: roundingBy(isFixed, reading.rounding) };
 }
 
 /** The arguments `year` to `microsecond`. One that has no fallback is required. */

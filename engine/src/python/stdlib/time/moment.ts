@@ -1,5 +1,5 @@
 import type { Span } from '../../../base/span';
-import { day } from '../../../base/time';
+import { calendarUnits, type Rounding, day } from '../../../base/time';
 import {
   type HashKey,
   type Operator,
@@ -25,6 +25,7 @@ export interface Reading {
   readonly isDate?: boolean;
   /** Where the clock was read. */
   readonly movesWith?: Span;
+  readonly rounding?: Rounding;
 }
 
 export const clockAssumption = 'the clock as it reads now';
@@ -100,8 +101,8 @@ export class Moment extends PyObject {
   }
 
   override toDatum(): TimeDatum {
-    const { wall, zone, fold, movesWith } = this.reading;
-    return { kind: 'instant', value: { wall, zone: zone?.name, fold, movesWith } };
+    const { wall, zone, fold, movesWith, rounding } = this.reading;
+    return { kind: 'instant', value: { wall, zone: zone?.name, fold, movesWith, rounding: movesWith && rounding } };
   }
 
   protected shifted(py: Python, { milliseconds }: TimeDelta, sign: 1 | -1): Moment {
@@ -134,6 +135,27 @@ export function readingAt(py: Python, instant: number, givenZone: Zone | undefin
 
 export function readClock(py: Python, zone: Zone | undefined): Reading {
   return { ...readingAt(py, py.system.now(), zone), movesWith: py.at };
+}
+
+export function roundedTo(unit: Rounding['unit'], earlier?: Rounding): Rounding {
+  const isFiner = earlier && calendarUnits.indexOf(unit) < calendarUnits.indexOf(earlier.unit);
+  return { unit: isFiner ? earlier.unit : unit, keepsSeconds: false };
+}
+
+/** What a time is rounded to once this field of it is fixed, the coarsest first. */
+const unitAbove = [
+  ['month', 'year'],
+  ['day', 'month'],
+  ['hour', 'day'],
+  ['minute', 'hour'],
+  ['second', 'minute'],
+  ['microsecond', 'second'],
+] as const;
+
+export function roundingBy(isFixed: (field: keyof Fields) => boolean, earlier?: Rounding): Rounding | undefined {
+  const unit = unitAbove.find(([field]) => isFixed(field))?.[1];
+  const keepsSeconds = (earlier?.keepsSeconds ?? true) && !(isFixed('second') && isFixed('microsecond'));
+  return unit ? { ...roundedTo(unit, earlier), keepsSeconds } : earlier;
 }
 
 export function checkedWall(py: Python, fields: Fields): number {

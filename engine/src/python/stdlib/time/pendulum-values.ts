@@ -1,12 +1,12 @@
 import { sum } from '../../../base/collections';
 import { code } from '../../../base/text';
-import { day, hour, minute, second, week } from '../../../base/time';
+import { calendarUnits, day, hour, minute, second, week } from '../../../base/time';
 import { type Call, fn, known, memberOf, type Methods, type Python, type Result, type Value } from '../../eval';
 import { allowOnly, notModelled } from '../support';
 import { addMonths, fieldNames, startOfDay, wallOf, weekdayOf } from './calendar';
 import { strftime } from './format';
-import { checkedWall, inRange, Moment, type Reading, readingAt } from './moment';
-import { momentMethod, readFields } from './moment-attributes';
+import { inRange, Moment, type Reading, readingAt, roundedTo } from './moment';
+import { momentMethod, replacedFields } from './moment-attributes';
 import { TimeDelta, units, wholeMilliseconds } from './timedelta';
 import { asZone, namedZone, type Zone } from './zone';
 
@@ -109,9 +109,9 @@ const methods: Methods<PendulumMoment> = {
   naive: (self, _call, py) => self.with(py, { zone: undefined }),
   set(self, call, py) {
     allowOnly(py, call, fieldNames.length, fieldNames);
-    return self.with(py, { wall: checkedWall(py, readFields(call, self.fields)) });
+    return self.with(py, replacedFields(py, self, call));
   },
-  start_of: (self, call, py) => self.with(py, { wall: startOf(py, self, call.string(0, 'unit')) }),
+  start_of: (self, call, py) => self.with(py, startOf(py, self, call.string(0, 'unit'))),
   format(self, call, py) {
     allowOnly(py, call, 1, ['fmt']);
     return formatTokens(py, self, call.string(0, 'fmt'));
@@ -141,7 +141,8 @@ function add(py: Python, self: PendulumMoment, call: Call, sign: 1 | -1): Pendul
   return self.with(py, { wall: addMonths(self.reading.wall, months) + milliseconds, fold: true });
 }
 
-function startOf(py: Python, { reading: { wall }, fields }: PendulumMoment, unit: string): number {
+function startOf(py: Python, { reading: { wall, rounding }, fields }: PendulumMoment, name: string): Partial<Reading> {
+  const unit = calendarUnits.find((each) => each === name) ?? notModelled(py, `the start of a ${code(name)}`);
   const starts = {
     second: wall - fields.microsecond / 1000,
     minute: Math.floor(wall / minute) * minute,
@@ -151,7 +152,7 @@ function startOf(py: Python, { reading: { wall }, fields }: PendulumMoment, unit
     month: startOfDay(wallOf({ ...fields, day: 1 })),
     year: startOfDay(wallOf({ ...fields, month: 1, day: 1 })),
   };
-  return memberOf(starts, unit) ?? notModelled(py, `the start of a ${code(unit)}`);
+  return { wall: starts[unit], rounding: roundedTo(unit, rounding) };
 }
 
 const directiveOfToken = {

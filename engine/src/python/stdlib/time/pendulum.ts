@@ -3,7 +3,7 @@ import { type Call, functions, type NativeBody, type NativeModule, type Python }
 import { allowOnly, nativeClass } from '../support';
 import { fieldNames, startOfDay } from './calendar';
 import { asMoment, datetimeClass, readDatetime, readingFromFields, readTimestamp } from './datetime';
-import { readClock } from './moment';
+import { readClock, roundedTo } from './moment';
 import { parseIso, strptime } from './parse';
 import { Duration, existingMoment, PendulumMoment, pendulumZone, tokensAsDirectives } from './pendulum-values';
 import { readLength, timedeltaClass } from './timedelta';
@@ -19,7 +19,12 @@ const midnightIn =
   (days: number): NativeBody =>
   (call, py) => {
     const reading = readClock(py, zoneArgument(py, call, 0));
-    return existingMoment(py, { ...reading, wall: startOfDay(reading.wall) + days * day, fold: days !== 0 });
+    return existingMoment(py, {
+      ...reading,
+      wall: startOfDay(reading.wall) + days * day,
+      fold: days !== 0,
+      rounding: roundedTo('day'),
+    });
   };
 
 const date: NativeBody = (call, py) => {
