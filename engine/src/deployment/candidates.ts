@@ -8,6 +8,7 @@ const kinds = {
   env: /^\.env([._-].+)?$|^\.envrc$|\.env([._-](example|sample|template|dist))?$|^env[._-](example|sample|template)$|^(.*[._-]|set)?env(_?vars)?\.sh$/i,
   dockerfile: /^(?!.*\.(dockerignore|md)$)((docker|container)file([._-].+)?|.+\.dockerfile)$/i,
   yaml: /\.ya?ml$/i,
+  cloudFormation: /\.template$|^(?=.*(cloudformation|cfn|mwaa|airflow|stack|template)).*\.json$/i,
   terraform: /\.tf$/,
   terraformValues: /\.tfvars(\.json)?$/,
   poolExport: /^(.*[._-])?pools([._-].*)?\.json$|^(.*[._-])?pool\.json$/i,
@@ -31,6 +32,7 @@ export function isKind(kind: FileKind, path: string): boolean {
   if (kind === 'poolExport' && isKind('pulled', path)) return false;
   if (kind === 'requirements' && /(^|\/)requirements\/[^/]+\.(txt|in)$/.test(path)) return true;
   if (kind === 'poolExport' && /(^|\/)pools\/[^/]+\.json$/.test(path)) return true;
+  if (kind === 'cloudFormation' && /\/(cloudformation|cfn|templates)\/[^/]+\.(json|ya?ml)$/i.test(path)) return true;
   return kinds[kind].test(basename(path));
 }
 

@@ -29,7 +29,7 @@ export interface VersionAt {
 
 /** What the reader of one kind of source returns. */
 export interface Description {
-  readonly kind: 'server' | 'managed' | 'chart' | 'compose' | 'astro' | 'files' | 'leftover' | 'none';
+  readonly kind: 'server' | 'managed' | 'chart' | 'manifests' | 'compose' | 'astro' | 'files' | 'leftover' | 'none';
   /** A path from the project's root, so that it is unique. */
   readonly name: string;
   /** The file that defines it comes first. */
@@ -45,6 +45,8 @@ export interface Description {
   readonly workers?: readonly WorkerSet[];
   /** Whether every source of settings is in sight, so that an executor which is not named is Airflow's default. */
   readonly isWhole?: boolean;
+  /** Whether no script, missing file or unseen image can give the scheduler another variable. */
+  readonly showsEveryVariable?: boolean;
   /** Whether an `airflow.cfg` could get in unseen, by a script or inside an image that is built elsewhere. */
   readonly hidesConfigFile?: boolean;
   /** `airflow standalone` replaces an executor that needs workers. */

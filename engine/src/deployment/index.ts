@@ -20,3 +20,5 @@ export { keptSettings, type Pulled, pulledFileName, pulledFormat, pulledText, se
 export { howToShowValues, lacksValues, settingsInConfigList } from './sources/config-list';
 export { isWide, wideFileMessage } from './sources/unreadable';
 export { carriedOver } from './sources/pulled';
+export { mentionsPoolCommand } from './sources/pool-commands';
+export { type CreatedPools, poolsSetByTask } from './sources/task-pools';

@@ -64,6 +64,7 @@ const kindOrder: readonly Description['kind'][] = [
   'server',
   'managed',
   'chart',
+  'manifests',
   'compose',
   'astro',
   'files',

@@ -20,6 +20,10 @@ const behaviours = {
   localExecutorQueuesPastParallelism: { since: '3.0.0' },
   hasSequentialExecutor: { until: '3.0.0' },
   allowsSeveralExecutors: { since: '2.10.0' },
+  // `ExecutorLoader.validate_database_executor_compatibility`, and before it `AirflowConfigParser.validate`.
+  sqliteNeedsSequentialExecutor: { until: '3.0.0' },
+  // `SerializedDAG.validate_schema`.
+  dagLimitOfNoneFails: { since: '2.0.0', until: '3.0.0' },
   // `DagRun.schedule_tis`.
   outletsMakeEmptyOperatorRun: { since: '2.4.0' },
   inletsMakeEmptyOperatorRun: { since: '3.0.2' },
@@ -43,9 +47,9 @@ const behaviours = {
   hasDataIntervalContext: { since: '2.2.0' },
   // `AirflowConfigParser.getint` also takes a whole float such as `16.0`.
   takesWholeFloats: { since: '3.2.0' },
-  // `airflow pools set` in place of `airflow pool --set`.
   /** Until then `SubDagOperator` ran its DAG itself, as a backfill. */
   subDagsShareTheExecutor: { since: '2.0.0' },
+  // `airflow pools set` in place of `airflow pool --set`.
   cliHasSubcommands: { since: '2.0.0' },
   // `DagBag._process_modules` and `might_contain_dag`.
   dagsRegisterOnLeavingWith: { since: '2.4.0' },

@@ -12,6 +12,7 @@ export interface Environment {
   readonly settings: Settings;
   /** The default one first. Absent with no configuration at all, when the executor is left out of the answer. */
   readonly executors?: Fact<readonly Executor[]>;
+  readonly sqlite?: Sqlite;
   readonly schedulers: Fact<number>;
   /** Standing workers, for Celery and Edge. */
   readonly workers: readonly Workers[];
@@ -57,6 +58,14 @@ export interface Executor {
     'sequential' | 'local' | 'celery' | 'kubernetes' | 'celery-kubernetes' | 'local-kubernetes' | 'edge' | 'other';
   /** What a task's `executor=` may say to choose it; the first is for display. */
   readonly names: readonly string[];
+}
+
+/** The database is SQLite, in a release that then refuses to run tasks in parallel. */
+export interface Sqlite {
+  /** The setting that chooses it; absent when it is only the default. */
+  readonly at?: Span;
+  /** False when a variable that the project does not show may name another database. */
+  readonly isSure: boolean;
 }
 
 /** A set of like workers. Autoscaled ones count at their maximum. */

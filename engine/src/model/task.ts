@@ -47,6 +47,8 @@ export interface Task {
   readonly defaultArgs: Arguments;
   /** Each argument of its function, the command that it returns, and each argument that names a template file, with that file's text. */
   readonly inputs: readonly Argument[];
+  /** Operator arguments, such as `pool`, in the call of a `@task` function that has no use for them. */
+  readonly misdirected?: readonly Argument[];
   /** What the task's Python function or `execute` method does, when that is in the workspace. */
   readonly body?: Body;
 }

@@ -72,6 +72,12 @@ function judge(argument: Argument, version: Version, world: World): Omit<Draft, 
     };
   }
   if (!fails) return undefined;
+  if (value.kind === 'none') {
+    return {
+      message: `${failsToImport}: ${code(name)} is ${code('None')}, which this release does not take for the default.`,
+      remedies: [{ kind: 'remove-argument', argument, isSafe: false }],
+    };
+  }
   return {
     message: `${failsToImport}: ${code(name)} must be a whole number.`,
     remedies: value.kind === 'float' ? [{ kind: 'convert-to-int', argument }] : [],

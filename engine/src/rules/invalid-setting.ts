@@ -1,5 +1,7 @@
 import { code } from '../base/text';
-import type { Rule } from './rule';
+import type { Environment } from '../model/environment';
+import type { Draft, Rule } from './rule';
+import { relatedTo } from './shared/places';
 import { aboutSetting, problemsOf, remediesOf, sentence } from './shared/settings';
 
 export const invalidSetting: Rule = {
@@ -8,6 +10,7 @@ export const invalidSetting: Rule = {
   summary: 'Airflow would refuse a value or a configuration file.',
   *checkEnvironment(environment) {
     yield* problemsOf(environment, 'invalid', 'It conflicts with this.');
+    yield* executorOnSqlite(environment);
     for (const setting of environment.written) {
       const { status, spelling, valueAt } = setting;
       if (status.kind !== 'invalid') continue;
@@ -21,3 +24,21 @@ export const invalidSetting: Rule = {
     }
   },
 };
+
+function* executorOnSqlite({ sqlite, executors, version }: Environment): Generator<Draft> {
+  if (!sqlite || executors?.kind !== 'declared') return;
+  // An executor of someone's own may run one task at a time.
+  const name = executors.value.find(({ kind }) => kind !== 'sequential' && kind !== 'other')?.names[0];
+  if (name === undefined) return;
+  const refusal = `Airflow ${version} refuses ${code(name)} on SQLite`;
+  yield {
+    at: sqlite.at ?? executors.at,
+    frames: [executors.at],
+    severity: sqlite.isSure ? 'error' : 'info',
+    message: sqlite.isSure
+      ? `The scheduler cannot start: ${refusal}.`
+      : `The scheduler starts only if a variable from outside the project names another database: ${refusal}${sqlite.at ? '' : ', the default'}.`,
+    related: sqlite.at ? relatedTo(executors, 'The executor is chosen here.') : [],
+    subject: 'sql_alchemy_conn',
+  };
+}

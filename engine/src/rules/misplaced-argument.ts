@@ -19,6 +19,7 @@ import type { Draft, Rule } from './rule';
 import { joinAdjacent, type KeyDraft } from './shared/adjacent';
 import { givenArguments, isRefused, type Given } from './shared/arguments';
 import { intendedName } from './shared/intended-name';
+import { framesOfTask } from './shared/places';
 import { failsToImport, ifAssumed } from './shared/wording';
 
 export const misplacedArgument: Rule = {
@@ -36,6 +37,12 @@ export const misplacedArgument: Rule = {
       else yield draft;
     }
     yield* joinAdjacent(keys);
+    for (const task of deployed.dag.tasks) {
+      for (const argument of task.misdirected ?? []) {
+        const verdict = inCall(argument, world);
+        yield { ...verdict, at: argument.nameAt, frames: framesOfTask(task), subject: argument.name };
+      }
+    }
   },
 };
 
@@ -161,6 +168,13 @@ function onTask({ argument }: Given, { dag, environment: { version } }: Deployed
     ...refusal(argument, `a task takes ${code(meant)}, not ${code(name)}.`),
     remedies: [rename(argument, meant)],
   };
+}
+
+function inCall(argument: Argument, world: World): Omit<Draft, 'at'> {
+  const reason = `a call hands ${code(argument.name)} to the function. The task takes it through ${code(`.override(${argument.name}=…)`)}.`;
+  return isRefused(argument, world)
+    ? refusal(argument, reason)
+    : { message: `${code(argument.name)} is ignored: ${reason}` };
 }
 
 function refusal(argument: Argument, reason: string): Omit<Draft, 'at'> {

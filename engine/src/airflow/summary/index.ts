@@ -3,6 +3,8 @@ import { uniqueBy } from '../../base/collections';
 import { assumed, type Fact, type Gap, placeOf, valueOf } from '../../base/fact';
 import { spanKey } from '../../base/span';
 import { code } from '../../base/text';
+import { takesArgument } from '../../facts/arguments';
+import { holds } from '../../facts/behaviour';
 import type { Dag, Group } from '../../model/dag';
 import type { Instant } from '../../model/schedule';
 import type { Task } from '../../model/task';
@@ -95,6 +97,11 @@ function summariseDag(
 
   const summariser = new TaskSummariser(builder, dag, { id, file }, ids, bodies);
   const reader = new SettingsReader(builder, dag, settings, [given], site.nameAt);
+  if (holds('dagLimitOfNoneFails', builder.version)) {
+    reader.rejectNone('max_active_runs');
+    if (!usesConcurrency(dag) && takesArgument('dag', 'max_active_tasks', builder.version))
+      reader.rejectNone('max_active_tasks');
+  }
   const defaults = keywordsIn(py, settings.get('default_args'));
   const defaultsReader = new SettingsReader(builder, dag, new Namespace(defaults.known), [defaults], site.nameAt);
   const date = (name: string): Fact<Instant> | undefined =>

@@ -98,6 +98,13 @@ export class SettingsReader {
       : assumed(value, origin.assumed, at);
   }
 
+  /** For a number that Airflow refuses to have as `None`. */
+  rejectNone(name: string): void {
+    const held: Keyed | undefined = this.settings.get(name);
+    if (held?.value !== null || held.origin?.assumed !== undefined || this.doubtAbout(name, held)) return;
+    this.reject(`${code(name)} cannot be \`None\`.`, held.origin?.at ?? held.keyAt ?? this.fallback);
+  }
+
   reject(message: string, at: Span): void {
     this.builder.fault('value', message, at, [], this.dag);
   }

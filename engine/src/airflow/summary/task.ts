@@ -13,6 +13,7 @@ import { rootsOf } from '../builder/wiring';
 import type { Bodies, FunctionSummary } from './body';
 import { argumentsOf } from './datum';
 import { callArgumentsOf, givenTo, returnedCommandOf, templateFilesOf } from './inputs';
+import { misdirectedArgumentsOf } from './misdirected';
 import { Repeats } from './repeats';
 import { flag, instant, SettingsReader, text, wholeNumber } from './settings';
 
@@ -87,6 +88,7 @@ export class TaskSummariser {
         ...returnedCommandOf(task, this.bodies),
         ...templateFilesOf(this.builder, this.dag, this.named.file, ownArguments.known),
       ],
+      misdirected: misdirectedArgumentsOf(this.builder, this.dag, task),
       body: summary?.body ?? this.executeBodyOf(task),
     };
   }
@@ -117,6 +119,7 @@ export class TaskSummariser {
     Task,
     'pool' | 'poolSlots' | 'maxActiveTisPerDag' | 'maxActiveTisPerDagrun' | 'dependsOnPast' | 'waitForDownstream'
   > {
+    if (!task.spec.expansion) reader.rejectNone('pool_slots');
     let poolSlots = reader.fact('pool_slots', wholeNumber, 'limit') ?? byDefault.one;
     if (poolSlots.kind === 'declared' && poolSlots.value < 1) {
       const reason = '`pool_slots` cannot be less than 1.';

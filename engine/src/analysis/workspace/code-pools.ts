@@ -1,6 +1,7 @@
 import { dirname } from 'node:path/posix';
 import { locateDagFile } from '../../airflow';
 import { readText } from '../../base/files';
+import { type CreatedPools, mentionsPoolCommand, poolsSetByTask } from '../../deployment';
 import { defaultPool, type Environment, type Pool } from '../../model/environment';
 import { Cells } from '../cache/cell';
 import type { Choices } from './choices';
@@ -19,30 +20,37 @@ export class CodePools {
   ) {}
 
   addedTo(environment: Environment, pythonFiles: readonly string[]): Environment {
-    const created = pythonFiles
+    const all = pythonFiles
       .filter((file) => this.creators.get(file))
-      .flatMap((file) => this.createdBy(file, environment))
-      .filter(({ name }) => !isStated(environment.pools.get(name)));
-    if (created.length === 0) return environment;
+      .flatMap((file) => this.createdBy(file, environment));
+    const created = all.flatMap(({ pools }) => pools).filter(({ name }) => !isStated(environment.pools.get(name)));
+    const opensList = environment.poolList === 'complete' && all.some(({ isOpen }) => isOpen);
+    if (created.length === 0 && !opensList) return environment;
     return {
       ...environment,
       pools: new Map([...environment.pools, ...created.map((pool) => [pool.name, pool] as const)]),
-      poolList: environment.poolList === 'none' ? 'partial' : environment.poolList,
+      poolList: opensList || environment.poolList === 'none' ? 'partial' : environment.poolList,
     };
   }
 
-  private createdBy(file: string, environment: Environment): readonly Pool[] {
+  private createdBy(file: string, environment: Environment): CreatedPools[] {
     const { files, host } = this.sources;
     const asScript = { dagsFolder: dirname(file), importRoots: [dirname(file), host.root] };
     const location = locateDagFile({ file, root: host.root, files, environment }) ?? asScript;
-    return load({ file, location, environment }, this.sources, this.choices).pools;
+    const { pools, worlds } = load({ file, location, environment }, this.sources, this.choices);
+    const tasks = worlds.flatMap(({ dags }) => dags).flatMap((dag) => dag.tasks);
+    // A task's function is not run, so the pools that it creates are not seen.
+    const isOpen =
+      pools.length === 0 && /\bcreate_(or_update_)?pool\(|\bPool\(\s*pool=/.test(readText(files, file) ?? '');
+    return [...tasks.flatMap(poolsSetByTask), { pools, isOpen }];
   }
 }
 
 /** Only a filter: the interpreter decides. */
 function mayCreatePool(file: string, text: string): boolean {
   const isTest = /\/tests?\/|test[^/]*$/i.test(file) && /^(def|class) +test/im.test(text);
-  return text.includes('airflow') && /\bPool\(|\bcreate_(or_update_)?pool\(/.test(text) && !isTest;
+  const creates = /\bPool\(|\bcreate_(or_update_)?pool\(/.test(text) || mentionsPoolCommand.test(text);
+  return text.includes('airflow') && creates && !isTest;
 }
 
 /** Configuration beats code, except for a `default_pool` that is only there by default. */

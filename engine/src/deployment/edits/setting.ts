@@ -42,6 +42,7 @@ function addition(home: NonNullable<Homes['settings']>, text: string, name: stri
       return addVariable(text, at, spell(name, 'variable'), value);
     case 'dot':
     case 'hyphen':
+      if (isKind('yaml', at.file)) return addVariable(text, at, name, value);
       return addToTerraform(text, at, `"${spell(name, form)}" = "${value}"`, within);
     case 'chart-config':
       return addToYaml(text, at, ['config', sectionOf(name), keyOf(name)], value);

@@ -1,5 +1,6 @@
 /** Text as Airflow turns it into numbers and flags. */
-import { assumed, type Fact, type Gap, mapFact, placeOf, unknown } from '../../base/fact';
+import { sum } from '../../base/collections';
+import { assumed, type Fact, type Gap, mapFact, placeOf, unknown, valueOf } from '../../base/fact';
 import { startOfFile } from '../../base/span';
 import { code } from '../../base/text';
 
@@ -44,3 +45,10 @@ export function poolSize(slots: Fact<string>): Fact<number> {
 }
 
 export const deferredNotIncluded = assumed(false);
+
+/** Several counts as one, which stands where the first is written. */
+export function total(counts: readonly Fact<string>[]): Fact<string> | undefined {
+  const first = counts.find(({ kind }) => kind === 'unknown') ?? counts[0];
+  if (!first || first.kind === 'unknown' || counts.length === 1) return first;
+  return { ...first, value: String(sum(counts.map((count) => toInteger(valueOf(count) ?? '') ?? NaN))) };
+}

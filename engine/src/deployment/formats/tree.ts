@@ -9,6 +9,8 @@ export type Tree = Mapping | List | Scalar | Nothing;
 interface Placed {
   /** A quoted value's span leaves the quotes out. */
   readonly at: Span;
+  /** A YAML tag, such as CloudFormation's `!Ref`. */
+  readonly tag?: string;
   /** Compose's `!reset` and `!override`: it hides what weaker files say. */
   readonly replaces?: boolean;
 }
@@ -97,7 +99,7 @@ export function variablesOf(layers: Layers): Variable[] {
 }
 
 /** Parsers recurse, so a file that nests deeper than the stack allows is refused rather than taking down the rest. */
-export function unlessTooDeep(file: string, parse: () => Parsed): Parsed {
+export function unlessTooDeep<T>(file: string, parse: () => T): T | Parsed {
   try {
     return parse();
   } catch (error) {

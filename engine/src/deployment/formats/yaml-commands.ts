@@ -7,7 +7,7 @@ import type { Layers, Scalar, Tree } from './tree';
 import { parseYaml } from './yaml';
 
 /** A YAML string with the offsets that it has in its file, also when it runs over several lines. */
-function inPlace(workspace: ProjectFiles, { value, at }: Scalar): Written {
+export function inPlace(workspace: ProjectFiles, { value, at }: Scalar): Written {
   const text = valueOf(value) ?? '';
   const raw = sourceAt(workspace, at.file)?.text.slice(at.start, at.end) ?? '';
   if (!raw.includes('\n') || raw.includes('\\"')) return { text, at };

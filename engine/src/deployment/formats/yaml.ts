@@ -1,4 +1,4 @@
-import { type Alias, isAlias, isMap, isScalar, isSeq, type Node, type YAMLMap } from 'yaml';
+import { type Alias, type Document, isAlias, isMap, isScalar, isSeq, type Node, type YAMLMap } from 'yaml';
 import { declared } from '../../base/fact';
 import { type Span, startOfFile } from '../../base/span';
 import { parseYamlDocuments } from '../../base/yaml';
@@ -8,15 +8,29 @@ import { entriesOf, type Entry, type Parsed, type Tree, unlessTooDeep } from './
 
 /** The first document. `offset` says where the text starts in its file, for YAML inside a string. */
 export function parseYaml(source: Source, offset = 0): Parsed {
-  const excess = excessOf(source.text);
-  if (excess) return { error: { message: `The file cannot be read: ${excess}.`, at: startOfFile(source.file) } };
-  return unlessTooDeep(source.file, () => parse(source, offset));
+  return withinLimits(source, () => {
+    const documents = documentsOf(source);
+    return parse(source, offset, documents.find(({ contents }) => isMap(contents) || isSeq(contents)) ?? documents[0]);
+  });
 }
 
-function parse(source: Source, offset: number): Parsed {
+/** Every document. */
+export function parseYamlStream(source: Source): Parsed[] {
+  return [withinLimits(source, () => documentsOf(source).map((document) => parse(source, 0, document)))].flat();
+}
+
+function withinLimits<T>(source: Source, read: () => T): T | Parsed {
+  const excess = excessOf(source.text);
+  if (excess) return { error: { message: `The file cannot be read: ${excess}.`, at: startOfFile(source.file) } };
+  return unlessTooDeep(source.file, read);
+}
+
+function documentsOf({ text }: Source): readonly Document.Parsed[] {
   // Repeated keys are left to the tools: Helm accepts them, and the last one wins.
-  const documents = parseYamlDocuments(source.text, { uniqueKeys: false, prettyErrors: false, logLevel: 'silent' });
-  const document = documents.find(({ contents }) => isMap(contents) || isSeq(contents)) ?? documents[0];
+  return parseYamlDocuments(text, { uniqueKeys: false, prettyErrors: false, logLevel: 'silent' });
+}
+
+function parse(source: Source, offset: number, document: Document.Parsed | undefined): Parsed {
   const [error] = document?.errors ?? [];
   if (error) {
     const at = { file: source.file, start: offset + error.pos[0], end: offset + error.pos[1] };
@@ -42,7 +56,7 @@ class Lowering {
     if (isAlias(node)) return this.follow(node);
     if (!isMap(node) && !isSeq(node) && !isScalar(node)) return { kind: 'nothing', at: fallback };
     const at = this.spanOf(node);
-    const placed = { at, replaces: node.tag === '!reset' || node.tag === '!override' };
+    const placed = { at, tag: node.tag, replaces: node.tag === '!reset' || node.tag === '!override' };
     let tree: Tree;
     if (node.tag === '!reset' || (isScalar(node) && node.value === null)) tree = { kind: 'nothing', ...placed };
     else if (isMap(node)) tree = { kind: 'mapping', entries: this.entries(node, at), ...placed };

@@ -7,6 +7,7 @@ import type { Environment } from '../../model/environment';
 import type { Deployment } from '../deployment';
 import type { Override } from '../overrides';
 import { resolveCodeContext } from './code-context';
+import { restrictingSqlite } from './database';
 import { resolvePools } from './pools';
 import { Precedence } from './precedence';
 import { resolveExecutors, resolveSettings, writtenValues } from './settings';
@@ -35,6 +36,7 @@ export function resolveEnvironment(deployment: Deployment, { version, overrides 
     sources: deployment.sources,
     settings: resolveSettings(deployment, precedence, executors),
     executors,
+    sqlite: restrictingSqlite(deployment, precedence),
     schedulers: resolveSchedulers(deployment, precedence),
     workers: resolveWorkers(deployment, precedence, executors, stated),
     ...resolvePools(deployment, precedence, whatIf),

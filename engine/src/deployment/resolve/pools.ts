@@ -14,7 +14,7 @@ export function resolvePools(
 ): Pick<Environment, 'pools' | 'poolList'> {
   const sources = deployment.poolSources ?? [];
   const stated = deployment.statements.flatMap(({ pools }) => pools);
-  const isRemote = ['server', 'managed', 'chart'].includes(deployment.kind);
+  const isRemote = ['server', 'managed', 'chart', 'manifests'].includes(deployment.kind);
   const found = sources.flatMap(({ pools, isLocal }) => (isLocal && isRemote ? pools.map(asOnALaptop) : pools));
   const pools = new Map<string, Pool>();
   for (const [name, declarations] of groupBy([...stated, ...found], (pool) => pool.name)) {

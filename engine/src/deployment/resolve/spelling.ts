@@ -73,6 +73,14 @@ function namingOfSlip(setting: string, version: Version): Naming {
   const [onlyHome] = homes;
   // A short key such as `timeout` may be one that a newer provider has added to its section.
   if (onlyHome !== undefined && homes.length === 1 && key.split('_').length > 2) return slip(onlyHome, false);
-  const whole = used.find((name) => sectionOf(name) === section && `_${keyOf(name)}_`.includes(`_${key}_`));
+  const whole = used.find((name) => sectionOf(name) === section && isShortFor(key, keyOf(name)));
   return whole === undefined ? { kind: 'foreign' } : slip(whole, false);
+}
+
+/** `concurrency` is a part of `worker_concurrency`, and `default_pool_slots` some words of a longer name. */
+function isShortFor(written: string, key: string): boolean {
+  const wordsOf = (name: string): string[] =>
+    name.split('_').map((word) => (word === 'size' ? 'count' : word.replace(/s$/, '')));
+  const [words, all] = [wordsOf(written), wordsOf(key)];
+  return `_${key}_`.includes(`_${written}_`) || (words.length > 1 && words.every((word) => all.includes(word)));
 }

@@ -9,7 +9,7 @@ import type { Option } from '../deployment';
 import { defaultSection, type Ini, type IniOption, parseIni } from '../formats/ini';
 import { toBoolean } from '../formats/scalars';
 import { unknownValue } from '../formats/text';
-import type { ProjectFiles } from '../workspace';
+import type { ProjectFiles, Source } from '../workspace';
 import { declined, isWide, wideFileMessage } from './unreadable';
 
 export interface ConfigFile {
@@ -32,8 +32,13 @@ export function readConfigFile({ files }: ProjectFiles, path: string): ConfigFil
     const { problem, gap } = declined(path, content.reason);
     return { path, options: [], problems: [problem], unread: gap };
   }
-  const ini = parseIni({ file: path, text: content.kind === 'text' ? content.text : '' });
-  const cause = causeOfRefusal(content);
+  return readConfigText({ file: path, text: content.kind === 'text' ? content.text : '' }, causeOfRefusal(content));
+}
+
+/** `cause` is why Airflow would refuse it, whatever it says. */
+export function readConfigText(source: Source, cause?: string): ConfigFile {
+  const path = source.file;
+  const ini = parseIni(source);
   const errors =
     cause === undefined ? ini.errors.slice(0, maxErrorsShown) : [{ message: cause, at: startOfFile(path) }];
   const [first] = errors;

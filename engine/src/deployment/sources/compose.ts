@@ -1,6 +1,6 @@
 import { basename, dirname, join } from 'node:path/posix';
-import { groupBy, sum } from '../../base/collections';
-import { type Fact, type Gap, placeOf, valueOf } from '../../base/fact';
+import { groupBy } from '../../base/collections';
+import { type Gap, placeOf, valueOf } from '../../base/fact';
 import { spanKey, startOfFile } from '../../base/span';
 import type { Homes } from '../../model/environment';
 import type { Description, WorkerSet } from '../deployment';
@@ -9,7 +9,7 @@ import { unknownValue } from '../formats/text';
 import { dig, itemsOf, keysOf, type Layers, textAt, type Tree } from '../formats/tree';
 import { parseYaml } from '../formats/yaml';
 import { optionOfVariable } from '../notation';
-import { toInteger } from '../formats/scalars';
+import { total } from '../formats/scalars';
 import { shortPath, type Source, sourceAt, type ProjectFiles } from '../workspace';
 import { hostPath, readService, type Service, type Stack } from './compose-service';
 import type { Image } from './dockerfile';
@@ -104,6 +104,7 @@ function describeFiles(stack: Stack, dotEnv: LoadedEnvFile, main: Source, files:
   ]);
   const sources = [main.file, ...files.map(({ file }) => file), ...used, ...envFiles.flatMap((each) => each.sources)];
   const workers = services.flatMap((service) => workersOf(stack, service));
+  const showsEveryVariable = isInSight(scheduler, schedulers.length > 0);
   const description: Description = {
     kind: 'compose',
     name: shortPath(workspace, main.file),
@@ -116,7 +117,8 @@ function describeFiles(stack: Stack, dotEnv: LoadedEnvFile, main: Source, files:
     otherProcesses: services.map(({ process }) => process),
     schedulers: total(schedulers.map(({ replicas }) => replicas)),
     workers: workers.length > 0 || !missing[0] ? workers : undefined,
-    isWhole: scheduler.config !== undefined || isInSight(scheduler, schedulers.length > 0),
+    isWhole: scheduler.config !== undefined || showsEveryVariable,
+    showsEveryVariable,
     hidesConfigFile:
       services.some(({ image }) => image.base === 'custom' && !image.dockerfile) || services.some(startsByScript),
     isStandalone: scheduler.roles.has('standalone'),
@@ -166,12 +168,6 @@ function started(services: readonly Service[], chosen: readonly string[]): Servi
     service.profiles.length === 0 || service.profiles.some((profile) => active.includes(profile));
   const needed = schedulers.some(startsWith(chosen)) ? [] : (schedulers[0]?.profiles.slice(0, 1) ?? []);
   return services.filter(startsWith([...chosen, ...needed]));
-}
-
-function total(counts: readonly Fact<string>[]): Fact<string> | undefined {
-  const first = counts.find(({ kind }) => kind === 'unknown') ?? counts[0];
-  if (!first || first.kind === 'unknown' || counts.length === 1) return first;
-  return { ...first, value: String(sum(counts.map((count) => toInteger(valueOf(count) ?? '') ?? NaN))) };
 }
 
 function workersOf({ lookup }: Stack, { name, layers, roles, commands, process, replicas }: Service): WorkerSet[] {

@@ -6,16 +6,18 @@ import { isKind, pathsOfKind } from '../candidates';
 import type { Description, Pin, PoolSource } from '../deployment';
 import { excessOf, type Source, sourcesAt, type ProjectFiles } from '../workspace';
 import { isAstroDeploymentFile, readAstroDeploymentFile, readAstroProject } from './astro';
+import { readCloudFormation } from './cloudformation';
 import { isComposeFile, readCompose } from './compose';
 import { readConfigList } from './config-list';
 import { mayBeChartValues, readHelm } from './helm';
 import { readAirflowImages } from './images';
+import { readKubernetes } from './kubernetes';
 import { findConfigFiles, isAirflowCfg, readLooseFiles, servedFolder } from './loose-files';
 import { commandsOfScript, mentionsPoolCommand, poolFilesImportedBy, poolSourceOfCommands } from './pool-commands';
 import { readPoolExport } from './pool-exports';
 import { readPulled } from './pulled';
 import { readTerraform } from './terraform';
-import { findWideFiles } from './unreadable';
+import { findMisencodedFiles } from './unreadable';
 import { readPythonPins } from './version-pins';
 
 /** All that the project's files say, before it is sorted into environments. */
@@ -43,8 +45,10 @@ export function discover(workspace: ProjectFiles): Discovery {
       readConfigList(workspace, source),
     ),
     ...terraform.descriptions,
+    ...readCloudFormation(workspace, otherYaml),
     ...otherYaml.filter(isAstroDeploymentFile).flatMap((source) => readAstroDeploymentFile(workspace, source, images)),
     ...readHelm(workspace, otherYaml.filter(mayBeChartValues), images),
+    ...readKubernetes(workspace, otherYaml, images),
     ...composed,
     ...astroImages.map((image) => readAstroProject(workspace, image)),
   ];
@@ -60,7 +64,7 @@ export function discover(workspace: ProjectFiles): Discovery {
     descriptions: [...described, ...pulled.map((source) => readPulled(workspace, source, described))],
     pins: [...readPythonPins(workspace), ...images.flatMap(({ pins }) => pins)],
     poolSources: [...terraform.poolSources, ...readPools(workspace, scripts, deployed)],
-    problems: findWideFiles(workspace),
+    problems: findMisencodedFiles(workspace),
   };
 }
 

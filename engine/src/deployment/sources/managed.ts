@@ -106,7 +106,7 @@ function processOf(
     setting: settingOf(variable.name),
   }));
   const [whole] = options;
-  const reason = 'Terraform works these settings out when it runs.';
+  const reason = 'These settings are worked out when they are deployed.';
   return {
     variables,
     injected,

@@ -6,7 +6,7 @@ import { code } from '../../base/text';
 import type { ConfigProblem } from '../../model/written-setting';
 import { isKind, pathsOfKind } from '../candidates';
 import type { Description } from '../deployment';
-import { shortPath, sourcesAt, type ProjectFiles } from '../workspace';
+import { shortPath, type Source, sourcesAt, type ProjectFiles } from '../workspace';
 
 /** A deployment whose file does not parse. Its settings are unknown rather than Airflow's defaults. */
 export function unreadable(
@@ -64,17 +64,32 @@ export function isWide(text: string): boolean {
 export const wideFileMessage = 'The file is saved as UTF-16; save it as UTF-8.';
 
 /** Files about Airflow that no reader would recognise, so that they are not passed over in silence. */
-export function findWideFiles(workspace: ProjectFiles): ConfigProblem[] {
-  const kinds = ['env', 'yaml', 'dockerfile', 'terraform', 'poolExport', 'configList', 'requirements'] as const;
-  return sourcesAt(
-    workspace,
-    kinds.flatMap((kind) => pathsOfKind(workspace, kind)),
-  )
-    .filter(({ text }) => isWide(text) && /airflow|Executor|"slots"/i.test(text.replaceAll('\0', '')))
-    .map(({ file }) => ({
-      // Pip does read UTF-16.
-      kind: isKind('requirements', file) ? 'unread' : 'invalid',
-      message: wideFileMessage,
-      at: startOfFile(file),
-    }));
+export function findMisencodedFiles(workspace: ProjectFiles): ConfigProblem[] {
+  const kinds = [
+    'env',
+    'yaml',
+    'dockerfile',
+    'terraform',
+    'poolExport',
+    'configList',
+    'requirements',
+    'script',
+  ] as const;
+  const paths = new Set(kinds.flatMap((kind) => pathsOfKind(workspace, kind)));
+  return sourcesAt(workspace, [...paths]).flatMap((source) => {
+    const message = encodingFaultOf(source);
+    if (message === undefined || !/airflow|Executor|"slots"/i.test(source.text.replaceAll('\0', ''))) return [];
+    // Pip does read UTF-16.
+    return [
+      { kind: isKind('requirements', source.file) ? 'unread' : 'invalid', message, at: startOfFile(source.file) },
+    ];
+  });
+}
+
+function encodingFaultOf({ file, text }: Source): string | undefined {
+  if (isWide(text)) return wideFileMessage;
+  const isOneLine = isKind('script', file) && /^[^\n]*\r[^\r\n]/.test(text);
+  return isOneLine
+    ? 'A shell reads this script as one line, since its lines end in CR alone; save it with LF.'
+    : undefined;
 }

@@ -1,0 +1,98 @@
+/** Sorts Kubernetes manifests into the sets that are applied together. */
+import { dirname } from 'node:path/posix';
+import { groupBy, uniqueBy } from '../../base/collections';
+import { foldersUpFrom, isWithin } from '../../base/files';
+import type { Variable } from '../deployment';
+import { dig, itemsOf, type Layers, textAt, type Tree, variablesOf } from '../formats/tree';
+import { parseYamlStream } from '../formats/yaml';
+import { type Stage, stageOf, stageRank } from '../ranking';
+import { shortPath, type Source, type ProjectFiles } from '../workspace';
+
+/** One object, with the patches to it first. */
+export interface Resource {
+  readonly kind: string;
+  readonly name: string;
+  readonly layers: Layers;
+  /** With Kustomize's prefixes and suffixes, by which one base gives several workloads. */
+  readonly fullName?: string;
+}
+
+/** Cheap enough to ask of every YAML file. The workloads of other programs are not worth parsing. */
+export function mayBeManifest({ text }: Source): boolean {
+  const has = (kinds: string): boolean => new RegExp(`^(- | {2})?kind: *["']?(${kinds})\\b`, 'm').test(text);
+  return (
+    has('ConfigMap|Secret|HorizontalPodAutoscaler|ScaledObject') ||
+    (has('Deployment|StatefulSet') && /airflow/i.test(text))
+  );
+}
+
+export function isWorkload({ kind }: Resource): boolean {
+  return kind === 'Deployment' || kind === 'StatefulSet';
+}
+
+export function resourcesIn(documents: readonly Tree[]): Resource[] {
+  return documents
+    .flatMap((tree) => (textAt([tree], 'kind') === 'List' ? itemsOf(dig([tree], 'items')) : [tree]))
+    .map((tree) => ({
+      kind: textAt([tree], 'kind') ?? '',
+      name: textAt([tree], 'metadata', 'name') ?? '',
+      layers: [tree],
+    }));
+}
+
+/** A document that does not parse is left out. */
+export function resourcesOf(source: Source): Resource[] {
+  return resourcesIn(parseYamlStream(source).flatMap(({ tree }) => tree ?? []));
+}
+
+export function keyOf({ kind, name, fullName = name }: Resource): string {
+  return `${kind}/${fullName}`;
+}
+
+export function fileOf({ layers }: Resource): string {
+  return layers.at(-1)?.at.file ?? '';
+}
+
+/** The entries of a ConfigMap, or the plain ones of a Secret. */
+export function dataOf(resource: Resource | undefined): Variable[] {
+  return resource ? variablesOf(dig(resource.layers, resource.kind === 'Secret' ? 'stringData' : 'data')) : [];
+}
+
+/**
+ * What is applied with each file that starts a scheduler: whatever is for no other stage, and no nearer to another
+ * such file. Of two objects with one name, the nearer counts.
+ */
+export function appliedWith(
+  workspace: ProjectFiles,
+  mains: readonly string[],
+  resources: readonly Resource[],
+): Map<string, Resource[]> {
+  const staged = (file: string): { file: string; stage: Stage } => ({
+    file,
+    stage: stageOf(shortPath(workspace, file)),
+  });
+  const schedulers = mains.map((main) => ({ ...staged(main), places: [main, ...foldersUpFrom(dirname(main))] }));
+  const claims = [...groupBy(resources, fileOf)].flatMap(([file, own]) => {
+    const { stage } = staged(file);
+    const suited = schedulers
+      .filter((main) => [main.stage, 'unnamed'].includes(stage) || (main.stage === 'unnamed' && stage !== 'sample'))
+      .map((main) => ({
+        main: main.file,
+        own,
+        nearness: main.places.find((place) => isWithin(place, file))?.length ?? 0,
+        rank: stage === main.stage ? -1 : stageRank(stage),
+      }));
+    const nearest = Math.max(...suited.map(({ nearness }) => nearness));
+    return suited.filter(({ nearness }) => nearness === nearest);
+  });
+  claims.sort((a, b) => b.nearness - a.nearness || a.rank - b.rank);
+  return new Map(
+    [...groupBy(claims, ({ main }) => main)].map(([main, files]) => [
+      main,
+      uniqueBy(
+        files.flatMap(({ own }) => own),
+        keyOf,
+      ),
+    ]),
+  );
+}
