@@ -3,7 +3,7 @@ import { Budget, type IsCancelled, OutOfSteps } from '../base/budget';
 import { uniqueBy } from '../base/collections';
 import type { Gap } from '../base/fact';
 import type { Files } from '../base/files';
-import { spanKey } from '../base/span';
+import { type Span, spanKey } from '../base/span';
 import { numeral } from '../base/text';
 import type { DagFile, World } from '../model/dag';
 import type { Environment, Pool } from '../model/environment';
@@ -27,6 +27,7 @@ import type { DagLocation } from './discovery';
 import { resolveGenerator } from './generators';
 import { importNeeds } from './import-needs';
 import { airflowFor, dagOf } from './library';
+import { withOrderGaps } from './order';
 import { platformFor } from './platform';
 import { applyPolicies } from './policies';
 import { summariseDags, uniqueGaps } from './summary';
@@ -57,6 +58,8 @@ interface Loaded {
   readonly pools: readonly Pool[];
   readonly decisions: readonly Decision[];
   readonly hasRaised: boolean;
+  /** Where the code relies on an order that is not fixed, if that may change a DAG of which something is claimed. */
+  readonly orderAt: Span | undefined;
   /** The ids of the DAGs that were finished before any condition was decided. */
   readonly unconditional: ReadonlySet<unknown>;
 }
@@ -71,7 +74,12 @@ export function loadDagFile(request: LoadRequest): DagFile {
     (plan) => {
       const budget = new Budget(maxStepsPerWorld, request.isCancelled);
       try {
-        return loadWorld(request, platform, needFor, plan, budget);
+        const loaded = loadWorld(request, platform, needFor, plan, budget);
+        const { world, orderAt } = loaded;
+        if (!orderAt) return loaded;
+        const again = new Budget(maxStepsPerWorld, request.isCancelled);
+        const reversed = loadWorld(request, platform, needFor, { ...plan, isReversed: true }, again);
+        return { ...loaded, world: withOrderGaps(world, reversed.world, orderAt) };
       } finally {
         stepsLeft -= maxStepsPerWorld - budget.remaining;
       }
@@ -117,6 +125,7 @@ function loadWorld(
     runEntry(py, file, module);
     found = applyPolicies(builder, registeredDags(builder, module), file);
   });
+  const { reliedOnAt } = py.order;
   py.startAfresh(new Budget(maxStepsPerWorld, request.isCancelled));
   for (const { task, ids, size } of builder.lentIds)
     if (ids.size !== size) builder.tamperedWith(task, 'edges', 'edges');
@@ -134,7 +143,8 @@ function loadWorld(
   const faults = uniqueBy(certain, ({ kind, at, dagId }) => `${kind} ${spanKey(at)} ${dagId ?? ''}`);
   const unconditional = new Set([...builder.unconditional].map(({ settings }) => settings.get('dag_id')?.value));
   const { pools, hasRaised } = builder;
-  return { world: { choices, dags, gaps, faults }, pools, decisions, hasRaised, unconditional };
+  const orderAt = nodes.every(isWhollyOpen) ? undefined : reliedOnAt;
+  return { world: { choices, dags, gaps, faults }, orderAt, pools, decisions, hasRaised, unconditional };
 }
 
 /** A loop that makes DAGs without end would otherwise fill every report. */

@@ -292,3 +292,37 @@ describe('runaway code ends as a gap', () => {
   test('unless the caller cancels first', () =>
     expect(() => load('while True: pass', '3.1.8', () => true)).toThrow(Cancelled));
 });
+
+describe('the order of a set or a listing', () => {
+  const gapsOf = (body: string) =>
+    load(`import glob, pathlib\n${inDag(`\n${body}`)}#- sql/a\n#- sql/b\n#- sql/c\n`).dag.gaps.map(
+      ({ affects, modelled }) => (modelled ? `${affects}, modelled` : affects),
+    );
+  const sources = [
+    '{"a", "b", "c"}',
+    'os.listdir("sql")',
+    '[p.name for p in pathlib.Path("sql").iterdir()]',
+    '[p.name for p in os.scandir("sql")]',
+    'glob.glob("*", root_dir="sql")',
+    'next(os.walk("sql"))[2]',
+  ];
+
+  test.each(sources)('%s leaves open which task follows which in a chain, but not its width', (names) =>
+    expect(gapsOf(`chain(*[t(name) for name in ${names}])`)).toEqual(['edges, modelled']),
+  );
+
+  test.each(sources)('%s does not matter to a fan-out, or once sorted', (names) => {
+    expect(gapsOf(`t("s") >> [t(name) for name in ${names}]`)).toEqual([]);
+    expect(gapsOf(`chain(*[t(name) for name in sorted(${names})])`)).toEqual([]);
+  });
+
+  test.each([
+    'for name in os.listdir("sql"):\n    if name == "a": break\n    t(name)',
+    'if os.listdir("sql")[0] == "a": t("x")',
+    'if {"a", "b"}.pop() == "a": t("x")',
+    'if sorted({"a", "b"}, key=len)[0] == "a": t("x")',
+  ])('is a gap where it decides the tasks: %s', (body) => expect(gapsOf(body)).toEqual(['tasks', 'edges']));
+
+  test('is fixed for small whole numbers', () =>
+    expect(shape(inDag('\nchain(*[t(f"t{n}") for n in {3, 1, 2}])'))).toBe('t1>t2 t2>t3 t3'));
+});

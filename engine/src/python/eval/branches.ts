@@ -11,6 +11,8 @@ export interface Plan {
   readonly outcomes: ReadonlyMap<string, boolean>;
   /** Whether a condition is worth deciding only to make a name known. */
   readonly isGenerous: boolean;
+  /** Sets and listings are read backwards; see `Order`. */
+  readonly isReversed?: boolean;
 }
 
 export interface Decision {

@@ -143,7 +143,7 @@ export function equals(py: Interpreter, left: Value, right: Value): boolean {
 }
 
 export function isSubset(py: Python, inner: Value, outer: Value): boolean {
-  return py.values(inner).every((item) => py.contains(outer, item));
+  return py.order.ignoring(() => py.values(inner)).every((item) => py.contains(outer, item));
 }
 
 const orderMethods = {

@@ -23,7 +23,7 @@ export abstract class Sequence extends PyObject {
     super();
   }
 
-  override *iterate(): Iterable<Result> {
+  override *iterate(_py: Python): Iterable<Result> {
     yield* this.items;
     if (this.rest) giveUp(this.rest);
   }
@@ -80,6 +80,32 @@ export class List extends Sequence implements Mutable<ListState> {
 
   markSampled(before: ListState, rest: Unknown): void {
     if (before.items.length !== this.items.length) this.rest ??= rest;
+  }
+}
+
+/** What the file system lists, in no stated order until it is sorted. */
+export class Listing extends List {
+  isSorted = false;
+
+  constructor(py: Python, items: readonly Result[]) {
+    super((py.order.isReversed ? items.toReversed() : items).map(traced));
+  }
+
+  override iterate(py: Python): Iterable<Result> {
+    this.relyOnOrder(py);
+    return super.iterate(py);
+  }
+
+  override getItem(py: Python): undefined {
+    this.relyOnOrder(py);
+  }
+
+  override getAttribute(py: Python, name: string): undefined {
+    if (name === 'pop') this.relyOnOrder(py);
+  }
+
+  relyOnOrder(py: Python): void {
+    if (!this.isSorted) py.order.relyOn(py, this.size);
   }
 }
 
@@ -223,6 +249,18 @@ export class PySet extends Table {
 
   add(item: Result): this {
     return this.set(item, null);
+  }
+
+  override iterate(py: Python): Iterable<Result> {
+    if (this.rest || this.mayHaveDoubts) return super.iterate(py);
+    chargeForWalk(py, this);
+    const items = Array.from(this.entries.values(), keyOf);
+    // CPython keeps a whole number at its own place in a table that has at least 8 and is at most 3/5 full.
+    const places = Math.max(8, (items.length * 5) / 3);
+    if (items.every(({ value }) => typeof value === 'number' && value >= 0 && value < places))
+      return items.sort((a, b) => Number(a.value) - Number(b.value));
+    py.order.relyOn(py, items.length);
+    return py.order.isReversed ? items.reverse() : items;
   }
 
   override hashKey(): HashKey {

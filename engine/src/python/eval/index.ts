@@ -23,6 +23,7 @@ export {
   keyOf,
   list,
   List,
+  Listing,
   PyIterator,
   PySet,
   Sequence,

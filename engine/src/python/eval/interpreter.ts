@@ -21,6 +21,7 @@ import { Module } from './module';
 import { Frame } from './frame';
 import type { Mutable } from './mutable';
 import { operate } from './operators';
+import { Order } from './order';
 import type { Python } from './python';
 import { concat, repr, str } from './text';
 import {
@@ -56,6 +57,7 @@ export class Interpreter implements Python {
   readonly modules = new Map<string, Value>();
   readonly searchPath: List;
   readonly branches: Branches;
+  readonly order: Order;
   /** Set before any code runs. A framework needs the interpreter, so it cannot be made first. */
   framework!: Framework;
   /** True until the run has taken a turn on an assumption, or has passed over an error. */
@@ -70,6 +72,7 @@ export class Interpreter implements Python {
   ) {
     this.at = startOfFile(file);
     this.searchPath = list(system.importRoots);
+    this.order = new Order(plan.isReversed ?? false);
     this.branches = new Branches(plan, budget);
   }
 

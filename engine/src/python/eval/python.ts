@@ -8,6 +8,7 @@ import type { Instance, PyClass } from './classes';
 import type { ErrorName } from './errors';
 import type { Module } from './module';
 import type { Mutable } from './mutable';
+import type { Order } from './order';
 import type { Operator, Result, Text, Traced, Unknown, UnknownDetails, Value } from './values';
 
 /** What it costs to look for a file. */
@@ -39,6 +40,7 @@ export interface Python {
   readonly system: System;
   /** Tick once for each item or each 16 characters made, before making them. */
   readonly budget: Budget;
+  readonly order: Order;
   /** The innermost operation in the user's code. */
   readonly at: Span;
   /** The calls of users' functions and the imports that are in progress, outermost first. */

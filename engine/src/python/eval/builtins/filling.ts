@@ -10,10 +10,11 @@ export function extend<Target extends List | PySet>(py: Python, target: Target, 
     const items = py.iterate(
       source === target && source instanceof List ? new List([...source.items], source.rest) : source,
     );
-    for (const item of items) {
-      if (target instanceof List) target.push(item);
-      else target.add(item);
-    }
+    if (target instanceof List) for (const item of items) target.push(item);
+    else
+      py.order.ignoring(() => {
+        for (const item of items) target.add(item);
+      });
   } catch (thrown) {
     leaveOpen(py, target, thrown);
   }

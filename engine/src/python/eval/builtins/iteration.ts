@@ -89,7 +89,9 @@ export const iteration: Readonly<Record<string, NativeBody>> = {
   }),
   reversed: (call, py) => new PyIterator(py.items(call.value(0)).reverse(), 'reversed'),
   sorted: (call, py) => {
-    const all = extend(py, new List([]), call.value(0));
+    const read = (): List => extend(py, new List([]), call.value(0));
+    // Items that tie keep the order in which they came.
+    const all = call.keywords.has('key') ? read() : py.order.ignoring(read);
     return all.rest?.details.isSampled ? all : new List(sorted(py.items(all), call, py));
   },
   min: extreme(-1),

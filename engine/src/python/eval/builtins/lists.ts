@@ -1,5 +1,5 @@
 import type { Call } from '../call';
-import { List, type Sequence } from '../containers';
+import { List, Listing, type Sequence } from '../containers';
 import { changeList } from '../items';
 import type { Methods } from '../native';
 import type { Python } from '../python';
@@ -76,6 +76,11 @@ export const listMethods: Methods<List> = {
     return null;
   }),
   sort: rearranging((self, call, py) => {
+    if (self instanceof Listing) {
+      // Items that tie keep the order in which they came.
+      if (call.keywords.has('key')) self.relyOnOrder(py);
+      self.isSorted = true;
+    }
     self.items = sorted(self.items, call, py);
     return null;
   }),

@@ -1,6 +1,6 @@
 import type { Call } from '../call';
 import { isSubset } from '../comparison';
-import { chargeForWalk, PySet } from '../containers';
+import { PySet } from '../containers';
 import { errorClass, raiseError } from '../errors';
 import type { Methods } from '../native';
 import type { Python } from '../python';
@@ -11,7 +11,8 @@ import { extend } from './filling';
 export function combineSets(py: Python, operator: Operator, left: PySet, right: PySet): PySet | undefined {
   const result = new PySet(left.typeName);
   const keep = (from: PySet, other: PySet, isShared: boolean): PySet => {
-    for (const item of py.items(from)) if (py.contains(other, item.value) === isShared) result.add(item);
+    for (const item of py.order.ignoring(() => py.items(from)))
+      if (py.contains(other, item.value) === isShared) result.add(item);
     return result;
   };
   if (operator === '|') return extend(py, extend(py, result, left), right);
@@ -69,8 +70,7 @@ export const setMethods: Methods<PySet> = {
   remove: (self, call, py) =>
     removeEntry(py, self, call.value(0)) ? null : raiseError(py, errorClass('KeyError'), call.value(0)),
   pop: (self, _call, py) => {
-    chargeForWalk(py, self);
-    const [first] = self.walk();
-    return removeEntry(py, self, first?.key ?? null)?.key ?? py.raise('KeyError', 'pop from an empty set');
+    const [first] = py.iterate(self);
+    return removeEntry(py, self, first?.value ?? null)?.key ?? py.raise('KeyError', 'pop from an empty set');
   },
 };

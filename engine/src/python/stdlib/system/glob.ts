@@ -1,5 +1,14 @@
 import type { Entry } from '../../../base/files';
-import { type Call, functions, list, type NativeBody, type NativeModule, PyIterator, type Python } from '../../eval';
+import {
+  type Call,
+  functions,
+  list,
+  Listing,
+  type NativeBody,
+  type NativeModule,
+  PyIterator,
+  type Python,
+} from '../../eval';
 import { allowOnly, chargeForText, notModelled } from '../support';
 import { compileRegex, regexFlags } from '../text/regex';
 import { joinPaths } from './os-path';
@@ -82,8 +91,8 @@ function glob(call: Call, py: Python): string[] {
 
 export const globModule: NativeModule = () =>
   functions({
-    glob: (call, py) => list(glob(call, py)),
-    iglob: (call, py) => new PyIterator(glob(call, py), 'generator'),
+    glob: (call, py) => new Listing(py, glob(call, py)),
+    iglob: (call, py) => new PyIterator(py.iterate(new Listing(py, glob(call, py))), 'generator'),
   });
 
 const matchName: NativeBody = (call, py) => nameMatcher(py, call.string(1, 'pat'))(pathOf(py, call.value(0, 'name')));

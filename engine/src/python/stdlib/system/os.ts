@@ -1,7 +1,7 @@
 import {
   Bag,
   functions,
-  list,
+  Listing,
   type NativeModule,
   PyClass,
   PyIterator,
@@ -14,7 +14,6 @@ import { Environ, getenv } from './environ';
 import { joinPaths } from './os-path';
 import { listFolder, pathOf } from './workspace';
 
-/** Listings are sorted by name. Python's are in no stated order. */
 export const os: NativeModule = () => {
   const environ = new Environ();
   return {
@@ -30,8 +29,13 @@ export const os: NativeModule = () => {
       getenv: (call, py) => getenv(environ, call, py),
       getcwd: (_call, py) => py.assume(py.system.workingFolder, 'Airflow runs in the project folder'),
       fspath: (call, py) => pathOf(py, call.value(0)),
-      listdir: (call, py) => list(listFolder(py, pathOf(py, call.optional(0, 'path') ?? '.')).map(({ name }) => name)),
-      scandir: (call, py) => new Listing(scanFolder(py, pathOf(py, call.optional(0, 'path') ?? '.'))),
+      listdir: (call, py) =>
+        new Listing(
+          py,
+          listFolder(py, pathOf(py, call.optional(0, 'path') ?? '.')).map(({ name }) => name),
+        ),
+      scandir: (call, py) =>
+        new Scan(py.iterate(new Listing(py, scanFolder(py, pathOf(py, call.optional(0, 'path') ?? '.'))))),
       walk(call, py) {
         allowOnly(py, call, 1, ['top', 'topdown', 'followlinks']);
         const options = { isTopDown: call.flag(-1, 'topdown', true), followsLinks: call.flag(-1, 'followlinks') };
@@ -42,7 +46,7 @@ export const os: NativeModule = () => {
   };
 };
 
-class Listing extends PyIterator {
+class Scan extends PyIterator {
   override enter(): Result {
     return this;
   }
@@ -68,8 +72,8 @@ function* walk(py: Python, folder: string, options: { isTopDown: boolean; follow
   const entries = listFolder(py, folder);
   const namesOf = (wanted: string): string[] => entries.filter(({ kind }) => kind === wanted).map(({ name }) => name);
   const links = new Set(entries.filter(({ isLink }) => isLink && !options.followsLinks).map(({ name }) => name));
-  const folders = list(namesOf('folder'));
-  const step = tuple([folder, folders, list(namesOf('file'))]);
+  const folders = new Listing(py, namesOf('folder'));
+  const step = tuple([folder, folders, new Listing(py, namesOf('file'))]);
   if (options.isTopDown) yield step;
   // The caller may have changed the list, to prune the walk.
   for (const name of py.values(folders).map((each) => pathOf(py, each))) {

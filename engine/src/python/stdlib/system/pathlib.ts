@@ -3,6 +3,7 @@ import {
   functions,
   type HashKey,
   list,
+  Listing,
   methodOf,
   type Methods,
   type NativeBody,
@@ -117,10 +118,12 @@ function glob(py: Python, folder: Path, pattern: string): Result {
   // What a final `**` matches changed in Python 3.13.
   if (pattern.endsWith('**')) notModelled(py, 'a file pattern that ends in `**`');
   const found = expandGlob(py, folder.text, pattern, { isRecursive: true, includesHidden: true });
-  return new PyIterator(
-    [...new Set(found)].map((path) => new Path(folder.text, path)),
-    'generator',
-  );
+  return pathsIn(py, folder, [...new Set(found)]);
+}
+
+function pathsIn(py: Python, folder: Path, names: readonly string[]): PyIterator {
+  const paths = names.map((name) => new Path(folder.text, name));
+  return new PyIterator(py.iterate(new Listing(py, paths)), 'generator');
 }
 
 const methods: Methods<Path> = {
@@ -156,9 +159,10 @@ const methods: Methods<Path> = {
   is_file: (path, _call, py) => kindAt(py, path.text) === 'file',
   is_dir: (path, _call, py) => kindAt(py, path.text) === 'folder',
   iterdir: (path, _call, py) =>
-    new PyIterator(
-      listFolder(py, path.text).map(({ name }) => new Path(path.text, name)),
-      'generator',
+    pathsIn(
+      py,
+      path,
+      listFolder(py, path.text).map(({ name }) => name),
     ),
   glob: (path, call, py) => glob(py, path, call.string(0, 'pattern')),
   rglob: (path, call, py) => glob(py, path, `**/${call.string(0, 'pattern')}`),
