@@ -49,7 +49,7 @@ function filesOf(body: string, version: string) {
   return parseFixture(files.join('').replace(/^#- .*\.py\n/gm, (header) => header + prelude));
 }
 
-export const variations = ['code.txt', 'configuration.txt']
+export const variations = ['code.txt', 'configuration.txt', 'shapes.txt']
   .flatMap((file) =>
     readFileSync(new URL(file, import.meta.url), 'utf8')
       .split(/^=== /m)

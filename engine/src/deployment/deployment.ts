@@ -140,6 +140,8 @@ export interface PoolSource {
   readonly pools: readonly Pool[];
   /** Whether a pool that it does not list does not exist. */
   readonly isComplete?: boolean;
+  /** It also creates pools whose names are not known, so that no list is complete. */
+  readonly isOpen?: boolean;
   /** Its commands are aimed at a developer's own machine. */
   readonly isLocal?: boolean;
   readonly problems?: readonly ConfigProblem[];

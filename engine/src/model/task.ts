@@ -45,7 +45,7 @@ export interface Task {
   readonly ownArguments: Arguments;
   /** The task's own `default_args=`. */
   readonly defaultArgs: Arguments;
-  /** Each argument of its function, the command that it returns, and each argument that names a template file, with that file's text. */
+  /** Each argument of its function, the command that it returns, the connection of each hook that it is handed, and each argument that names a template file, with that file's text. */
   readonly inputs: readonly Argument[];
   /** Operator arguments, such as `pool`, in the call of a `@task` function that has no use for them. */
   readonly misdirected?: readonly Argument[];
@@ -99,10 +99,17 @@ export interface Body {
   /** Reads of the clock; `asDate` when the result is used as a calendar date rather than to time something. */
   readonly clockReads: readonly { readonly at: Span; readonly asDate: boolean }[];
   /** Context values that it takes, such as `logical_date` or `data_interval_end`. */
-  readonly contextReads: readonly { readonly name: string; readonly at: Span }[];
+  readonly contextReads: readonly ContextRead[];
   readonly localFiles: readonly { readonly path: string; readonly mode: 'read' | 'write'; readonly at: Span }[];
   /** Connection ids that it hands to a hook. */
   readonly connections: readonly { readonly id: string; readonly at: Span }[];
+}
+
+export interface ContextRead {
+  readonly name: string;
+  readonly at: Span;
+  /** What the function does with the value. `shifted`: it works out another date from it. */
+  readonly fate: 'used' | 'shifted' | 'logged' | 'unused';
 }
 
 export function isMapped(task: Task): boolean {

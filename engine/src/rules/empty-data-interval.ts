@@ -21,7 +21,9 @@ export const emptyDataInterval: Rule = {
       : 'this timetable has no data intervals';
 
     for (const task of workingTasks(dag.tasks)) {
-      const reads = runReadsOf(task).filter(({ name }) => name.startsWith('data_interval_'));
+      const reads = runReadsOf(task).filter(
+        ({ name, fate }) => name.startsWith('data_interval_') && fate !== 'logged' && fate !== 'unused',
+      );
       const start = reads.find(({ name }) => name === 'data_interval_start');
       const end = reads.find(({ name }) => name === 'data_interval_end');
       if (!start || !end || reads.some(isShifted)) continue;
@@ -39,8 +41,8 @@ export const emptyDataInterval: Rule = {
   },
 };
 
-/** A template that does arithmetic on either end makes its own range. */
-function isShifted({ template }: RunRead): boolean {
+/** A template or a function that does arithmetic on either end makes its own range. */
+function isShifted({ template, fate }: RunRead): boolean {
   const unquoted = template?.expression.replace(/'[^']*'|"[^"]*"/g, '').replace(/^[-+]|[-+]$/g, '') ?? '';
-  return /[-+]|\b(add|subtract|ds_add|start_of|end_of|replace\(\s*\w+\s*=)/.test(unquoted);
+  return fate === 'shifted' || /[-+]|\b(add|subtract|ds_add|start_of|end_of|replace\(\s*\w+\s*=)/.test(unquoted);
 }

@@ -4,6 +4,7 @@ import { code, count } from '../base/text';
 import { holds } from '../facts/behaviour';
 import type { Dag } from '../model/dag';
 import { argumentNamed } from '../model/datum';
+import { maxActiveTasksOf } from '../model/effective';
 import { defaultPool, type Environment } from '../model/environment';
 import type { Remedy } from '../model/finding';
 import type { Task } from '../model/task';
@@ -24,17 +25,21 @@ const maxRuns = 64;
 export const sensorDeadlock: Rule = {
   id: 'sensor-deadlock',
   severity: 'warning',
-  summary: 'Tasks that wait for another DAG can hold every slot that it needs.',
+  summary: 'Tasks that wait for other tasks can hold every slot that those need.',
   *checkProject({ dags, environment }) {
     const waiters = usesOf(dags).flatMap(asWaiter);
     const needs = needsIn(dags.map(({ dag }) => dag));
     // Durations are unknown, so only those that wait for one DAG, or that start together, are taken to meet.
     const crowds = [
-      ...groupBy(waiters, ({ target }) => target).values(),
+      ...groupBy(waiters, ({ target, dag }) => target ?? dag).values(),
       ...groupBy(waiters, ({ deployed }) => startKeyOf(deployed)).values(),
     ];
     for (const crowd of crowds) {
       const jam = poolJam(crowd, environment, needs) ?? clusterJam(crowd, environment);
+      if (jam) yield* report(jam, environment);
+    }
+    for (const own of groupBy(waiters, ({ deployed }) => deployed).values()) {
+      const jam = dagJam(own);
       if (jam) yield* report(jam, environment);
     }
     // The rest meet only when what they wait for is late.
@@ -45,9 +50,12 @@ export const sensorDeadlock: Rule = {
   },
 };
 
-/** A task that waits for tasks of another DAG. */
+/** A task that waits for tasks of another DAG, or of its own. */
 interface Waiter extends Use {
-  readonly target: string;
+  /** Absent when it is not known. */
+  readonly target: string | undefined;
+  /** Whether it waits for another run of its own DAG, which then holds one of the runs' places. */
+  readonly isForOtherRun: boolean;
   /** Empty when it waits for the whole run. */
   readonly targetTasks: readonly string[];
 }
@@ -72,9 +80,19 @@ function asWaiter(use: Use): Waiter[] {
     ? `${use.dag.id}.${task.id}`
     : (stringArgument(task, 'external_dag_id') ?? stringArgument(task, 'trigger_dag_id'));
   const waits = waitOf(task);
-  if (target === undefined || target === use.dag.id || waits === undefined || waits === 'reschedule') return [];
+  const hasTarget =
+    target !== undefined ||
+    task.operators.some((name) => name === 'ExternalTaskSensor' || name === 'TriggerDagRunOperator');
+  if (!hasTarget || waits === undefined || waits === 'reschedule') return [];
   const named = ['external_task_id', 'external_task_ids'].flatMap((name) => argumentNamed(task.arguments, name) ?? []);
-  return [{ ...use, target, targetTasks: named.flatMap(({ value }) => textsOf(value)) }];
+  const targetTasks = named.flatMap(({ value }) => textsOf(value));
+  if (target !== use.dag.id) return [{ ...use, target, targetTasks, isForOtherRun: false }];
+  const isForOtherRun = ['execution_delta', 'execution_date_fn', 'trigger_dag_id'].some(
+    (name) => (argumentNamed(task.arguments, name)?.value.kind ?? 'none') !== 'none',
+  );
+  // What comes before it in its own run is done by the time it starts.
+  const before = isForOtherRun ? undefined : ancestorsOf(use.dag, [task.id]);
+  return before && targetTasks.every((id) => before.has(id)) ? [] : [{ ...use, target, targetTasks, isForOtherRun }];
 }
 
 function waitOf(task: Task): string | undefined {
@@ -89,7 +107,7 @@ function needsIn(dags: readonly Dag[]): Needs {
   const byId = new Map(dags.map((dag) => [dag.id, dag]));
   const awaited = new Map<string, Task[]>();
   return ({ target, targetTasks }, pool) => {
-    const dag = byId.get(target);
+    const dag = byId.get(target ?? '');
     if (!dag) return undefined;
     const tasks = memoised(awaited, JSON.stringify([target, targetTasks]), () => {
       const ids = new Set([...targetTasks, ...ancestorsOf(dag, targetTasks)]);
@@ -129,6 +147,21 @@ function clusterJam(crowd: readonly Waiter[], environment: Environment): Jam | u
   return { waiters, limit: nameOfLimit(name, environment), size, facts, isGuess: !isDescribed(environment) };
 }
 
+/** Waiters for their own DAG count against its `max_active_tasks`, as what they wait for does. */
+function dagJam(crowd: readonly [Waiter, ...Waiter[]]): Jam | undefined {
+  const [{ dag, deployed }] = crowd;
+  const { environment } = deployed;
+  const isPerRun = holds('maxActiveTasksIsPerRun', environment.version);
+  const waiters = crowd.filter((each) => each.target === dag.id && isPoking(each) && !(isPerRun && each.isForOtherRun));
+  const fact = maxActiveTasksOf(dag, environment);
+  const size = valueOf(fact);
+  const [share] = sharesOf(waiters);
+  if (!share || size === undefined || size < 1) return undefined;
+  if ((isPerRun ? surePeakOf(share) : peakOf(waiters)) < size) return undefined;
+  const isGuess = fact.kind !== 'declared' && !isDescribed(environment);
+  return { waiters, limit: nameOfLimit('max_active_tasks', environment), size, facts: [fact], isGuess };
+}
+
 /** How many can wait at once, given that their pools span DAGs. A pool of unknown size may be there to stop this. */
 function reachOf(waiters: readonly Waiter[], { pools }: Environment): number {
   const inPools = [...usesByPool(waiters)].map(([name, users]) => {
@@ -141,19 +174,23 @@ function reachOf(waiters: readonly Waiter[], { pools }: Environment): number {
 }
 
 function peakOf(waiters: readonly Waiter[]): number {
-  return sum(sharesOf(waiters).map(waitingIn));
+  const forOtherRuns = new Set(waiters.flatMap(({ isForOtherRun, deployed }) => (isForOtherRun ? deployed : [])));
+  return sum(sharesOf(waiters).map((share) => waitingIn(share, forOtherRuns.has(share.deployed) ? 1 : 0)));
 }
 
 /** Catch-up starts its runs together, and each waits for a run of its own. */
-function waitingIn(share: Share): number {
+function waitingIn(share: Share, awaitedRuns: number): number {
   const { deployed, tasks } = share;
-  const runs = hasOpenCatchup(deployed) ? (deployed.maxActiveRuns ?? 1) : 1;
+  const runs = (hasOpenCatchup(deployed) ? (deployed.maxActiveRuns ?? 1) : 1) - awaitedRuns;
+  if (runs < 1) return 0;
   return runs > 1 ? deployed.peakOfTasks(idsOf(tasks), Math.min(runs, maxRuns)).lo : surePeakOf(share);
 }
 
 function* report({ waiters, limit, size, facts, isGuess }: Jam, environment: Environment): Generator<Draft> {
   const targets = [...new Set(waiters.map(({ target }) => target))];
-  const awaited = targets.length === 1 ? code(targets.join()) : `the ${count(targets.length, 'DAG')} they wait for`;
+  const isNamed = waiters.every(({ target, dag }) => target !== undefined && target !== dag.id);
+  const named = targets.length === 1 ? code(targets.join()) : `the ${count(targets.length, 'DAG')} they wait for`;
+  const awaited = isNamed ? named : 'what they wait for';
   const remedies = remediesFor(waiters, environment);
   for (const { dag, task } of waiters) {
     yield {

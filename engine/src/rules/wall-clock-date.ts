@@ -33,14 +33,15 @@ export const wallClockDate: Rule = {
   },
 };
 
-const todayInTemplate = /\bmacros\.datetime\.(today\(|(utc)?now\(\)\.(date\(|strftime\(['"][^'"HIMSTXcfs]*['"]))/;
+const todayInTemplate =
+  /\bmacros\.datetime\.(today\(|(utc)?now\(\)\.(date\(|isoformat\(\)\[0?:10\]|strftime\(['"][^'"HIMSTXcfs]*['"]))/;
 const todayIn = new Map([
   [
     'bash_command',
-    /(\$\(|`)date (-u )?(-d ['"]?(yesterday|-?1 day( ago)?)['"]? )?(-I\b|\+['"]?(%F|%Y-?%m-?%d)['"]?[)`])/,
+    /(\$\(|`)date (-u )?((-d |--date[= ])['"]?(yesterday|-?1 days?( ago)?)['"]? )?(-I\b|['"]?\+['"]?(%F|%Y[-/_]?%m[-/_]?%d)['"]?[)`])/,
   ],
   // Only in a comparison: a column that is set to it records when the row was loaded.
-  ['sql', /\b(where|and)\s+[\w."():]+\s*[<>]?=\s*(current_date|curdate\()/i],
+  ['sql', /\b(where|and)\s+[\w."():]+(\s*[<>]?=\s*|\s+between\s+)(current_date|curdate\(|date\(now\(|now\(\)::date)/i],
 ]);
 const dateAlone = /(?<!\d)\d{4}([-/]?)\d\d\1\d\d(?![T_ -]?\d)/;
 const day = 24 * 60 * 60_000;

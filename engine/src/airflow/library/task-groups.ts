@@ -1,4 +1,6 @@
 /** `TaskGroup` and `@task_group`. */
+import { code } from '../../base/text';
+import { schedulingArguments } from '../../facts/arguments';
 import type { Site } from '../../model/task';
 import {
   type Call,
@@ -53,6 +55,16 @@ function createGroup(
   if (!parent) {
     builder.unread('A task group is made outside any DAG that is known.', { at: site.nameAt });
     return undefined;
+  }
+  for (const name of [...schedulingArguments.dag, ...schedulingArguments.task]) {
+    const at = known.get(name)?.keyAt;
+    if (at)
+      builder.fault(
+        'argument',
+        `A task group takes no ${code(name)}. Its tasks take their arguments from its \`default_args\`.`,
+        at,
+        [],
+      );
   }
   const settings = instance.attributes;
   const group = builder.addGroup({

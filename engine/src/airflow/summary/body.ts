@@ -1,6 +1,5 @@
 /** Summarises a task's function, and the helpers that it calls, without running them. */
 import { memoised } from '../../base/collections';
-import { runNames } from '../../facts/run-context';
 import type { Body } from '../../model/task';
 import {
   clockAssumption,
@@ -19,7 +18,8 @@ import {
   unwrap,
 } from '../../python';
 import { datumOf } from './datum';
-import { connectionOf, fileUseOf, mayHaveEffect } from './effects';
+import { argumentOf, connectionOf, fileUseOf, mayBeMadeBy, mayHaveEffect } from './effects';
+import { connectionOfHook } from './hooks';
 import { returnedIds, returnedLength } from './returns';
 import { type CallNode, surveyOf } from './survey';
 
@@ -51,12 +51,10 @@ export class Bodies {
     const asWritten: Given = (name) => (asked.add(name), given(name));
     const { returns, raisesSkip } = surveyOf(subject);
     const effects = this.effectsOf(new Peek(subject, asWritten), 0, { left: maxHelpers });
-    const parameters = subject.node.parameters.map(({ name, span }) => ({ name, at: span }));
     const rendered = new Peek(subject, (name) => unlessTemplated(asWritten(name)));
     const summary = {
       body: {
         ...effects,
-        contextReads: [...parameters.filter(({ name }) => runNames.includes(name)), ...effects.contextReads],
         returnsLength: returnedLength(this.py, rendered, returns),
       },
       returnedIds: () => returnedIds(new Peek(subject), returns),
@@ -72,6 +70,20 @@ export class Bodies {
     return returns.length === 1 ? this.textOf(new Peek(subject, given), returns[0]) : undefined;
   }
 
+  /** The string that it pushes under `key`, if it does so in one place. */
+  pushedText(subject: PyFunction, given: Given, key: string): string | undefined {
+    const [push, another] = surveyOf(subject).calls.filter(
+      (call) =>
+        lastName(call.func) === 'xcom_push' && constantText(argumentOf(call, 0, (name) => name === 'key')) === key,
+    );
+    return push && !another
+      ? this.textOf(
+          new Peek(subject, given),
+          argumentOf(push, 1, (name) => name === 'value'),
+        )
+      : undefined;
+  }
+
   private textOf(peek: Peek, expression: Expression | undefined): string | undefined {
     const value = unwrap((expression && peek.valueOf(expression)?.value) ?? null);
     const text = typeNameOf(value).endsWith('Path') ? this.py.str(value) : value;
@@ -79,11 +91,11 @@ export class Bodies {
   }
 
   private effectsOf(peek: Peek, depth: number, room: { left: number }): Effects {
-    const { calls, clockReads, constants, contextLookups } = surveyOf(peek.subject);
+    const { calls, clockReads, constants, contextReads } = surveyOf(peek.subject);
     const textOf = (expression: Expression | undefined): string | undefined => this.textOf(peek, expression);
     const pathOf = (expression: Expression | undefined): string | undefined => {
-      const task = pulledTask(peek.subject, expression);
-      const pulled = task === undefined ? undefined : peek.given(resultOf(task))?.value;
+      const pull = pullOf(peek.subject, expression);
+      const pulled = pull && peek.given(pulledPrefix + JSON.stringify(pull))?.value;
       return typeof pulled === 'string' ? pulled : textOf(expression);
     };
     const own = calls.filter(mayHaveEffect);
@@ -100,13 +112,14 @@ export class Bodies {
           .map(({ span }) => ({ at: span, asDate: true })),
         ...inner.flatMap((each) => each.clockReads),
       ],
-      contextReads: [...contextLookups, ...inner.flatMap((each) => each.contextReads)],
+      contextReads: [...contextReads, ...inner.flatMap((each) => each.contextReads)],
       localFiles: [
-        ...own.flatMap((call) => fileUseOf(call, pathOf) ?? []),
+        ...own.flatMap((call) => fileUseOf(call, pathOf) ?? []).filter((use) => !mayBeMadeBy(calls, use, pathOf)),
         ...inner.flatMap((each) => each.localFiles),
       ],
       connections: [
         ...own.flatMap((call) => connectionOf(call, textOf) ?? []),
+        ...calls.flatMap(({ func }) => (func.kind === 'Attribute' ? outerHook(peek.subject, func.value) : [])),
         ...inner.flatMap((each) => each.connections),
       ],
     };
@@ -130,6 +143,11 @@ function isToday(held: Traced | undefined): boolean {
   return time?.kind === 'instant' && time.value.movesWith !== undefined;
 }
 
+function outerHook(subject: PyFunction, expression: Expression): Body['connections'] {
+  const value = connectionOfHook(outerValue(subject, expression)?.value)?.value;
+  return value?.kind === 'string' ? [{ id: value.value, at: expression.span }] : [];
+}
+
 /** What `name` or `module.name` stands for outside the function. */
 function outerValue(subject: PyFunction, expression: Expression): Traced | undefined {
   if (expression.kind === 'Attribute') {
@@ -143,27 +161,34 @@ function outerValue(subject: PyFunction, expression: Expression): Traced | undef
     : subject.closure.find(expression.id);
 }
 
+/** Starts the name under which a task is given what `xcom_pull` would return. */
 const pulledPrefix = 'result of ';
 
-/** The name under which a task is given what `xcom_pull` would return for another. */
-function resultOf(taskId: string): string {
-  return pulledPrefix + taskId;
+/** Without a key, it is what the task returns. */
+export interface Pull {
+  readonly task: string;
+  readonly key?: string;
 }
 
-export function taskOfResult(name: string): string | undefined {
-  return name.startsWith(pulledPrefix) ? name.slice(pulledPrefix.length) : undefined;
+export function pullNamed(name: string): Pull | undefined {
+  return name.startsWith(pulledPrefix) ? (JSON.parse(name.slice(pulledPrefix.length)) as Pull) : undefined;
 }
 
-/** The task of `ti.xcom_pull(task_ids="a")`, written there or held by a name. */
-function pulledTask({ node }: PyFunction, expression: Expression | undefined): string | undefined {
+/** `ti.xcom_pull(task_ids="a", key="path")`, written there or held by a name. */
+function pullOf({ node }: PyFunction, expression: Expression | undefined): Pull | undefined {
   const outline = Outline.of(node);
   const [binding, another] = expression?.kind === 'Name' ? outline.bindingsOf(expression.id) : [];
   const statement = binding && !another ? outline.parents.get(binding) : undefined;
   const call = statement?.kind === 'Assign' ? statement.value : expression;
   if (call?.kind !== 'Call' || lastName(call.func) !== 'xcom_pull') return undefined;
-  const [only, more] = [...call.args, ...call.keywords.map(({ value }) => value)];
-  const isTask = call.keywords.every(({ arg }) => arg === 'task_ids');
-  return !more && isTask && only?.kind === 'Constant' && typeof only.value === 'string' ? only.value : undefined;
+  const task = constantText(argumentOf(call, 0, (name) => name === 'task_ids'));
+  const key = constantText(call.keywords.find(({ arg }) => arg === 'key')?.value);
+  const isAllRead = call.args.length + call.keywords.length === (key === undefined ? 1 : 2);
+  return task !== undefined && isAllRead ? { task, key: key === 'return_value' ? undefined : key } : undefined;
+}
+
+function constantText(expression: Expression | undefined): string | undefined {
+  return expression?.kind === 'Constant' && typeof expression.value === 'string' ? expression.value : undefined;
 }
 
 function passedBy({ args, keywords }: CallNode, caller: Peek, helper: PyFunction): Given {

@@ -9,6 +9,7 @@ import {
   PyObject,
   PySet,
   Sequence,
+  type Traced,
   Unknown,
   unwrap,
   type Value,
@@ -75,6 +76,11 @@ function isSameScalar(a: Datum, b: Datum): boolean {
   return a.kind === b.kind && ('value' in a && 'value' in b ? a.value === b.value : a.kind === 'none');
 }
 
+function itemsOf(value: Value): Iterable<Traced> {
+  if (value instanceof Dict) return value.size > maxValues ? [] : value.entries.values();
+  return value instanceof Sequence && value.items.length <= maxValues ? value.items : [];
+}
+
 const noArguments: Arguments = { known: [], isComplete: true };
 
 export function argumentsOf({ known, rest }: Keywords, fallback: Span): Arguments {
@@ -92,7 +98,7 @@ export function argumentsOf({ known, rest }: Keywords, fallback: Span): Argument
       at,
       via,
       assumed: origin?.assumed,
-      followsClock: origin?.assumed === clockAssumption,
+      followsClock: [held, ...itemsOf(value)].some((each) => each.origin?.assumed === clockAssumption),
     });
     converted.set(held, argument);
     return argument;

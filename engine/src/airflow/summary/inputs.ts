@@ -3,15 +3,36 @@ import { dirname, join } from 'node:path/posix';
 import { readText } from '../../base/files';
 import { runNames } from '../../facts/run-context';
 import type { Argument } from '../../model/datum';
-import { Dict, type Given, type Keyed, type PyFunction, Sequence, type Traced, unwrap } from '../../python';
+import {
+  Dict,
+  type Given,
+  type Keyed,
+  type PyFunction,
+  PyObject,
+  type Python,
+  type Result,
+  Sequence,
+  type Traced,
+  unwrap,
+  type Value,
+} from '../../python';
 import type { Builder } from '../builder/builder';
 import type { DagNode, TaskNode } from '../builder/nodes';
 import { XComArg } from '../library';
-import { type Bodies, positionOf, taskOfResult } from './body';
+import { type Bodies, positionOf, pullNamed } from './body';
 import { argumentsOf } from './datum';
 
 /** How many tasks in a row may hand a string on. */
 const maxHandOffs = 3;
+
+/** A function's `**context`, whose dates stand as the templates that give them. */
+class RunContext extends PyObject {
+  readonly typeName = 'Context';
+
+  override getItem(py: Python, key: Value): Result {
+    return typeof key === 'string' && runNames.includes(key) ? `{{ ${key} }}` : py.unknown('the context of a run');
+  }
+}
 
 export function givenTo(task: TaskNode, subject: PyFunction, bodies: Bodies, depth = 0): Given {
   const { settings, spec } = task;
@@ -21,25 +42,31 @@ export function givenTo(task: TaskNode, subject: PyFunction, bodies: Bodies, dep
   const isListed = (positional === null || (positional instanceof Sequence && !positional.rest)) && !spec.own.rest;
   const isAllKnown = isListed && !spec.expansion && (named === null || (named instanceof Dict && !named.rest));
 
-  const returned = ({ tasks: [source, another], form }: XComArg): Traced | undefined => {
+  const returned = ({ tasks: [source, another], form }: XComArg, key?: string): Traced | undefined => {
     if (!source?.callable || another || form !== 'whole' || source.spec.expansion || depth >= maxHandOffs)
       return undefined;
-    const text = bodies.returnedText(source.callable, givenTo(source, source.callable, bodies, depth + 1));
+    const given = givenTo(source, source.callable, bodies, depth + 1);
+    const text =
+      key === undefined ? bodies.returnedText(source.callable, given) : bodies.pushedText(source.callable, given, key);
     return text === undefined || text.includes('://') || !text.includes('/') ? undefined : { value: text };
   };
   return (name) => {
-    const pulled = task.dag?.tasksById.get(taskOfResult(name) ?? '');
-    if (pulled) return returned(new XComArg([pulled]));
-    if (taskOfResult(name) !== undefined) return undefined;
+    const pull = pullNamed(name);
+    const pulled = pull && task.dag?.tasksById.get(pull.task);
+    if (pull) return pulled && returned(new XComArg([pulled]), pull.key);
     const held =
       (named instanceof Dict ? named.get(name) : undefined) ??
       (isListed && positional instanceof Sequence ? positional.items[positionOf(subject, name)] : undefined);
     if (held) return held.value instanceof XComArg ? returned(held.value) : held;
     if (!isAllKnown) return undefined;
     if (runNames.includes(name)) return { value: `{{ ${name} }}` };
+    if (subject.node.parameters.some((each) => each.name === name && each.role === 'var-keyword'))
+      return { value: new RunContext() };
     // Any other default may be a stand-in for a context value, such as `ti=None`.
     const fallback = subject.defaults.get(name);
-    return typeof fallback?.value === 'string' && fallback.value !== '' ? fallback : undefined;
+    return (typeof fallback?.value === 'string' || typeof fallback?.value === 'number') && fallback.value
+      ? fallback
+      : undefined;
   };
 }
 

@@ -12,6 +12,7 @@ import { type DagNode, type GroupNode, merged, type TaskNode } from '../builder/
 import { rootsOf } from '../builder/wiring';
 import type { Bodies, FunctionSummary } from './body';
 import { argumentsOf } from './datum';
+import { hookConnectionsOf } from './hooks';
 import { callArgumentsOf, givenTo, returnedCommandOf, templateFilesOf } from './inputs';
 import { misdirectedArgumentsOf } from './misdirected';
 import { Repeats } from './repeats';
@@ -85,6 +86,7 @@ export class TaskSummariser {
       defaultArgs: argumentsOf(ownDefaults, site.nameAt),
       inputs: [
         ...callArgumentsOf(task),
+        ...hookConnectionsOf(task),
         ...returnedCommandOf(task, this.bodies),
         ...templateFilesOf(this.builder, this.dag, this.named.file, ownArguments.known),
       ],

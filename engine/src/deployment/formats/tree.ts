@@ -107,3 +107,9 @@ export function unlessTooDeep<T>(file: string, parse: () => T): T | Parsed {
     return { error: { message: 'This file is nested too deeply to read.', at: startOfFile(file) } };
   }
 }
+
+/** Mappings that lead along `path` to `leaf`. */
+export function nested(path: readonly string[], leaf: Tree): Tree {
+  const { at } = leaf;
+  return path.reduceRight<Tree>((value, key) => ({ kind: 'mapping', entries: [{ key, keyAt: at, value }], at }), leaf);
+}

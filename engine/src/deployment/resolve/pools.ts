@@ -38,9 +38,10 @@ export function resolvePools(
     pools.set(name, { ...pool, size: { ...pool.size, gap: { ...pool.size.gap, needs: { kind: 'pool', name } } } });
   }
   const isPartial = stated.length + found.length > 0;
+  const isComplete = sources.some((source) => source.isComplete) && !sources.some(({ isOpen }) => isOpen);
   return {
     pools,
-    poolList: sources.some(({ isComplete }) => isComplete) ? 'complete' : isPartial ? 'partial' : 'none',
+    poolList: isComplete ? 'complete' : isPartial ? 'partial' : 'none',
   };
 }
 

@@ -39,7 +39,11 @@ function namingOfAnotherRelease(setting: string, version: Version): Naming {
 
 /** A name without Airflow's shape, such as `AIRFLOW__CORE_PARALLELISM` or a bare `parallelism`. */
 function namingOfMisshapen(written: string, version: Version): Naming {
-  const flat = (name: string): string => name.toLowerCase().replace(/[^a-z\d]+/g, '_');
+  const flat = (name: string): string =>
+    name
+      .trim()
+      .toLowerCase()
+      .replace(/[^a-z\d]+/g, '_');
   // Images have variables of their own with single underscores, such as `AIRFLOW_SMTP_HOST`.
   const names = written.includes('__') ? catalogueOf(version).settings.keys() : usedIn(version).keys();
   const spellings = (name: string): string[] => [`airflow_${flat(name)}`, flat(name), keyOf(name)];

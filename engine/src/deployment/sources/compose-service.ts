@@ -22,6 +22,8 @@ export interface Stack {
   readonly images: readonly Image[];
   /** The variables of the project's `.env`, for `${}`. */
   readonly lookup: Lookup;
+  /** The top-level `configs`. */
+  readonly configs?: Layers;
 }
 
 export interface Service extends Container {
@@ -165,7 +167,14 @@ function volumesOf(stack: Stack, layers: Layers): { source: string | undefined; 
     const target = to === undefined ? undefined : containerPath(stack, { text: to, at: item.at });
     return target === undefined ? [] : [{ source, target }];
   });
-  return uniqueBy(mounts, ({ target }) => target);
+  const configs = dig(layers, 'configs')
+    .flatMap((list) => itemsOf([list]))
+    .flatMap((item) => {
+      const target = containerPath(stack, { text: textAt([item], 'target') ?? '', at: item.at });
+      const [file] = dig(stack.configs ?? [], textAt([item], 'source') ?? '', 'file');
+      return target === undefined ? [] : [{ source: hostPath(stack, file), target }];
+    });
+  return uniqueBy([...configs, ...mounts], ({ target }) => target);
 }
 
 function containerPath({ lookup }: Stack, written: Written): string | undefined {

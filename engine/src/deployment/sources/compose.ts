@@ -86,7 +86,7 @@ function describeFiles(stack: Stack, dotEnv: LoadedEnvFile, main: Source, files:
   const all = keysOf(dig(trees, 'services')).flatMap((name) => {
     const own: Gap[] = [];
     const layers = withExtended(stack, trees, name, 0, own);
-    return readService(stack, name, layers, own[0]) ?? [];
+    return readService({ ...stack, configs: dig(trees, 'configs') }, name, layers, own[0]) ?? [];
   });
   const isOverlaid = files.length > 1 && files[0] === main;
   if (isOverlaid && !all.some(({ layers }) => layers.some(({ at }) => at.file === main.file))) return [];

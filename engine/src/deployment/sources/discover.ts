@@ -9,7 +9,7 @@ import { isAstroDeploymentFile, readAstroDeploymentFile, readAstroProject } from
 import { readCloudFormation } from './cloudformation';
 import { isComposeFile, readCompose } from './compose';
 import { readConfigList } from './config-list';
-import { mayBeChartValues, readHelm } from './helm';
+import { readHelm } from './helm';
 import { readAirflowImages } from './images';
 import { readKubernetes } from './kubernetes';
 import { findConfigFiles, isAirflowCfg, readLooseFiles, servedFolder } from './loose-files';
@@ -47,7 +47,7 @@ export function discover(workspace: ProjectFiles): Discovery {
     ...terraform.descriptions,
     ...readCloudFormation(workspace, otherYaml),
     ...otherYaml.filter(isAstroDeploymentFile).flatMap((source) => readAstroDeploymentFile(workspace, source, images)),
-    ...readHelm(workspace, otherYaml.filter(mayBeChartValues), images),
+    ...readHelm(workspace, otherYaml, images),
     ...readKubernetes(workspace, otherYaml, images),
     ...composed,
     ...astroImages.map((image) => readAstroProject(workspace, image)),

@@ -16,6 +16,7 @@ import {
   rendered,
   renderedAt,
 } from './helm-values';
+import { dataOf, resourcesOf } from './manifests';
 import { roleOf, workerFlags } from './roles';
 import { pinOfTag } from './version-pins';
 
@@ -42,7 +43,7 @@ export function readOfficialChart(chart: Chart): ChartDescription {
   const groups = workerGroups(values);
   const home = values[0]?.at.file === chart.file ? values[0].at : undefined;
   return {
-    sources: image.dockerfile ? [image.dockerfile] : [],
+    sources: [...(image.dockerfile ? [image.dockerfile] : []), ...shared.map(({ nameAt }) => nameAt.file)],
     pins,
     scheduler,
     parser: hasProcessor ? processOf(dig(values, 'dagProcessor')) : scheduler,
@@ -94,14 +95,22 @@ function sharedVariables(chart: Chart): Variable[] {
     keysOf(dig(values, group))
       .filter((name) => references.includes(name))
       .flatMap((name) => variablesOf(embedded(chart.workspace, dig(values, group, name, field))));
+  const named = itemsOf(embedded(chart.workspace, dig(values, 'extraEnvFrom'))).map((item) =>
+    textAt([item], 'configMapRef', 'name'),
+  );
+  const beside = (named.length > 0 ? chart.manifests.flatMap(resourcesOf) : [])
+    .filter(({ kind, name }) => kind === 'ConfigMap' && named.includes(name))
+    .flatMap(dataOf);
   return [
     ...listedVariables(chart, embedded(chart.workspace, dig(values, 'extraEnv'))),
     ...listedVariables(chart, dig(values, 'secret'), 'envName'),
     ...listedVariables(chart, dig(values, 'env')),
-    ...[...referenced('extraConfigMaps', 'data'), ...referenced('extraSecrets', 'stringData')].map((variable) => ({
-      ...variable,
-      value: rendered(chart, variable.value),
-    })),
+    ...[...referenced('extraConfigMaps', 'data'), ...referenced('extraSecrets', 'stringData'), ...beside].map(
+      (variable) => ({
+        ...variable,
+        value: rendered(chart, variable.value),
+      }),
+    ),
   ];
 }
 

@@ -5,7 +5,7 @@ import { chartDefaults } from '../../facts/platforms';
 import type { Description, Platform, Variable } from '../deployment';
 import { passedThrough, unknownValue } from '../formats/text';
 import { dig, factAt, itemsOf, type Layers, textAt } from '../formats/tree';
-import type { ProjectFiles } from '../workspace';
+import type { ProjectFiles, Source } from '../workspace';
 import { type Image, imageNamed } from './dockerfile';
 import { presumedImage } from './images';
 
@@ -15,6 +15,8 @@ export interface Chart {
   readonly images: readonly Image[];
   readonly file: string;
   readonly values: Layers;
+  /** The manifests in its folder, which may hold the ConfigMaps that it refers to. */
+  readonly manifests: readonly Source[];
 }
 
 export type ChartDescription = Omit<Description, 'kind' | 'name' | 'sources'> & {

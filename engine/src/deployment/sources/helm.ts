@@ -1,6 +1,7 @@
 import { basename, dirname } from 'node:path/posix';
+import { isWithin } from '../../base/files';
 import type { Description } from '../deployment';
-import { dig, keysOf, type Layers, textAt, type Tree } from '../formats/tree';
+import { dig, itemsOf, keysOf, type Layers, nested, textAt, type Tree } from '../formats/tree';
 import { parseYaml } from '../formats/yaml';
 import { embedded } from '../formats/yaml-commands';
 import { shortPath, type Source, type ProjectFiles } from '../workspace';
@@ -8,14 +9,15 @@ import type { Image } from './dockerfile';
 import { readCommunityChart } from './helm-community';
 import { readOfficialChart } from './helm-official';
 import type { Chart } from './helm-values';
+import { mayBeManifest } from './manifests';
 import { guarded, unreadable } from './unreadable';
 
 const baseName = /^(values|(values[._-])?(common|base)([._-]values)?)\.ya?ml$/;
 
 /** Cheap enough to ask of every YAML file. */
-export function mayBeChartValues({ file, text }: Source): boolean {
+function mayBeChartValues({ file, text }: Source): boolean {
   const hasKey =
-    /^(airflowVersion|defaultAirflow\w+|executor|airflow|workers|scheduler|config|env|extraEnv|images):|^[ \t]+values:/m.test(
+    /^(airflowVersion|defaultAirflow\w+|executor|airflow|workers|scheduler|config|env|extraEnv|images):|^[ \t]+(values|valuesObject|parameters):/m.test(
       text,
     );
   const isAirflows = /airflow|[a-z]Executor\b|worker_concurrency|max_active_|parallelism/i.test(text);
@@ -23,8 +25,8 @@ export function mayBeChartValues({ file, text }: Source): boolean {
 }
 
 /** One deployment for each values file. One for a stage, such as `values-prod.yaml`, is laid over `values.yaml`. */
-export function readHelm(workspace: ProjectFiles, sources: readonly Source[], images: readonly Image[]): Description[] {
-  const parsed = sources.map((source) => ({ ...source, ...parseYaml(source) }));
+export function readHelm(workspace: ProjectFiles, yaml: readonly Source[], images: readonly Image[]): Description[] {
+  const parsed = yaml.filter(mayBeChartValues).map((source) => ({ ...source, ...parseYaml(source) }));
   return parsed.flatMap(({ file, text, tree, error }) => {
     if (error) {
       const isSurelyValues =
@@ -40,7 +42,8 @@ export function readHelm(workspace: ProjectFiles, sources: readonly Source[], im
     if (!found?.values.some(({ at }) => at.file === file)) return [];
     if (base?.error) return [unreadable(workspace, 'chart', file, base.error)];
     return guarded(workspace, 'chart', file, () => {
-      const chart: Chart = { workspace, images, file, values: found.values };
+      const manifests = yaml.filter((other) => isWithin(dirname(file), other.file) && mayBeManifest(other));
+      const chart: Chart = { workspace, images, file, values: found.values, manifests };
       const { sources: more = [], ...read } = found.isCommunity ? readCommunityChart(chart) : readOfficialChart(chart);
       const files = [file, ...found.values.map(({ at }) => at.file), ...more];
       return [
@@ -52,14 +55,26 @@ export function readHelm(workspace: ProjectFiles, sources: readonly Source[], im
 
 /** The values stand at the top, under the name of a dependency, or in a Flux or Argo CD release. */
 function locate(workspace: ProjectFiles, files: readonly Tree[]): { values: Layers; isCommunity: boolean } | undefined {
-  const places = [[], ['airflow'], ['spec', 'values'], ['spec', 'source', 'helm', 'valuesObject']];
-  const inString = embedded(workspace, dig(files, 'spec', 'source', 'helm', 'values'));
-  for (const values of [...places.map((path) => dig(files, ...path)), inString]) {
+  const places = [[], ['airflow'], ['spec', 'values']];
+  const releases = dig([...dig(files, 'spec', 'source'), ...itemsOf(dig(files, 'spec', 'sources'))], 'helm');
+  for (const values of [
+    ...places.map((path) => dig(files, ...path)),
+    ...releases.map((each) => argoValues(workspace, each)),
+  ]) {
     if (isOfficial(values)) return { values, isCommunity: false };
     // An umbrella chart holds the official values under `airflow`, where the community's has some of its own.
     if (isCommunity(values) && !isUmbrella(values)) return { values, isCommunity: true };
   }
   return undefined;
+}
+
+/** `parameters` beat the values, which are a mapping or a string. */
+function argoValues(workspace: ProjectFiles, helm: Tree): Layers {
+  const parameters = itemsOf(dig([helm], 'parameters')).flatMap((item) =>
+    dig([item], 'value').map((value) => nested(textAt([item], 'name')?.split('.') ?? [], value)),
+  );
+  const object = dig([helm], 'valuesObject');
+  return [...parameters.reverse(), ...(object.length > 0 ? object : embedded(workspace, dig([helm], 'values')))];
 }
 
 function hasAirflowVariable(list: Layers): boolean {

@@ -4,7 +4,7 @@ import { groupBy } from '../../base/collections';
 import { declared, type Gap } from '../../base/fact';
 import type { Variable } from '../deployment';
 import { partAt, type Written } from '../formats/text';
-import { dig, type Entry, itemsOf, keysOf, type Layers, textAt, type Tree } from '../formats/tree';
+import { dig, type Entry, itemsOf, keysOf, type Layers, nested, textAt, type Tree } from '../formats/tree';
 import { parseYaml } from '../formats/yaml';
 import { embedded } from '../formats/yaml-commands';
 import { type Source, sourceAt, sourcesAt, type ProjectFiles } from '../workspace';
@@ -165,9 +165,4 @@ function layerOfOperation(operation: Tree): Tree | undefined {
 function patched(resource: Resource, { kind = resource.kind, name = resource.name, layers }: Patch): Resource[] {
   if (kind !== resource.kind || (name !== resource.name && name !== resource.fullName)) return [resource];
   return textAt(layers, '$patch') === 'delete' ? [] : [{ ...resource, layers: [...layers, ...resource.layers] }];
-}
-
-function nested(path: readonly string[], leaf: Tree): Tree {
-  const { at } = leaf;
-  return path.reduceRight<Tree>((value, key) => ({ kind: 'mapping', entries: [{ key, keyAt: at, value }], at }), leaf);
 }

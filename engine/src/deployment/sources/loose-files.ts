@@ -32,7 +32,7 @@ export function servedFolder(path: string): string {
 
 /**
  * Environments made of files that no deployment file uses: a Dockerfile, an `airflow.cfg` and the `.env` beside
- * them form one, and any other env file with settings forms its own. `isBesideDeployment` marks leftovers.
+ * them form one, and any other env file with settings, or script that exports some and starts Airflow, forms its own. `isBesideDeployment` marks leftovers.
  */
 export function readLooseFiles(
   workspace: ProjectFiles,
@@ -66,6 +66,10 @@ export function readLooseFiles(
     const isUnreadable = variables.length === 0 && problems.length > 0;
     if (isPlain ? isAirflows || isUnreadable : setsSettings)
       add(env, { env, cfg: isPlain ? undefined : cfgBeside(env), isLeftover: !isPlain });
+  }
+  for (const { file, text } of sourcesAt(workspace, unused(pathsOfKind(workspace, 'script')))) {
+    const starts = /^[^#\n]*\bairflow +(scheduler|standalone)\b/m.test(text) && /^export +AIRFLOW__/m.test(text);
+    if (starts && file.endsWith('.sh') && !isTaken(file)) add(file, { env: file, cfg: cfgBeside(file) });
   }
   return found;
 }

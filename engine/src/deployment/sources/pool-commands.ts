@@ -13,10 +13,12 @@ import { poolSource, type WrittenPool } from './pool-exports';
 
 export const mentionsPoolCommand = /\bpools?[\s\\]+(set|import|-s|--set)\b/;
 
+const setVerb = /^(set|-s|--set)$/;
+
 /** The pools that `airflow pools set NAME SLOTS` creates, however the CLI is reached. The last command comes first. */
 function poolsSetBy(commands: readonly Command[]): WrittenPool[] {
   return commands.toReversed().flatMap((words) => {
-    const rest = argumentsAfter(words, /^(set|-s|--set)$/);
+    const rest = argumentsAfter(words, setVerb);
     const isOptionValue = (index: number): boolean => /^(-o|--output|--team-name)$/.test(spoken(rest[index - 1]));
     const [name, slots] = rest.filter((word, index) => !/^-(?!\d)/.test(word.text) && !isOptionValue(index));
     if (name?.value.kind !== 'declared' || !slots || !/^[^\s<{$]/.test(name.value.value)) return [];
@@ -72,7 +74,8 @@ export function poolSourceOfCommands(file: string, commands: readonly Command[])
   const setting = commands.filter((words) => poolsSetBy([words]).length > 0);
   const pools = poolsSetBy(setting);
   const [firstWord, last] = [setting.at(-1)?.[0], pools[0]];
-  if (!firstWord || !last) return [];
+  const isOpen = commands.some((words) => argumentsAfter(words, setVerb)[0]?.value.kind === 'unknown');
+  if (!firstWord || !last) return isOpen ? [{ file, pools: [], isOpen }] : [];
   const isCopyable = isKind('script', file) && setting.at(-1)?.some(({ at }) => spanKey(at) === spanKey(last.nameAt));
   const callers = setting.flatMap((words) =>
     words.slice(
@@ -83,6 +86,7 @@ export function poolSourceOfCommands(file: string, commands: readonly Command[])
   return [
     {
       ...poolSource(file, pools),
+      isOpen,
       isLocal: callers.some((word) => /\b(docker|podman|compose|dev)\b/.test(spoken(word))),
       home: isCopyable
         ? { form: 'command', at: { file, start: firstWord.at.start, end: last.nameAt.start } }

@@ -53,7 +53,8 @@ function runsUsersCode(callee: Value): boolean {
 function assumptionIn({ positional, keywords }: Call, { value }: Traced): string | undefined {
   if (value instanceof Dict || (value instanceof Instance && value.inner === undefined)) return undefined;
   for (const { origin } of [...positional, ...keywords.values()]) if (origin?.assumed) return origin.assumed;
-  return undefined;
+  const first = positional[0]?.value;
+  return typeof value === 'string' && first instanceof PyObject ? first.whyAssumed?.() : undefined;
 }
 
 /** A native function gives equal results for equal arguments. */
@@ -135,7 +136,12 @@ function callUnknown(py: Interpreter, callee: Unknown, call: Call, isDiscarded: 
   const isClass = /^[A-Z].*[a-z]/.test(name);
   const cause = { ...callee.cause, subject: `the result of ${code(path)}`, at: call.site.at };
   return {
-    value: new Unknown(cause, py.newKey(), { madeBy: path, inputs: given, knownType: isClass ? name : undefined }),
+    value: new Unknown(cause, py.newKey(), {
+      madeBy: path,
+      inputs: given,
+      knownType: isClass ? name : undefined,
+      madeWith: isClass ? call : undefined,
+    }),
   };
 }
 

@@ -12,7 +12,7 @@ import { PyFunction } from './function';
 import { eitherValue } from './joining';
 import { integer, operateUnary } from './operators';
 import { convert } from './text';
-import { Bytes, ellipsis, Float, type Text, type Traced, Unknown, type Value } from './values';
+import { Bytes, ellipsis, Float, PyObject, type Text, type Traced, Unknown, type Value } from './values';
 
 /** The result always has an origin. What cannot be known is an `Unknown`, never an `Unknowable`. */
 export function evaluate(frame: Frame, node: Expression): Traced {
@@ -212,7 +212,7 @@ function evaluateFormatted(frame: Frame, node: NodeOf<'JoinedStr'>): Traced & { 
     if (part.kind === 'Constant') return String(part.value);
     const { value, origin } = evaluate(frame, part.value);
     const spec = part.formatSpec ? evaluateFormatted(frame, part.formatSpec).value : '';
-    assumed ??= origin?.assumed;
+    assumed ??= origin?.assumed ?? (value instanceof PyObject ? value.whyAssumed?.() : undefined);
     py.at = part.span;
     try {
       return spec instanceof Unknown ? spec : py.format(convert(py, value, part.conversion), spec);

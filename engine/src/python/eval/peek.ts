@@ -4,7 +4,7 @@ import { children, type Expression, type Node, walk } from '../syntax';
 import { List, Table } from './containers';
 import { evaluate } from './expressions';
 import type { Frame } from './frame';
-import type { PyFunction } from './function';
+import { PyFunction } from './function';
 import { executeImport, executeImportFrom } from './imports';
 import { isStandardModule } from './standard-modules';
 import type { Traced, Value } from './values';
@@ -14,7 +14,7 @@ const maxSteps = 100_000;
 
 /** Calls that give the same result whenever they run. Any other makes an expression unreadable here. */
 const pureCalls = new Set(
-  `dict enumerate int len list range set sorted str tuple zip Path PurePath format items join joinpath keys lower
+  `dict enumerate int len list range set sorted str tuple zip Path PurePath format gettempdir items join joinpath keys lower
   replace split strip upper values`.split(/\s+/),
 );
 
@@ -111,9 +111,23 @@ export class Peek {
   /** Binds the names that the expression uses, and says whether it is safe to evaluate. */
   private prepare(node: Node): boolean {
     if (node.kind === 'Lambda' || node.kind === 'NamedExpr') return false;
-    if (node.kind === 'Call' && !pureCalls.has(lastName(node.func) ?? '')) return false;
+    if (node.kind === 'Call' && !pureCalls.has(lastName(node.func) ?? '') && !this.isFormula(node.func)) return false;
     if (node.kind === 'Name' && !this.prepared.has(node.id)) this.bind(node.id);
     return [...children(node)].every((child) => this.prepare(child));
+  }
+
+  /** A helper that only returns an expression of pure calls, such as one that builds a path. */
+  private isFormula(callee: Expression): boolean {
+    if (callee.kind !== 'Name' || !this.prepare(callee)) return false;
+    const helper = this.frame.find(callee.id)?.value;
+    if (!(helper instanceof PyFunction) || helper.node.kind !== 'FunctionDef') return false;
+    const { body } = helper.node;
+    return (
+      body.every(
+        (statement) =>
+          statement.kind === 'Return' || (statement.kind === 'Expr' && statement.value.kind === 'Constant'),
+      ) && [...walk(body)].every((node) => node.kind !== 'Call' || pureCalls.has(lastName(node.func) ?? ''))
+    );
   }
 
   private bind(name: string): void {

@@ -65,6 +65,8 @@ export abstract class PyObject {
   getAttribute?(py: Python, name: string): Result | undefined;
   setAttribute?(py: Python, name: string, value: Traced): void;
   call?(py: Python, call: Call): Result;
+  /** Why text that is made of it is only assumed, as for a reading of the clock. */
+  whyAssumed?(): string | undefined;
   /** The descriptor protocol: what reading this from a class, or from `instance` of it, gives. */
   bind?(py: Python, instance: Value | undefined, owner: PyClass): Result;
 
@@ -125,6 +127,8 @@ export interface UnknownDetails {
   readonly path?: string;
   /** The `path` of the call that this came out of, through any attributes and further calls. */
   readonly madeBy?: string;
+  /** For an instance of a class that is not read, the call that made it. */
+  readonly madeWith?: Call;
   /** For an attribute, what it was read from and its name. */
   readonly receiver?: Value;
   readonly member?: string;

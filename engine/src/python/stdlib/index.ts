@@ -27,7 +27,7 @@ import { abc, collectionsAbc, typing } from './objects/typing';
 import { fnmatch, globModule } from './system/glob';
 import { importlib, importlibUtil, pkgutil, sys } from './system/imports';
 import { io } from './system/io';
-import { logging, pprint, time, warnings } from './system/no-effect';
+import { logging, pprint, tempfile, time, warnings } from './system/no-effect';
 import { os } from './system/os';
 import { osPath } from './system/os-path';
 import { pathlib } from './system/pathlib';
@@ -91,6 +91,7 @@ export const standardLibrary: ReadonlyMap<string, NativeModule> = new Map(
     slugify,
     string,
     sys,
+    tempfile,
     textwrap,
     time,
     toml,

@@ -20,7 +20,7 @@ const withoutConnection = /Python|Decorated|Bash|Empty|Dummy|Branch|ShortCircuit
 export function connectionsOf(task: Task): Connection[] {
   if (!task.takesSlot || isSensor(task)) return [];
   const takesDefaults = !task.operators.some((operator) => withoutConnection.test(operator));
-  const given = (takesDefaults ? task.arguments : task.ownArguments).known.flatMap(connectionIn);
+  const given = [...(takesDefaults ? task.arguments : task.ownArguments).known, ...task.inputs].flatMap(connectionIn);
   const inBody = (task.body?.connections ?? []).filter(({ id }) => !account.test(id));
   return uniqueBy([...given, ...inBody], ({ id }) => id);
 }

@@ -1,3 +1,4 @@
+import type { Span } from '../../base/span';
 import type { Body, Task } from '../../model/task';
 import { stringArgument } from './arguments';
 import { textsOf } from './run-dates';
@@ -6,7 +7,7 @@ type FileUse = Body['localFiles'][number];
 
 /** An absolute path, with any templates in it, and the redirection or option that writes to it. */
 const absolutePath =
-  /(>>?\s*|\s(?:-o|-O|--output|tee)[ =]+)?['"]?(?<![\w:/.}-])(\/(?!dev\/)\w+\/(?:[\w./-]|\{\{[^{}]*\}\})+)/g;
+  /(>>?\s*|\s(?:-[a-zA-Z]*[oO]|--output|tee)[ =]+)?['"]?(?<![\w:/.}-])(\/(?!dev\/)\w+\/(?:[\w./-]|\{\{[^{}]*\}\})+)/g;
 
 /** The arguments in which Airflow's own operators name a file on the worker. */
 const localPathArguments = ['bash_command', 'filename', 'src', 'file_path', 'filepath', 'local_filepath'];
@@ -19,18 +20,21 @@ export function fileUsesOf(task: Task): FileUse[] {
         name !== 'bash_command' &&
         (task.operators.some((operator) => operator.includes('ToLocal')) ||
           stringArgument(task, 'operation') === 'get');
-      // Tidying up is not reading, and a command may be run on another host.
+      // A command may be run on another host.
       const texts =
         value.kind === 'partial-string'
           ? []
-          : textsOf(value).filter((text) => !/^\s*(rm|ssh|docker|kubectl)\s/.test(text));
-      return texts
-        .flatMap((text) => [...text.matchAll(absolutePath)])
-        .map(([, redirection, path = '']): FileUse => ({
-          path,
-          mode: redirection !== undefined || isDownload ? 'write' : 'read',
-          at,
-        }));
+          : textsOf(value).filter((text) => !/(^|&&|[;\n])\s*(ssh|docker|kubectl)\s/.test(text));
+      return texts.flatMap((text) => text.split(/&&|\|\||[;\n]/)).flatMap((command) => usesIn(command, isDownload, at));
     });
   return [...(task.body?.localFiles ?? []), ...inArguments];
+}
+
+function usesIn(command: string, isDownload: boolean, at: Span): FileUse[] {
+  const copies = /^\s*((aws s3|gsutil( -m)?|gcloud storage) )?(cp|mv|rsync|scp)\s/.test(command);
+  return [...command.matchAll(absolutePath)].flatMap(({ 0: whole, 1: redirection, 2: path = '', index }): FileUse[] => {
+    const isTarget = copies && /^['"\s]*$/.test(command.slice(index + whole.length));
+    if (redirection !== undefined || isDownload || isTarget) return [{ path, mode: 'write', at }];
+    return /^\s*(rm|echo|mkdir|touch)\s[^|]*$/.test(command) ? [] : [{ path, mode: 'read', at }];
+  });
 }

@@ -1,7 +1,7 @@
 import type { Span } from '../../base/span';
 import { runNames } from '../../facts/run-context';
 import type { Argument, Datum } from '../../model/datum';
-import type { Task } from '../../model/task';
+import type { ContextRead, Task } from '../../model/task';
 
 /** One use of the run's dates or id, in a template or in the task's function. */
 export interface RunRead {
@@ -9,6 +9,8 @@ export interface RunRead {
   readonly at: Span;
   /** Absent for a read in the task's function. */
   readonly template?: Template;
+  /** Absent for a read in a template. */
+  readonly fate?: ContextRead['fate'];
 }
 
 export interface Template {
@@ -24,7 +26,7 @@ export function runReadsOf(task: Task): RunRead[] {
   const inTemplates = templatesOf(task).flatMap((template) =>
     [...template.expression.matchAll(runName)].map(([name]) => ({ name, at: template.argument.at, template })),
   );
-  return [...inTemplates, ...(task.body?.contextReads ?? []).filter(({ name }) => runNames.includes(name))];
+  return [...inTemplates, ...(task.body?.contextReads ?? [])];
 }
 
 /** Everything that the task is handed, its documentation left out. */

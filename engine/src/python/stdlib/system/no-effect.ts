@@ -1,4 +1,4 @@
-import { Bag, fn, type NativeModule, type Value } from '../../eval';
+import { Bag, fn, functions, type NativeModule, type Value } from '../../eval';
 
 /** Functions that change nothing that the code can see, even when they are handed a task. */
 function doingNothing(names: string): Record<string, Value> {
@@ -29,3 +29,5 @@ export const warnings: NativeModule = () => doingNothing('warn filterwarnings si
 export const pprint: NativeModule = () => doingNothing('pprint pp');
 
 export const time: NativeModule = () => doingNothing('sleep');
+
+export const tempfile: NativeModule = () => functions({ gettempdir: () => '/tmp' });

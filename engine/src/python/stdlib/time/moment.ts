@@ -63,6 +63,10 @@ export class Moment extends PyObject {
     return momentAttribute(py, this, name);
   }
 
+  override whyAssumed(): string | undefined {
+    return this.reading.movesWith && clockAssumption;
+  }
+
   /** Marks a number or a string that is worked out from the clock. */
   derived(py: Python, result: Result): Result {
     return this.reading.movesWith && !(plain(result) instanceof Moment) ? py.assume(result, clockAssumption) : result;
