@@ -1,5 +1,5 @@
 const patterns = [
-  '**/*.{py,cfg,env,envrc,yaml,yml,json,toml,tf,tfvars,sh,bash,mk,txt,in,ini,lock,Dockerfile,dockerfile}',
+  '**/*.{py,cfg,env,envrc,yaml,yml,json,template,toml,tf,tfvars,sh,bash,mk,txt,in,ini,lock,Dockerfile,dockerfile}',
   '**/{.env*,*.env.*,env.*,airflow.cfg.*,.airflowignore,.dockerignore,Dockerfile*,Containerfile*,Pipfile}',
   '**/{Makefile,makefile,GNUmakefile,Justfile,justfile,entrypoint,docker-entrypoint}',
 ];

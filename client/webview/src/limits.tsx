@@ -15,7 +15,7 @@ export function LimitsSection({ bars }: { bars: readonly Bar[] }): JSX.Element {
                 <Sentence text={bar.label} /> {bar.binds && <span class="badge strong">binds</span>}
               </span>
               <span class="figures">
-                {wanted(bar.demand)}, <Allowed size={bar.size} />
+                {bar.wanted}, <Allowed size={bar.size} value={bar.value} />
               </span>
             </div>
             <Meter size={bar.value} asked={bar.asked.max ?? Math.max(bar.asked.min, bar.value ?? 0)} />
@@ -35,13 +35,9 @@ export function LimitsSection({ bars }: { bars: readonly Bar[] }): JSX.Element {
   );
 }
 
-export function wanted(demand: string): string {
-  return demand === 'unknown' ? 'demand unknown' : `${demand} wanted`;
-}
-
-export function Allowed({ size }: { size: string }): JSX.Element {
+export function Allowed({ size, value }: Pick<Bar, 'size' | 'value'>): JSX.Element {
   const figure = <strong>{size}</strong>;
-  return /^\d/.test(size) ? <>{figure} allowed</> : <>size {figure}</>;
+  return value === null ? <>size {figure}</> : <>{figure} allowed</>;
 }
 
 /** The part of the demand that fits is solid, the part that waits is striped, and a post marks the size. */

@@ -2,7 +2,7 @@ import type { JSX } from 'preact';
 import { count, numeral } from '../../../engine/src/base/text';
 import { spanText, timeOfDay } from '../../../server/src/clock';
 import type { DagLine, Day, PoolLine, ProjectOverview } from '../../../server/src/protocol';
-import { Allowed, Meter, wanted } from './limits';
+import { Allowed, Meter } from './limits';
 import { LoadChart } from './load-chart';
 import { Link, Notice, Place, Section, Sentence, Sentences, useFirst } from './parts';
 import { WaitLegend } from './series';
@@ -149,7 +149,7 @@ function Pool({
           <code>{pool.name}</code> {namesEnvironment && <span class="quiet">{pool.environment}</span>}
         </span>
         <span class="figures">
-          {wanted(pool.demand)}, <Allowed size={pool.size} />
+          {pool.wanted}, <Allowed size={pool.size} value={pool.value} />
         </span>
       </div>
       <Meter size={pool.value} asked={pool.asked} />

@@ -1,3 +1,4 @@
+import type { Bounds } from '../base/bounds';
 import { placeOf, valueOf, type Gap } from '../base/fact';
 import type { Limit } from '../model/capacity';
 import { isMapped } from '../model/task';
@@ -76,7 +77,11 @@ function explainDag(workspace: Workspace, analysed: AnalysedDag, runs: number): 
 
 /** A file that does not import runs nothing, though the figure still says what the code means to run. */
 export function peakReport({ faults, peak }: Answer): DagExplanation['peak'] {
-  return { min: faults.length > 0 ? 0 : peak.lo, max: peak.hi === Infinity ? null : peak.hi };
+  return boundsReport(faults.length > 0 ? { ...peak, lo: 0 } : peak);
+}
+
+export function boundsReport({ lo, hi }: Bounds): DagExplanation['peak'] {
+  return { min: lo, max: hi === Infinity ? null : hi };
 }
 
 export function limitReport(limit: Limit, answer: Answer, sources: Sources): LimitReport {

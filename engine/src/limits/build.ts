@@ -19,6 +19,15 @@ import { heedsPast } from './runs';
 
 /** The problem of `runs` runs that are due together, with nothing else active. */
 export function buildProblem(written: Dag, stated: Environment, runs: number): Problem {
+  return buildWithGraph(written, stated, runs).problem;
+}
+
+/** `graph` has the task of each of the problem's nodes. */
+export function buildWithGraph(
+  written: Dag,
+  stated: Environment,
+  runs: number,
+): { problem: Problem; graph: readonly Placed[] } {
   const bugs = knownBugsOf(written, stated);
   const [dag, environment] = withBugs(withUnreadPolicy(written), stated, bugs);
   const ordered = inOrder(dag.tasks);
@@ -32,7 +41,7 @@ export function buildProblem(written: Dag, stated: Environment, runs: number): P
   const tasks = graph.map(({ task }) => task);
   const limits = [...most.ratings, ...dependsOnPast(tasks, least.workload.nodes)];
   const gaps = [...(ordered ? [] : [cycleGap(dag)]), ...least.gaps, ...limits.flatMap(({ size }) => gapOf(size) ?? [])];
-  return {
+  const problem: Problem = {
     at: dag.site.nameAt,
     least: least.workload,
     most: most.workload,
@@ -40,7 +49,7 @@ export function buildProblem(written: Dag, stated: Environment, runs: number): P
     mayBeSerial: hasUnreadTasks || hasGap('edges'),
     instances: times(plus(countInstances(tasks), { lo: 0, hi: hasUnreadTasks ? Infinity : 0 }), exactly(runs)),
     limits,
-    droppedSizes: droppedSizesOf(stated),
+    droppedSizes: droppedSizesOf(written, stated),
     gaps: uniqueBy(gaps, ({ reason }) => reason).filter((gap) => !dag.gaps.includes(gap)),
     doubts: unreadBranches(graph),
     caveats: [
@@ -51,6 +60,7 @@ export function buildProblem(written: Dag, stated: Environment, runs: number): P
       ...failureHandlers(graph),
     ],
   };
+  return { problem, graph };
 }
 
 interface Question {

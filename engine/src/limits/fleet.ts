@@ -7,10 +7,9 @@ import type { Environment } from '../model/environment';
 import type { Task } from '../model/task';
 import { withBugs } from './as-enforced';
 import { blindSpotOf, type BlindSpot } from './blind-spot';
-import { buildProblem } from './build';
+import { buildWithGraph } from './build';
 import { executorLimits } from './executors';
 import { knownBugsOf } from './known-bugs';
-import { inOrder } from './order';
 import { pools } from './pools';
 import { prioritiesOf } from './priority';
 import { isPerTask, isPool, type Cap, type NodeId, type Problem, type TaskNode, type Workload } from './problem';
@@ -25,6 +24,8 @@ export interface Fleet {
   readonly blindSpot?: BlindSpot;
   /** The limits whose size, for some DAG, is only Airflow's default. */
   readonly defaults: ReadonlySet<LimitName>;
+  /** The limits over all DAGs whose size is not known. */
+  readonly unsized: ReadonlySet<LimitName>;
 }
 
 export interface Member extends Pick<Workload, 'nodes' | 'activeRuns' | 'pastLimit'> {
@@ -42,25 +43,26 @@ export interface Member extends Pick<Workload, 'nodes' | 'activeRuns' | 'pastLim
 export function buildFleet(dags: readonly Dag[], environment: Environment): Fleet {
   const members: Member[] = [];
   const own: Cap[] = [];
-  const defaults = new Set<LimitName>();
+  const [defaults, unsized] = [new Set<LimitName>(), new Set<LimitName>()];
   let size = 0;
   for (const dag of dags.map(settled)) {
-    const problem = buildProblem(dag, environment, 1);
+    const { problem, graph } = buildWithGraph(dag, environment, 1);
     const { caps, activeRuns, pastLimit } = problem.most;
-    const graph = inOrder(dag.tasks) ?? [];
     const tasks = graph.map(({ task }) => task);
     const nodes = withBranchesAsWritten(problem, tasks);
     members.push({ first: size, nodes, activeRuns, pastLimit, tasks, priorities: prioritiesOf(graph) });
     for (const cap of caps) if (cap.per !== 'all') own.push(shifted(cap, size));
-    for (const limit of problem.limits)
+    for (const limit of problem.limits) {
       if (limit.size.kind === 'assumed' && limit.size.because === airflowDefault) defaults.add(limit.name);
+      if (limit.size.kind === 'unknown' && limit.per === 'all') unsized.add(limit.name);
+    }
     size += nodes.length;
   }
   const tasks = members.flatMap((member) => member.tasks);
   const shared = sharedCaps(dags, tasks, environment);
   const checked = [...shared.filter(isPool), ...own, ...shared.filter((cap) => !isPool(cap))];
   const caps = checked.map((cap) => withDeferred(cap, tasks, environment));
-  return { members, size, caps, defaults, blindSpot: blindSpotOf(caps, environment) };
+  return { members, size, caps, defaults, unsized, blindSpot: blindSpotOf(caps, environment) };
 }
 
 /** Whether the task gives its slot back while it waits for something outside. */

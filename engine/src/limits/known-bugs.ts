@@ -1,4 +1,4 @@
-import { placeOf, valueOf, type Fact } from '../base/fact';
+import { assumed, placeOf, valueOf, type Fact } from '../base/fact';
 import type { Span } from '../base/span';
 import { code, numeral } from '../base/text';
 import { uniqueBy } from '../base/collections';
@@ -136,7 +136,10 @@ function dropped(limit: LimitName, written: Fact<number> | undefined, configured
 }
 
 /** For each limit, a size that would not help because this release drops it from a DAG. */
-export function droppedSizesOf({ version }: Environment): ReadonlyMap<LimitName, number> {
-  const limits = fixOf('schemaDefaultIsDropped', version) ? (['max_active_tasks', 'max_active_runs'] as const) : [];
-  return new Map(limits.map((limit) => [limit, schemaDefault]));
+export function droppedSizesOf(dag: Dag, environment: Environment): ReadonlyMap<LimitName, number> {
+  const size = assumed(schemaDefault);
+  const symptomsThen = fixOf('schemaDefaultIsDropped', environment.version)
+    ? symptoms.schemaDefaultIsDropped({ ...dag, maxActiveTasks: size, maxActiveRuns: size }, environment)
+    : [];
+  return new Map(symptomsThen.map(({ limit }) => [limit, schemaDefault]));
 }

@@ -5,7 +5,7 @@ import { fixOf } from '../facts/bugs';
 import { poolLimit } from '../model/capacity';
 import { unknownPart } from '../model/dag';
 import type { Environment } from '../model/environment';
-import type { Task } from '../model/task';
+import { heaviestOf, type Task } from '../model/task';
 import type { Cap, NodeId, Rating } from './problem';
 import { capOf, oneEach, type Encoded, type Reading } from './reading';
 
@@ -27,7 +27,7 @@ function pool(reading: Reading, name: string, members: [Member, ...Member[]], ad
   const { environment, side } = reading;
   const isMissing = environment.poolList === 'complete' && !environment.pools.has(name);
   const stated = isMissing ? assumed(0, 'the pool does not exist') : sizeOf(name, members[0][1], environment);
-  const heaviest = members.reduce((most, [, task]) => Math.max(most, valueOf(task.poolSlots) ?? 1), 1);
+  const heaviest = heaviestOf(members.map(([, task]) => task));
   const size = side.size(stated, heaviest);
 
   // A task of unknown weight may need the whole pool.

@@ -1,5 +1,6 @@
 import { mapFact, valueOf } from '../base/fact';
 import { holds } from '../facts/behaviour';
+import { defaultScheduleIn } from '../facts/default-schedule';
 import type { Dag } from '../model/dag';
 import { catchupOf } from '../model/effective';
 import type { Environment } from '../model/environment';
@@ -8,8 +9,7 @@ import type { Side } from './reading';
 
 /** How the runs in question come about. `undefined` when the schedule is unknown. */
 export function runKindOf(dag: Dag, { version }: Environment): 'manual' | 'assets' | 'timed' | undefined {
-  if (!dag.schedule) return holds('defaultScheduleIsDaily', version) ? 'timed' : 'manual';
-  return valueOf(mapFact(dag.schedule, kindOf));
+  return valueOf(mapFact(dag.schedule ?? defaultScheduleIn(version), kindOf));
 }
 
 function kindOf({ kind }: Schedule): 'manual' | 'assets' | 'timed' {

@@ -1,5 +1,5 @@
 import type { Bounds } from '../base/bounds';
-import type { Fact } from '../base/fact';
+import { type Fact, valueOf } from '../base/fact';
 import type { Span } from '../base/span';
 import type { Argument, Arguments } from './datum';
 import type { Instant } from './schedule';
@@ -114,4 +114,9 @@ export interface ContextRead {
 
 export function isMapped(task: Task): boolean {
   return task.repeats.some((repeat) => repeat.kind === 'mapping');
+}
+
+/** The most slots that any of the tasks is known to take, and at least one. */
+export function heaviestOf(tasks: readonly Task[]): number {
+  return tasks.reduce((most, { poolSlots }) => Math.max(most, valueOf(poolSlots) ?? 1), 1);
 }

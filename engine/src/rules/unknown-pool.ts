@@ -1,8 +1,8 @@
-import { valueOf } from '../base/fact';
 import { nearMiss } from '../base/near-miss';
 import { code } from '../base/text';
 import { defaultPool, type Environment } from '../model/environment';
 import type { Remedy } from '../model/finding';
+import { heaviestOf } from '../model/task';
 import type { Rule } from './rule';
 import { placeOfTask, placeOfValue } from './shared/places';
 import { groupByValue, namedPoolOf, workingTasks } from './shared/pools';
@@ -36,7 +36,6 @@ export const unknownPool: Rule = {
       const outcome = isListComplete
         ? `can never start: ${named} does not exist`
         : `may never start: ${named} is not declared`;
-      const slots = tasks.reduce((most, { poolSlots }) => Math.max(most, valueOf(poolSlots) ?? most), 1);
       const correction: Remedy[] =
         meant === undefined
           ? []
@@ -47,7 +46,7 @@ export const unknownPool: Rule = {
         message: `${nameOfTasks(tasks)} ${outcome}${meant === undefined ? '' : `, though ${code(meant)} ${isListComplete ? 'does' : 'is'}`}.`,
         related: meantAt ? [{ at: meantAt, message: 'The pool with a similar name.' }] : [],
         subject: pool,
-        remedies: [...correction, { kind: 'declare-pool', pool, slots }],
+        remedies: [...correction, { kind: 'declare-pool', pool, slots: heaviestOf(tasks) }],
       };
     }
   },

@@ -1,8 +1,8 @@
 import { assumed, mapFact, valueOf, type Assumed, type Declared, type Fact, type Unknown } from '../base/fact';
 import type { Span } from '../base/span';
 import { code, numeral } from '../base/text';
-import { day } from '../base/time';
 import { holds } from '../facts/behaviour';
+import { defaultScheduleIn } from '../facts/default-schedule';
 import type { Dag } from '../model/dag';
 import { maxActiveRunsOf, catchupOf } from '../model/effective';
 import type { Environment } from '../model/environment';
@@ -65,7 +65,7 @@ export function timetableOf(dag: Dag, environment: Environment): Timetable {
 }
 
 function readTimetable(dag: Dag, environment: Environment): Timetable {
-  const written = dag.schedule ?? defaultSchedule(environment);
+  const written: Fact<Schedule> = dag.schedule ?? defaultScheduleIn(environment.version);
   if (written.kind === 'unknown') return written;
   const schedule = written.value.kind === 'assets-or-time' ? { ...written, value: written.value.time } : written;
   const at = schedule.at ?? dag.site.nameAt;
@@ -92,11 +92,6 @@ function readTimetable(dag: Dag, environment: Environment): Timetable {
   };
   const reason = missingStartDate(timed, dag, environment) ?? tooManyRuns(timed, dag, environment);
   return reason === undefined ? timed : { kind: 'invalid', reason, at };
-}
-
-function defaultSchedule({ version }: Environment): Assumed<Schedule> {
-  const daily: Schedule = { kind: 'delta', delta: { months: 0, milliseconds: day } };
-  return assumed<Schedule>(holds('defaultScheduleIsDaily', version) ? daily : { kind: 'none' });
 }
 
 function styleOf(schedule: Known<Schedule>, { version, settings }: Environment): Fact<TimetableStyle> {

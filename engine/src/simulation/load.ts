@@ -32,8 +32,12 @@ export function highestOf(levels: readonly Level[]): Level | undefined {
   return levels.reduce<Level | undefined>((best, next) => (next.level > (best?.level ?? 0) ? next : best), undefined);
 }
 
+export function runningLevelsOf(stints: readonly Stint[]): Level[] {
+  return levelsOf(stints.filter(({ holdsSlot }) => holdsSlot));
+}
+
 export function peakOf(stints: readonly Stint[]): number {
-  return highestOf(levelsOf(stints.filter(({ holdsSlot }) => holdsSlot)))?.level ?? 0;
+  return highestOf(runningLevelsOf(stints))?.level ?? 0;
 }
 
 /** A task's waits, laid end to end before its start. Where two limits took turns, each has its total in one piece. */

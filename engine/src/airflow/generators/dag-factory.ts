@@ -1,6 +1,7 @@
 /** dag-factory 0.23 and 1.1: which YAML files it reads, and the DAG that each entry in them gives. */
 import { join } from 'node:path/posix';
 import { readText } from '../../base/files';
+import { requirementsIn } from '../../base/requirements';
 import type { Span } from '../../base/span';
 import { compareVersions, type Version } from '../../base/version';
 import { takesArgument } from '../../facts/arguments';
@@ -57,9 +58,10 @@ function releaseIn({ py, dagsFolder, root }: Builder): Version {
   const pins = foldersAbove(dagsFolder, root).flatMap((folder) =>
     ['requirements.txt', 'pyproject.toml'].flatMap((name) => {
       const text = readText(py.system.files, join(folder, name)) ?? '';
-      const [, major, minor] =
-        /^[^#\n]{0,200}\bdag[-_]factory(?:\[[\w, -]*\])? *[=~]= *(\d+)\.(\d+)/im.exec(text) ?? [];
-      return major === undefined ? [] : [`${Number(major)}.${Number(minor)}.0` as const];
+      return requirementsIn(text, 'dag[-_]factory').flatMap(({ range }) => {
+        const [, major, minor] = /^(?:[=~]=)? *(\d+)\.(\d+)/.exec(range) ?? [];
+        return major === undefined ? [] : [`${Number(major)}.${Number(minor)}.0` as const];
+      });
     }),
   );
   return pins[0] ?? newest;

@@ -1,5 +1,4 @@
 import { isExact } from '../../base/bounds';
-import { valueOf } from '../../base/fact';
 import { code, count, series } from '../../base/text';
 import { letsGo } from '../../limits';
 import type { Task } from '../../model/task';
@@ -28,20 +27,7 @@ export function assumptionsOf(setup: SimulationSetup, { hasOverlooked, stints }:
   const say = (subject: string | undefined, sentence: (subject: string) => string): string[] =>
     subject ? [sentence(subject)] : [];
 
-  const pools = new Set(
-    dags.flatMap(({ tasks }) => tasks.flatMap((task) => (task.takesSlot ? (valueOf(task.pool) ?? []) : []))),
-  );
-  const isSized = (pool: string): boolean =>
-    environment.pools.has(pool)
-      ? environment.pools.get(pool)?.size.kind !== 'unknown'
-      : environment.poolList === 'complete';
-  const unsized = [
-    ...[...pools].filter((pool) => !isSized(pool)).map((pool) => `pool ${code(pool)}`),
-    ...(environment.settings.parallelism.kind === 'unknown' ? [code('parallelism')] : []),
-    ...(environment.workers.some((set) => set.count.kind === 'unknown' || set.concurrency.kind === 'unknown')
-      ? ['the workers']
-      : []),
-  ];
+  const unsized = [...setup.fleet.unsized].map((limit) => nameOfLimit(limit, environment));
   const waitedOn = new Set(stints.flatMap(({ waits }) => waits.map(({ limit }) => limit)));
   // A day is always drawn against `parallelism`.
   const defaults = [...setup.fleet.defaults].filter(

@@ -7,7 +7,7 @@ import type { Dag } from '../../model/dag';
 import type { Environment } from '../../model/environment';
 import { nameOfLimit } from '../../rules';
 import { timetableOf, timetableStep } from '../../schedule';
-import { highestOf, levelsOf, type Demand, type History } from '../../simulation';
+import { highestOf, runningLevelsOf, type Demand, type History } from '../../simulation';
 import type { AnalysedDag } from '../answers/readings';
 import { dagsBelow, refuseFaultyOptions } from '../lookup';
 import { describeSeconds, someOf } from '../wording/amounts';
@@ -54,7 +54,8 @@ export function simulateDay(workspace: Workspace, { paths, duration }: DayReques
     midnight,
   );
 
-  const busiest = highestOf(levelsOf(history.stints.filter(({ holdsSlot }) => holdsSlot)));
+  const running = runningLevelsOf(history.stints);
+  const busiest = highestOf(running);
   const contention = contentionIn(sources, setup, history, midnight);
   const end = endOf(history, midnight);
   const left = (amount: number, why: string): string[] =>
@@ -71,7 +72,7 @@ export function simulateDay(workspace: Workspace, { paths, duration }: DayReques
     peak: busiest?.level ?? 0,
     seconds: end === undefined ? null : (end - midnight) / second,
     ceilings: ceilingsOf(setup),
-    load: loadOf(history.stints, environment, midnight, day),
+    load: loadOf(history.stints, environment, midnight, day, running),
     rushes: rushesOf(dags, history, midnight),
     contention,
     assumptions: [

@@ -1,7 +1,7 @@
 import { groupBy } from '../../base/collections';
 import { second } from '../../base/time';
 import type { Environment } from '../../model/environment';
-import { levelsOf, waitIntervals, type Level, type Stint } from '../../simulation';
+import { levelsOf, runningLevelsOf, waitIntervals, type Level, type Stint } from '../../simulation';
 import type { Load } from './api';
 import { causesOf } from './timeline';
 
@@ -9,7 +9,13 @@ import { causesOf } from './timeline';
 const maxSteps = 288;
 
 /** How many tasks run and wait through a stretch of time. A step shows its busiest moment, so no spike is lost. */
-export function loadOf(stints: readonly Stint[], environment: Environment, start: number, length: number): Load {
+export function loadOf(
+  stints: readonly Stint[],
+  environment: Environment,
+  start: number,
+  length: number,
+  running = runningLevelsOf(stints),
+): Load {
   const stepLength = Math.max(1, Math.ceil(length / maxSteps / second)) * second;
   const steps = Array.from({ length: Math.ceil(length / stepLength) }, (_, step) => start + step * stepLength);
   const busiestOf = (levels: readonly Level[]): Level[] => {
@@ -27,7 +33,7 @@ export function loadOf(stints: readonly Stint[], environment: Environment, start
   const moments = busiestOf(levelsOf(waits)).map(({ from }) => from);
   return {
     step: stepLength / second,
-    running: busiestOf(levelsOf(stints.filter(({ holdsSlot }) => holdsSlot))).map(({ level }) => level),
+    running: busiestOf(running).map(({ level }) => level),
     waiting: causesOf(stints, environment).map(({ limit, label }) => ({
       limit,
       label,

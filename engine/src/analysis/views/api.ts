@@ -47,6 +47,8 @@ export interface Figures {
 export interface Bar extends LimitReport {
   /** The least and the most that the DAG asks; `max` is null when nothing bounds it. */
   readonly asked: DagExplanation['peak'];
+  /** For display: `100 wanted`, `demand unknown`. */
+  readonly wanted: string;
   readonly unit: 'tasks' | 'slots' | 'runs';
 }
 
@@ -100,7 +102,7 @@ export interface PoolLine {
   readonly origin: string;
   readonly at?: Location;
   /** The slots that its DAGs would want if each were at its widest: for display, and the most that is bounded. */
-  readonly demand: string;
+  readonly wanted: Bar['wanted'];
   readonly asked: number;
   /** Those that ask the most come first. */
   readonly dags: readonly {

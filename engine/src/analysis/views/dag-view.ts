@@ -8,7 +8,7 @@ import { answerFor, type Answer } from '../answers/answer';
 import { headOfDag } from '../answers/places';
 import { isStale } from '../answers/readings';
 import { UsageError } from '../api';
-import { gapReport, limitReport } from '../explain';
+import { boundsReport, gapReport, limitReport } from '../explain';
 import { theDag } from '../lookup';
 import { readingAssumptions } from '../timelines/assumptions';
 import { loadOf } from '../timelines/load';
@@ -17,7 +17,7 @@ import { lengthText, timelineOf } from '../timelines/timeline';
 import { altered } from '../what-if/altered';
 import { controlsOf, turnsOf, type Control } from '../what-if/controls';
 import { advice } from '../wording/advice';
-import { amount } from '../wording/amounts';
+import { amount, wanted } from '../wording/amounts';
 import { summaryOfFile } from '../wording/environment';
 import { headline } from '../wording/headline';
 import { plainVoice } from '../wording/voice';
@@ -61,7 +61,8 @@ export function dagView(workspace: Workspace, request: ViewRequest): DagView {
     before: turns.length > 0 ? figuresAsWritten(sources, written, request) : undefined,
     bars: bindingFirst(answer.capacity.limits, (limit) => limit).map((limit) => ({
       ...limitReport(limit, answer, sources),
-      asked: { min: limit.demand.lo, max: limit.demand.hi === Infinity ? null : limit.demand.hi },
+      asked: boundsReport(limit.demand),
+      wanted: wanted(limit.demand),
       unit: limit.unit,
     })),
     controls: bindingFirst(controls, ({ limit }) => limit).map(controlView),

@@ -6,7 +6,7 @@ import { answerFor, type Answer } from '../answers/answer';
 import { headOfDag } from '../answers/places';
 import { limitReport } from '../explain';
 import { dagsBelow } from '../lookup';
-import { amount } from '../wording/amounts';
+import { amount, wanted } from '../wording/amounts';
 import { headline } from '../wording/headline';
 import { plainVoice } from '../wording/voice';
 import type { Workspace } from '../workspace/workspace';
@@ -62,7 +62,7 @@ function poolsOf({ sources }: Workspace, answers: readonly Answer[]): PoolLine[]
         size,
         origin,
         at,
-        demand: amount(demands.reduce(plus)),
+        wanted: wanted(demands.reduce(plus)),
         asked: sum(demands.map(most)),
         dags,
       };

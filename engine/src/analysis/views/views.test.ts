@@ -155,7 +155,7 @@ test('the overview lists each pool with the DAGs that share it, the hungriest fi
     ['d', '100'],
     ['a', '1'],
   ]);
-  expect(pools).toMatchObject([{ name: 'db', value: 3, demand: '101', asked: 101 }]);
+  expect(pools).toMatchObject([{ name: 'db', value: 3, wanted: '101 wanted', asked: 101 }]);
 });
 
 test("a pool's demand is a range when a length is not known", () => {
@@ -167,7 +167,11 @@ with DAG("d"):
     @task(pool="db")
     def load(name): pass
     load.expand(name=names())`;
-  expect(projectOf(mapped).overview().pools[0]).toMatchObject({ name: 'db', demand: 'at most 1,024', asked: 1024 });
+  expect(projectOf(mapped).overview().pools[0]).toMatchObject({
+    name: 'db',
+    wanted: 'at most 1,024 wanted',
+    asked: 1024,
+  });
 });
 
 describe('what-if values for arguments', () => {

@@ -2,6 +2,7 @@ import { valueOf } from '../../base/fact';
 import { code, count, numeral } from '../../base/text';
 import { typicalTaskMemory } from '../../facts/memory';
 import { poolOfLimit, type Limit } from '../../model/capacity';
+import { heaviestOf } from '../../model/task';
 import { nameOfLimit } from '../../rules';
 import type { Answer } from '../answers/answer';
 import { dagsBelow } from '../lookup';
@@ -71,7 +72,6 @@ function squeezes(workspace: Workspace, { before, after }: Change): Squeeze[] {
 function roomLeft({ name, size, demand }: Limit, { shown, capacity, peak }: Answer): number {
   const pool = poolOfLimit(name);
   const members = shown.dag.tasks.filter((task) => pool !== undefined && valueOf(task.pool) === pool);
-  const heaviest = members.reduce((most, { poolSlots }) => Math.max(most, valueOf(poolSlots) ?? 1), 1);
   const tasks =
     pool === undefined
       ? peak.hi
@@ -80,7 +80,7 @@ function roomLeft({ name, size, demand }: Limit, { shown, capacity, peak }: Answ
           capacity.runs,
         ).hi;
   const room = valueOf(size) ?? Infinity;
-  return room === Infinity ? room : Math.max(0, room - Math.min(demand.hi, tasks * heaviest));
+  return room === Infinity ? room : Math.max(0, room - Math.min(demand.hi, tasks * heaviestOf(members)));
 }
 
 function memoryOf({ before, after, target }: Change): { extra: Plan['extraMemory']; sentence: string } | undefined {

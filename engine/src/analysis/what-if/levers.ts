@@ -4,6 +4,7 @@ import { code, count, numeral } from '../../base/text';
 import type { Limit } from '../../model/capacity';
 import { dialsOf, turned, type Dial, type Setup } from '../../model/dial';
 import { defaultPool, type Workers } from '../../model/environment';
+import { heaviestOf } from '../../model/task';
 import { labelOf } from '../wording/limits';
 
 /** One way to loosen a limit, from its present position up to one at which it holds nothing back. */
@@ -23,7 +24,7 @@ export interface Lever {
 
 /** The levers of the limits that `target` tasks could fill. */
 export function leversOf(setup: Setup, limits: readonly Limit[], target: number): Lever[] {
-  const heaviest = setup.dag.tasks.reduce((most, { poolSlots }) => Math.max(most, valueOf(poolSlots) ?? 1), 1);
+  const heaviest = heaviestOf(setup.dag.tasks);
   const strained = limits.filter(
     ({ name, size, demand }) => name === 'depends_on_past' || (valueOf(size) ?? Infinity) < demand.hi,
   );

@@ -6,8 +6,17 @@ import { describeLength } from '../../schedule';
 export function amount(bounds: Bounds): string {
   const { lo, hi } = bounds;
   if (isExact(bounds)) return numeral(lo);
-  if (hi === Infinity) return lo > 1 ? `${numeral(lo)} or more` : 'unknown';
+  if (saysNothing(bounds)) return 'unknown';
+  if (hi === Infinity) return `${numeral(lo)} or more`;
   return lo > 1 ? `${numeral(lo)} to ${numeral(hi)}` : `at most ${numeral(hi)}`;
+}
+
+export function wanted(demand: Bounds): string {
+  return saysNothing(demand) ? 'demand unknown' : `${amount(demand)} wanted`;
+}
+
+function saysNothing({ lo, hi }: Bounds): boolean {
+  return hi === Infinity && lo <= 1;
 }
 
 /**
@@ -16,7 +25,7 @@ export function amount(bounds: Bounds): string {
  */
 export function atOnce(peak: Bounds, instances: Bounds, of: 'tasks' | 'these tasks' | 'copies' = 'tasks'): string {
   const [one, many] = of === 'copies' ? ['copy', 'copies'] : ['task', 'tasks'];
-  if (peak.hi === Infinity && peak.lo <= 1) return `an unknown number of ${of} at once`;
+  if (saysNothing(peak)) return `an unknown number of ${of} at once`;
   const figure =
     isExact(peak) && peak.lo > 1 ? `up to ${numeral(peak.lo)}` : peak.hi <= 1 ? numeral(peak.hi) : amount(peak);
   const when = peak.hi === 1 ? 'at a time' : 'at once';

@@ -1,6 +1,7 @@
 import { basename } from 'node:path/posix';
 import { satisfies, validRange } from '@renovatebot/pep440';
 import { type Fact, placeOf, valueOf } from '../../base/fact';
+import { rangesIn, requirementsIn, type WrittenRange } from '../../base/requirements';
 import type { Span } from '../../base/span';
 import { seriesOfAstroRuntime } from '../../facts/platforms';
 import { parseVersion } from '../../facts/releases';
@@ -9,16 +10,9 @@ import { pathsOfKind } from '../candidates';
 import type { Pin } from '../deployment';
 import { type Source, sourcesAt, type ProjectFiles } from '../workspace';
 
-const name = String.raw`(?<![\w-])apache[-_]airflow(?:[-_]core)?`;
-const clause = String.raw`(?:===?|[~<>!]=|[<>])[ \t]*\d[\w.*+!]*`;
-const specifier = String.raw`${clause}(?:[ \t]*,[ \t]*${clause})*`;
+const airflow = 'apache[-_]airflow(?:[-_]core)?';
 
-/** Each has the version or the range as its one group. */
-const requirement = new RegExp(String.raw`${name}[ \t]*(?:\[[^\]]*\])?[ \t(]*(${specifier})`, 'dgi');
-const poetryOrPipfile = new RegExp(
-  String.raw`^"?${name}"?[ \t]*=[ \t]*(?:\{[^}]*?version[ \t]*=[ \t]*)?["']([^"']+)`,
-  'dgim',
-);
+/** Each has the version as its one group. */
 const constraintsUrl = /apache\/airflow\/constraints-(\d+\.\d+\.\d+)\//dg;
 const lockEntry = /^name = "apache-airflow"\r?\nversion = "([^"]+)"/dgm;
 
@@ -28,24 +22,22 @@ export function readPythonPins(workspace: ProjectFiles): Pin[] {
     sourcesAt(workspace, pathsOfKind(workspace, kind));
   const requirements = read('requirements').sort((a, b) => basename(a.file).length - basename(b.file).length);
   const pins = [
-    ...read('lock').flatMap((source) => pinsIn(source, lockEntry)),
-    ...requirements.flatMap((source) => [...pinsIn(source, requirement), ...pinsIn(source, constraintsUrl)]),
-    ...read('pythonProject').flatMap((source) => [...pinsIn(source, requirement), ...pinsIn(source, poetryOrPipfile)]),
+    ...read('lock').flatMap(({ file, text }) => pinsOf(file, rangesIn(text, lockEntry))),
+    ...requirements.flatMap(({ file, text }) =>
+      pinsOf(file, [...requirementsIn(text, airflow), ...rangesIn(text, constraintsUrl)]),
+    ),
+    ...read('pythonProject').flatMap(({ file, text }) => pinsOf(file, requirementsIn(text, airflow))),
   ];
   return pins.sort((a, b) => Number(b.isExact) - Number(a.isExact));
 }
 
-function pinsIn({ file, text }: Source, pattern: RegExp): Pin[] {
-  return [...text.matchAll(pattern)].flatMap((match) => {
-    const [start = 0, end = 0] = match.indices?.[1] ?? [];
-    const isComment = text.slice(text.lastIndexOf('\n', match.index) + 1, match.index).includes('#');
-    return isComment ? [] : pinOfRange(text.slice(start, end), { file, start, end });
-  });
+function pinsOf(file: string, ranges: readonly WrittenRange[]): Pin[] {
+  return ranges.flatMap(({ range, start, end }) => pinOfRange(range, { file, start, end }));
 }
 
 /** The pin in a `pip install` argument. */
 export function pinOfRequirement(text: string, at: Span): Pin[] {
-  return [...text.matchAll(requirement)].flatMap(([, range = '']) => pinOfRange(range, at));
+  return requirementsIn(text, airflow).flatMap(({ range }) => pinOfRange(range, at));
 }
 
 /** A range that spans major releases pins nothing; any other means the newest release in it. */
