@@ -25,7 +25,7 @@ export const catchupFlood: Rule = {
     // This operator exists to make old runs do nothing.
     if (dag.tasks.some(({ operators }) => operators.includes('LatestOnlyOperator'))) return;
 
-    const due = valueOf(runsDue(dag, environment, now));
+    const due = valueOf(runsDue(dag, environment, now()));
     const limit = maxActiveRunsOf(dag, environment);
     const together = valueOf(limit);
     if (due === undefined || due < manyRuns || (together !== undefined && together < manyRuns)) return;

@@ -11,7 +11,7 @@ import { isSensor } from './shared/connections';
 import { instancesOf } from './shared/graph';
 import { placeOfTask, placeOfValue, relatedTo } from './shared/places';
 import { workingTasks } from './shared/pools';
-import { lightestOf, sharesOf, usesByPool, usesOf, type Share } from './shared/usage';
+import { collector, lightestOf, sharesOf, usesByPool, type Share } from './shared/usage';
 import { ifAssumed, nameOfLimit } from './shared/wording';
 
 const escapes = 'stops counting a task once it defers';
@@ -39,7 +39,7 @@ export const deferredEscapesLimit: Rule = {
     }
   },
   *checkProject({ dags, environment }) {
-    for (const [name, uses] of usesByPool(usesOf(dags).filter(({ task }) => startsRemoteJob(task)))) {
+    for (const [name, uses] of usesByPool(remoteJobsIn(dags))) {
       const pool = environment.pools.get(name);
       if (name === defaultPool || pool?.size.kind !== 'declared' || valueOf(pool.includeDeferred) !== false) continue;
       const shares = sharesOf(uses);
@@ -65,6 +65,8 @@ export const deferredEscapesLimit: Rule = {
     }
   },
 };
+
+const remoteJobsIn = collector((use) => (startsRemoteJob(use.task) ? [use] : []));
 
 /** A sensor defers precisely to give its slot back, and loads nothing while it waits. */
 function startsRemoteJob(task: Task): boolean {

@@ -28,7 +28,7 @@ export const dynamicStartDate: Rule = {
     };
     const moves = `${code('start_date')} moves with the clock`;
 
-    const period = timetable && outrunPeriod(timetable, start, now);
+    const period = timetable && outrunPeriod(timetable, start, now());
     if (period !== undefined) {
       yield {
         ...draft,

@@ -10,7 +10,7 @@ import type { Draft, Rule } from './rule';
 import { clusterLimitsOf, isDescribed, slotsOf, type ClusterLimit } from './shared/cluster';
 import { placeOfDag, relatedTo } from './shared/places';
 import { workingTasks } from './shared/pools';
-import { usesByPool, usesOf } from './shared/usage';
+import { usersOfPools } from './shared/usage';
 import { ifAssumed, nameOfLimit } from './shared/wording';
 
 const taskLimits: readonly LimitName[] = ['max_active_tasks', 'max_active_tis_per_dag', 'max_active_tis_per_dagrun'];
@@ -60,9 +60,7 @@ export const ineffectiveLimit: Rule = {
     const { parallelism } = environment.settings;
     const [smallest] = isDescribed(environment) ? clusterLimitsOf(environment) : [];
     if (!smallest || smallest.name === 'executor') return;
-    const uses = usesOf(dags);
-    const byPool = usesByPool(uses);
-    for (const [name, users] of byPool) {
+    for (const [name, users] of usersOfPools(dags)) {
       const size = environment.pools.get(name)?.size;
       const isPlain = users.every(({ task }) => valueOf(task.poolSlots) === 1 && valueOf(task.waits) !== 'deferred');
       if (name === defaultPool || size?.kind !== 'declared' || !isPlain) continue;
@@ -71,7 +69,12 @@ export const ineffectiveLimit: Rule = {
     }
 
     const shared = environment.pools.get(defaultPool)?.size;
-    const isOnlyPool = isComplete && byPool.get(defaultPool)?.length === uses.length && dags.every(isWhollyRead);
+    const isInDefault = ({ dag }: DeployedDag): boolean =>
+      workingTasks(dag.tasks).every(({ pool }) => valueOf(pool) === defaultPool);
+    const isOnlyPool =
+      isComplete &&
+      usersOfPools(dags).has(defaultPool) &&
+      dags.every((each) => isWhollyRead(each) && isInDefault(each));
     if (!isOnlyPool || parallelism.kind !== 'declared' || parallelism.value === Infinity) return;
     if (!shared || shared.kind === 'unknown' || shared.value >= Math.min(smallest.size, parallelism.value)) return;
     // Behind smaller workers it is reported already.

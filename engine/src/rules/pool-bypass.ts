@@ -5,20 +5,18 @@ import { code, count } from '../base/text';
 import { argumentNamed } from '../model/datum';
 import type { Task } from '../model/task';
 import type { Rule } from './rule';
-import { connectionsOf, usesByConnection, type ConnectionUse } from './shared/connections';
+import { connectionsOf, usersOfConnections, type ConnectionUse } from './shared/connections';
 import { placeOfTask, relatedTo } from './shared/places';
 import { hasNoPool, namedPoolOf } from './shared/pools';
-import { usesByPool, usesOf, type Use } from './shared/usage';
+import { usersOfPools, type Use } from './shared/usage';
 
 export const poolBypass: Rule = {
   id: 'pool-bypass',
   severity: 'warning',
   summary: 'A task skips the pool that guards its connection elsewhere.',
   *checkProject({ dags, environment }) {
-    const all = usesOf(dags);
-    const members = usesByPool(all);
-    for (const [id, uses] of usesByConnection(all)) {
-      const guard = guardOf(uses, members);
+    for (const [id, uses] of usersOfConnections(dags)) {
+      const guard = guardOf(uses, usersOfPools(dags));
       if (!guard) continue;
       const { pool, pooled } = guard;
       const outside = uses.filter(({ task }) => hasNoPool(task));

@@ -23,8 +23,8 @@ export interface WorldInput {
   readonly world: World;
   readonly dags: readonly DeployedDag[];
   readonly environment: Environment;
-  /** Milliseconds since the epoch. */
-  readonly now: number;
+  /** Milliseconds since the epoch. A file whose rules ask for it is checked again as time passes. */
+  readonly now: () => number;
 }
 
 /** Every DAG of one environment. */

@@ -16,7 +16,7 @@ import { placeOfTask, relatedTo } from './shared/places';
 import { workingTasks } from './shared/pools';
 import { textsOf } from './shared/run-dates';
 import { hasOpenCatchup, startKeyOf } from './shared/timing';
-import { lightestOf, sharesOf, surePeakOf, usesByPool, usesOf, type Share, type Use } from './shared/usage';
+import { collector, lightestOf, sharesOf, surePeakOf, usesByPool, type Share, type Use } from './shared/usage';
 import { ifAssumed, nameOfLimit } from './shared/wording';
 
 /** More runs than this are not worth solving for. */
@@ -27,7 +27,7 @@ export const sensorDeadlock: Rule = {
   severity: 'warning',
   summary: 'Tasks that wait for other tasks can hold every slot that those need.',
   *checkProject({ dags, environment }) {
-    const waiters = usesOf(dags).flatMap(asWaiter);
+    const waiters = waitersIn(dags);
     const needs = needsIn(dags.map(({ dag }) => dag));
     // Durations are unknown, so only those that wait for one DAG, or that start together, are taken to meet.
     const crowds = [
@@ -71,6 +71,8 @@ interface Jam {
 
 /** The fewest slots of a pool that must be free for what a waiter waits for to finish. */
 type Needs = (waiter: Waiter, pool: string) => number | undefined;
+
+const waitersIn = collector(asWaiter);
 
 function asWaiter(use: Use): Waiter[] {
   const { task } = use;

@@ -7,14 +7,14 @@ import type { Task } from '../model/task';
 import type { Draft, Rule } from './rule';
 import { ancestorsOf, descendantsOf, instancesOf } from './shared/graph';
 import { placeOfTask, placeOfValue, relatedTo } from './shared/places';
-import { lightestOf, openPeakOf, sharesOf, usesByPool, usesOf, type Share, type Use } from './shared/usage';
+import { lightestOf, openPeakOf, sharesOf, usersOfPools, type Share, type Use } from './shared/usage';
 
 export const starvedTask: Rule = {
   id: 'starved-task',
   severity: 'info',
   summary: 'A task of several slots can be passed over without bound by lighter ones in its pool.',
   *checkProject({ dags, environment }) {
-    for (const [name, uses] of usesByPool(usesOf(dags))) {
+    for (const [name, uses] of usersOfPools(dags)) {
       const pool = environment.pools.get(name);
       if (pool?.size.kind !== 'declared') continue;
       for (const [slots, heavy] of groupBy(uses, ({ task }) => valueOf(task.poolSlots))) {

@@ -2,11 +2,11 @@ import { groupBy, sum } from '../base/collections';
 import { code, count, numeral } from '../base/text';
 import type { Rule } from './rule';
 import { clusterLimitsOf } from './shared/cluster';
-import { usesByConnection } from './shared/connections';
+import { usersOfConnections } from './shared/connections';
 import { framesOfTask } from './shared/places';
 import { hasNoPool } from './shared/pools';
 import { startKeyOf } from './shared/timing';
-import { openPeakOf, sharesOf, usesOf, type Share } from './shared/usage';
+import { openPeakOf, sharesOf, type Share } from './shared/usage';
 
 /** Fewer sessions than this trouble few databases. */
 const manyTasks = 10;
@@ -22,7 +22,7 @@ export const unpooledResource: Rule = {
   summary: 'Many tasks, across DAGs, can use one connection at once, and no pool limits them.',
   *checkProject({ dags, environment }) {
     const [cluster] = clusterLimitsOf(environment);
-    for (const [id, uses] of usesByConnection(usesOf(dags))) {
+    for (const [id, uses] of usersOfConnections(dags)) {
       // Where some are in a pool, the others are `pool-bypass`'s to report.
       if (!uses.every(({ task }) => hasNoPool(task))) continue;
       const shares = sharesOf(uses);

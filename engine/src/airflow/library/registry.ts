@@ -1,4 +1,5 @@
 /** Which builder an interpreter feeds, and which node a Python object stands for. */
+import { Attached } from '../../base/attached';
 import type { Python, Value } from '../../python';
 import { PyObject } from '../../python';
 import type { Builder } from '../builder/builder';
@@ -6,8 +7,8 @@ import { DagNode, GroupNode, TaskNode } from '../builder/nodes';
 
 type Node = DagNode | GroupNode | TaskNode;
 
-const builders = new WeakMap<Python, Builder>();
-const nodes = new WeakMap<PyObject, Node>();
+const builders = new Attached<Python, Builder>();
+const nodes = new Attached<PyObject, Node>();
 
 export function useBuilder(builder: Builder): void {
   builders.set(builder.py, builder);

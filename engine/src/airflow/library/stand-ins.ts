@@ -1,4 +1,5 @@
 /** The operators that derive from `BaseOperator` outside the workspace, known only by their names. */
+import { Attached } from '../../base/attached';
 import { memoised } from '../../base/collections';
 import { code } from '../../base/text';
 import { PyClass, type Python, type Unknown, type Value } from '../../python';
@@ -46,7 +47,7 @@ function templateFields(py: Python, name: string): Unknown {
   return py.unknown(`the template fields of ${code(name)}`, { key: `fields ${name}` });
 }
 
-const classes = new WeakMap<Python, Map<string, PyClass>>();
+const classes = new Attached<Python, Map<string, PyClass>>();
 
 function classesOf(py: Python): Map<string, PyClass> {
   const own = classes.get(py) ?? new Map<string, PyClass>();

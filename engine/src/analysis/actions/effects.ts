@@ -1,3 +1,4 @@
+import { remembering } from '../../base/collections';
 import { valueOf, type Fact, type Gap, type Need } from '../../base/fact';
 import type { DagEffect, Effect } from '../../fixes';
 import { argumentNamed, type Arguments, type Datum } from '../../model/datum';
@@ -51,11 +52,10 @@ function holdsFor(before: DeployedDag, after: DeployedDag, effect: DagEffect): b
   }
 }
 
-const tasksById = new WeakMap<DeployedDag, ReadonlyMap<string, Task>>();
+const tasksById = remembering(({ dag }: DeployedDag) => new Map(dag.tasks.map((task) => [task.id, task])));
 
 function taskOf(deployed: DeployedDag, id: string): Task | undefined {
-  if (!tasksById.has(deployed)) tasksById.set(deployed, new Map(deployed.dag.tasks.map((task) => [task.id, task])));
-  return tasksById.get(deployed)?.get(id);
+  return tasksById(deployed).get(id);
 }
 
 /** By what the scheduler sees where the model has that: an assignment or a cluster policy beats an argument. */

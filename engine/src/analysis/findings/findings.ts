@@ -35,7 +35,7 @@ export class Findings {
   }
 
   private checkFile(file: string): readonly Finding[] {
-    const now = this.workspace.choices.get('now');
+    const now = (): number => this.workspace.choices.get('now');
     const readings = this.workspace.dagFiles.analyse(file)?.readings ?? [];
     return agreed(
       readings.map((reading) => {

@@ -23,7 +23,9 @@ export class Choices {
 
   set(options: Options): void {
     this.options = options;
-    for (const name of this.cells.keys()) this.cells.invalidate(name);
+    // Nearly every file rests on some option, and an editor sets them all on each keystroke.
+    for (const name of this.cells.keys())
+      if (!isDeepStrictEqual(this.cells.peek(name), options[name as keyof Options])) this.cells.invalidate(name);
   }
 
   version(): Version | undefined {

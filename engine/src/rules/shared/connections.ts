@@ -1,8 +1,9 @@
-import { groupBy, uniqueBy } from '../../base/collections';
+import { groupBy, remembering, uniqueBy } from '../../base/collections';
 import type { Span } from '../../base/span';
 import type { Argument } from '../../model/datum';
 import type { Task } from '../../model/task';
-import type { Use } from './usage';
+import type { DeployedDag } from '../deployed-dag';
+import { collector, type Use } from './usage';
 
 export interface Connection {
   readonly id: string;
@@ -34,11 +35,14 @@ function connectionIn({ name, value, at }: Argument): Connection[] {
   return isConnection && value.kind === 'string' && !value.value.includes('{{') ? [{ id: value.value, at }] : [];
 }
 
+const connectionUses = collector((use): ConnectionUse[] =>
+  connectionsOf(use.task).map((connection) => ({ connection, ...use })),
+);
+
 /** Every task that works on each connection. */
-export function usesByConnection(uses: readonly Use[]): Map<string, [ConnectionUse, ...ConnectionUse[]]> {
-  const all = uses.flatMap((use) => connectionsOf(use.task).map((connection) => ({ ...use, connection })));
-  return groupBy(all, ({ connection }) => connection.id);
-}
+export const usersOfConnections = remembering((dags: readonly DeployedDag[]) =>
+  groupBy(connectionUses(dags), ({ connection }) => connection.id),
+);
 
 export interface ConnectionUse extends Use {
   readonly connection: Connection;

@@ -1,4 +1,4 @@
-import { groupBy } from '../../base/collections';
+import { groupBy, remembering } from '../../base/collections';
 import { valueOf } from '../../base/fact';
 import type { TaskOfDag } from '../../model/finding';
 import { defaultPool } from '../../model/environment';
@@ -18,16 +18,18 @@ export interface Share {
   readonly tasks: readonly [Task, ...Task[]];
 }
 
-/** Several rules ask about the same DAGs. */
-const knownUses = new WeakMap<readonly DeployedDag[], readonly Use[]>();
+const usesIn = remembering((deployed: DeployedDag): readonly Use[] =>
+  workingTasks(deployed.dag.tasks).map((task) => ({ deployed, dag: deployed.dag, task })),
+);
 
-export function usesOf(dags: readonly DeployedDag[]): readonly Use[] {
-  const uses =
-    knownUses.get(dags) ??
-    dags.flatMap((deployed) => workingTasks(deployed.dag.tasks).map((task) => ({ deployed, dag: deployed.dag, task })));
-  knownUses.set(dags, uses);
-  return uses;
+/** Collects what `pick` finds in the tasks of many DAGs. After an edit it looks only at the DAGs that changed. */
+export function collector<T>(pick: (use: Use) => readonly T[]): (dags: readonly DeployedDag[]) => T[] {
+  const pickedIn = remembering((deployed: DeployedDag) => usesIn(deployed).flatMap(pick));
+  return (dags) => dags.flatMap(pickedIn);
 }
+
+/** Several rules ask about the same DAGs. */
+export const usersOfPools = remembering((dags: readonly DeployedDag[]) => usesByPool(dags.flatMap(usesIn)));
 
 /** Leaves out tasks whose pool is not known. */
 export function usesByPool<T extends Use>(uses: readonly T[]): Map<string, [T, ...T[]]> {

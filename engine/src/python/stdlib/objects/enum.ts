@@ -1,3 +1,4 @@
+import { Attached } from '../../../base/attached';
 import { code } from '../../../base/text';
 import {
   type Call,
@@ -28,7 +29,7 @@ import { asInstance } from './records';
 const automatic = new Sentinel('auto');
 
 /** By name, aliases included. */
-const membersByClass = new WeakMap<PyClass, Map<string, Instance>>();
+const membersByClass = new Attached<PyClass, Map<string, Instance>>();
 
 const membersOf = (type: PyClass): Instance[] => [...new Set(membersByClass.get(type)?.values())];
 const valueOf = (py: Python, member: Value): Traced => py.getAttribute(member, '_value_');

@@ -1,4 +1,5 @@
 /** What dataclasses, attrs classes, named tuples and pydantic models share: fields, and methods made from them. */
+import { Attached } from '../../../base/attached';
 import { code } from '../../../base/text';
 import {
   type Call,
@@ -50,7 +51,7 @@ export class FieldMarker extends PyObject {
   }
 }
 
-const fieldsByClass = new WeakMap<PyClass, readonly Field[]>();
+const fieldsByClass = new Attached<PyClass, readonly Field[]>();
 
 export function fieldsOf(type: PyClass): readonly Field[] | undefined {
   return type.mro.map((each) => fieldsByClass.get(each)).find((fields) => fields);
