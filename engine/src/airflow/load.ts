@@ -26,7 +26,7 @@ import { DagNode } from './builder/nodes';
 import type { DagLocation } from './discovery';
 import { resolveGenerator } from './generators';
 import { importNeeds } from './import-needs';
-import { airflowFor, dagOf } from './library';
+import { airflowFor, dagOf, isCopyOfDag } from './library';
 import { withOrderGaps } from './order';
 import { platformFor } from './platform';
 import { applyPolicies } from './policies';
@@ -127,8 +127,6 @@ function loadWorld(
   });
   const { reliedOnAt } = py.order;
   py.startAfresh(new Budget(maxStepsPerWorld, request.isCancelled));
-  for (const { task, ids, size } of builder.lentIds)
-    if (ids.size !== size) builder.tamperedWith(task, 'edges', 'edges');
   const nodes = found ?? builder.dags.slice(0, maxUnfinishedDags);
   const dags = summariseDags(builder, nodes, file);
   const decisions = [...py.branches.decisions.values()].filter(({ contexts }) => ![...contexts].every(isWhollyOpen));
@@ -151,7 +149,11 @@ function loadWorld(
 const maxUnfinishedDags = 1000;
 
 /** Those that left a `with` block, and those that the module's globals hold (`DagBag._process_modules`). */
-function registeredDags({ dags, registered }: Builder, module: Module): DagNode[] {
+function registeredDags(builder: Builder, module: Module): DagNode[] {
+  const { dags, registered, py } = builder;
+  for (const { value, origin } of module.attributes.values()) {
+    if (isCopyOfDag(value)) builder.unread('A copy of a DAG is not followed.', { at: origin?.at ?? py.at }, []);
+  }
   const global = new Set([...module.attributes.values()].map(({ value }) => dagOf(value)));
   return dags.filter((dag) => registered.has(dag) || global.has(dag));
 }

@@ -46,7 +46,10 @@ export function applyPolicies(builder: Builder, dags: readonly DagNode[], file: 
 }
 
 function mutateInstance({ py }: Builder, task: TaskNode, hook: (instance: Value) => void): void {
-  const instance = new Bag('TaskInstance', { task: task.object, operator: task.spec.operators[0] ?? null });
+  const instance = new Bag('TaskInstance', {
+    task: task.object,
+    operator: py.getAttribute(task.object, 'task_type').value,
+  });
   for (const name of ['task_id', 'dag_id', ...instanceFields])
     instance.attributes.set(name, py.getAttribute(task.object, name));
   const before = instance.attributes.save();

@@ -6,7 +6,7 @@ import { holds } from '../../facts/behaviour';
 import type { Assumption, Fault } from '../../model/dag';
 import type { Environment, Pool } from '../../model/environment';
 import type { Site } from '../../model/task';
-import { type Cause, type Interpreter, type Namespace, Raised } from '../../python';
+import { type Cause, type Interpreter, type Namespace, type PyClass, Raised, raiseError } from '../../python';
 import { Ids, isKnownId, shownId } from './ids';
 import type { Sample } from './loop-samples';
 import { type DagNode, GroupNode, type TaskNode } from './nodes';
@@ -49,8 +49,6 @@ export class Builder {
   readonly sampling: Span[] = [];
   /** The names of the mappings that a generator has turned into calls. */
   readonly declarations = new Set<Span>();
-  /** Sets of a task's relatives that the code was handed, with their sizes then. In Airflow they are the edges themselves. */
-  readonly lentIds: { readonly task: TaskNode; readonly ids: { readonly size: number }; readonly size: number }[] = [];
   /** The code has reached a `raise` that nothing catches. */
   hasRaised = false;
 
@@ -202,13 +200,9 @@ export class Builder {
     for (const dag of dags) dag.gaps.push(gap, { ...gap, affects: 'edges' });
   }
 
-  /** The code has changed by hand what Airflow keeps of a task, with an outcome that depends on Airflow's internals. */
-  tamperedWith({ dag, id, spec }: TaskNode, affects: Gap['affects'], what: string): void {
-    dag?.gaps.push({
-      affects,
-      reason: `The code edits the ${what} of ${code(shownId(id))} directly.`,
-      at: spec.site.nameAt,
-    });
+  /** Airflow is about to refuse something. Code that is ready for that, as when it tries two releases' ways, hears of it. */
+  raiseIfExpected(type: PyClass): void {
+    if (this.py.guardFor(type)?.isShort()) raiseError(this.py, type, '');
   }
 
   /** The DAG whose block is open, or else those that are built without a block. */

@@ -44,6 +44,8 @@ export class DagNode {
   grownAt = 0;
   /** A `with` block for it has ended. */
   isClosed = false;
+  /** Code has removed a task or changed one end of an edge by hand. */
+  isEdited = false;
 
   constructor(
     readonly site: Site,
@@ -71,7 +73,7 @@ export class GroupNode {
     readonly site: Site,
     readonly dag: DagNode,
     readonly parent: GroupNode | undefined,
-    readonly prefixesChildren: boolean,
+    public prefixesChildren: boolean,
     readonly settings: Namespace,
   ) {}
 
@@ -84,8 +86,12 @@ export class GroupNode {
     return this.parent ? [...this.parent.path, this] : [];
   }
 
+  /** Level by level, as `iter_tasks` gives them. */
   get tasks(): TaskNode[] {
-    return [...this.children].flatMap((child) => (child instanceof GroupNode ? child.tasks : child));
+    const members = [...this.children];
+    for (const member of members)
+      if (member instanceof GroupNode) for (const child of member.children) members.push(child);
+    return members.filter((member) => member instanceof TaskNode);
   }
 }
 

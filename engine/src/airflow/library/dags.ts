@@ -6,9 +6,9 @@ import {
   Bag,
   type Call,
   dict,
+  errorClass,
   fn,
   Instance,
-  isVariadic,
   type Keyed,
   list,
   type List,
@@ -17,12 +17,16 @@ import {
   PyFunction,
   type Python,
   type Result,
+  Unknown,
   type Value,
 } from '../../python';
 import type { Builder } from '../builder/builder';
+import { removeTask } from '../builder/edits';
 import { isKnownId } from '../builder/ids';
 import { DagNode, type Keywords, merged, type TaskNode } from '../builder/nodes';
 import { Decorated, decorator } from './decorators';
+import { exceptionClass } from './exceptions';
+import { taskDict, viewProperty } from './internals';
 import { associate, builderOf, dagOf, taskOf } from './registry';
 import {
   argument,
@@ -37,6 +41,7 @@ import {
 } from './support';
 import { TaskDecorators } from './task-decorator';
 import { copyOfDefaults, groupObject } from './task-groups';
+import { functionIn } from './tasks';
 import { shift } from './wiring';
 
 const positionalNames = ['dag_id', 'description', 'schedule_interval'];
@@ -50,6 +55,8 @@ export function createDag(
 ): DagNode {
   const { py, version } = builder;
   const settings = instance.attributes;
+  const refused = [...(checksNames ? given.known : [])].filter(([name]) => !takesArgument('dag', name, version));
+  if (refused.length > 0) builder.raiseIfExpected(errorClass('TypeError'));
   const dag = new DagNode(site, given, settings, instance);
   builder.addDag(dag);
   for (const [name, held] of given.known) if (name !== 'task_group') settings.set(name, held);
@@ -58,9 +65,8 @@ export function createDag(
   settings.set('dag_id', id).set('fileloc', { value: py.at.file });
   settings.set('default_args', copyOfDefaults(py, argument(py, given, 'default_args')));
   associate(instance, dag);
-  for (const [name, { keyAt }] of given.known) {
-    if (!checksNames || !keyAt || takesArgument('dag', name, version)) continue;
-    builder.fault('argument', `Airflow ${version} rejects the DAG argument ${code(name)}.`, keyAt, [], dag);
+  for (const [name, { keyAt }] of refused) {
+    if (keyAt) builder.fault('argument', `Airflow ${version} rejects the DAG argument ${code(name)}.`, keyAt, [], dag);
   }
   return dag;
 }
@@ -70,12 +76,26 @@ function findTask(dag: DagNode, id: Value, builder: Builder): TaskNode | undefin
 }
 
 function getTask(dag: DagNode, id: Value, builder: Builder): Value {
-  return findTask(dag, id, builder)?.object ?? builder.py.unknown('a task that is not found');
+  const { py } = builder;
+  const task = findTask(dag, id, builder);
+  if (task) return task.object;
+  if (id instanceof Unknown) return py.getItem(taskDict(builder, dag), id).value;
+  if (dag.gaps.length === 0) builder.raiseIfExpected(exceptionClass('TaskNotFound'));
+  return py.unknown('a task that is not found');
 }
+
+/** An object of the class that did not go through its `__init__`. */
+export function isCopyOfDag(value: Value): boolean {
+  return value instanceof Instance && value.type.inherits(dagClass) && !dagOf(value);
+}
+
+const copyOfPart = (): Value => new Instance(dagClass);
 
 function addTasks(dag: DagNode, values: readonly Value[], builder: Builder): null {
   for (const value of values) {
     const task = taskOf(value);
+    // One that was removed still names its DAG.
+    if (task?.dag === dag && !dag.tasksById.has(task.id)) task.dag = undefined;
     if (task) builder.attach(task, dag);
     else builder.unread('What is added to the DAG is not known to be a task.', { at: builder.py.at }, [dag]);
   }
@@ -115,6 +135,7 @@ export const dagClass = new PyClass('DAG', {
           ? settings.catchupByDefault
           : undefined;
     }),
+    task_dict: viewProperty(dagOf, taskDict),
     ...membersFor(
       dagOf,
       {
@@ -136,6 +157,16 @@ export const dagClass = new PyClass('DAG', {
           );
           return null;
         },
+        has_task_group: (dag, call) => dag.groupsById.has(call.string(0, 'task_group_id')),
+        _remove_task(dag, call, builder) {
+          const task = findTask(dag, call.value(0, 'task_id'), builder);
+          if (task) removeTask(builder, dag, task);
+          else builder.unread('Which task is removed is not known.', { at: builder.py.at }, [dag]);
+          if (task) task.group?.children.delete(task);
+          return null;
+        },
+        partial_subset: copyOfPart,
+        sub_dag: copyOfPart,
         param: () => new Bag('DagParam'),
       },
       {
@@ -145,13 +176,10 @@ export const dagClass = new PyClass('DAG', {
         leaves: (dag, builder) => tasksOf(dag, builder, objectOf, ({ downstream }) => downstream.size === 0),
         teardowns: (dag, builder) => tasksOf(dag, builder, objectOf, ({ isTeardown }) => isTeardown),
         task_count: (dag) => dag.tasks.length,
-        task_dict: (dag, { ids, py }) => (
-          py.budget.tick(dag.tasks.length),
-          dict(dag.tasks.map(({ id, object }) => [ids.toText(id), object]))
-        ),
         task_group_dict: (dag, builder) =>
           dict(dag.groups.map((group) => [builder.ids.toText(group.id), groupObject(builder, group)])),
         task_group: (dag, builder) => groupObject(builder, dag.root),
+        _task_group: (dag, builder) => groupObject(builder, dag.root),
         task: (dag) => new TaskDecorators({ known: new Map([['dag', { value: dag.object }]]) }),
       },
     ),
@@ -173,16 +201,17 @@ class DagFactory extends Decorated {
       builder.siteOf('decorator', this.parts.site, call.site.at),
       given,
     );
-    builder.within(dag, () => void py.invoke(callable, asParams(callable, call)));
+    builder.within(dag, () => void py.invoke(callable, asParams(py, callable, call)));
     return dag.object;
   }
 }
 
 /** The function's parameters reach its body as run-time params, not as their values. */
-function asParams(callable: Value, call: Call): Call {
-  if (!(callable instanceof PyFunction) || callable.node.parameters.some(isVariadic)) return call;
+function asParams(py: Python, callable: Value, call: Call): Call {
+  const parameters = callable instanceof PyFunction ? functionIn(py, callable)?.node.parameters : undefined;
+  if (!parameters) return call;
   const param = ({ name }: { readonly name: string }): [string, Keyed] => [name, { value: new Bag('DagParam') }];
-  return call.with([], new Map(callable.node.parameters.map(param)));
+  return call.with([], new Map(parameters.map(param)));
 }
 
 export const dagDecorator = fn(

@@ -3,6 +3,7 @@ import {
   type CallSite,
   fn,
   Namespace,
+  NamespaceDict,
   type NativeBody,
   PyObject,
   type Python,
@@ -28,12 +29,24 @@ export interface DecoratedParts {
 export abstract class Decorated extends PyObject {
   private readonly attributes = new Namespace();
 
-  constructor(readonly parts: DecoratedParts) {
+  /** The options, once code has asked for them and so may have changed them. */
+  private kwargs?: Namespace;
+
+  constructor(private readonly written: DecoratedParts) {
     super();
   }
 
+  get parts(): DecoratedParts {
+    const { written, kwargs } = this;
+    return kwargs ? { ...written, options: { known: new Map(kwargs), rest: kwargs.rest } } : written;
+  }
+
   override getAttribute(py: Python, name: string): Result | undefined {
-    const { callable } = this.parts;
+    const { callable, options } = this.parts;
+    if (name === 'kwargs') {
+      this.kwargs ??= Object.assign(new Namespace(options.known), { rest: options.rest });
+      return new NamespaceDict(py, this.kwargs);
+    }
     if (name === 'function' || name === '__wrapped__') return callable;
     return (
       this.attributes.get(name) ??

@@ -9,7 +9,8 @@ import { useBuilder } from './registry';
 import { callUnread, decorateUnread, unreadBase } from './unread';
 import { shift } from './wiring';
 
-export { exceptionClass } from './names';
+export { isCopyOfDag } from './dags';
+export { exceptionClass } from './exceptions';
 export { wireResults } from './operators';
 export { dagOf } from './registry';
 export { XComArg } from './results';

@@ -2,9 +2,11 @@
 import { compareVersions, type Version } from '../../base/version';
 import { holds } from '../../facts/behaviour';
 import { triggerRules } from '../../facts/trigger-rules';
-import { errorClass, fn, functions, Instance, memberOf, method, PyClass, type Python, type Value } from '../../python';
+import { Bag, fn, functions, Instance, known, memberOf, method, PyClass, type Python, type Value } from '../../python';
 import { dagClass, dagDecorator } from './dags';
 import { configuration, createPoolFunction, dagsFolderOf, poolClass, variableClass } from './deployment';
+import { exceptionClass } from './exceptions';
+import { mappedOperator } from './operators';
 import { builderOf, taskOf } from './registry';
 import { XComArg } from './results';
 import { assetDecorator, scheduleMembers } from './schedules';
@@ -20,7 +22,10 @@ function stringEnum(name: string, values: readonly string[]): PyClass {
   const type: PyClass = new PyClass(name, {
     isPartial: true,
     members: { __str__: method('__str__', (self) => (self instanceof Instance ? (self.inner ?? null) : self)) },
-    hooks: { construct: (_type, call) => type.lookUp(call.string(0).toUpperCase()) ?? call.value(0) },
+    hooks: {
+      construct: (_type, call) => type.lookUp(call.string(0).toUpperCase()) ?? call.value(0),
+      getItem: (_type, key, py) => py.getAttribute(type, known(py.str(key))),
+    },
   });
   for (const value of values) {
     const member = new Instance(type, value);
@@ -28,12 +33,6 @@ function stringEnum(name: string, values: readonly string[]): PyClass {
     type.attributes.set(value.toUpperCase(), { value: member });
   }
   return type;
-}
-
-const airflowException = new PyClass('AirflowException', { bases: [errorClass('Exception')] });
-
-export function exceptionClass(name: string): PyClass {
-  return name === airflowException.name ? airflowException : new PyClass(name, { bases: [airflowException] });
 }
 
 const currentDag = fn('get_current', (_call, py) => builderOf(py).currentDag?.object ?? null);
@@ -50,6 +49,10 @@ const members: Readonly<Record<string, Value>> = {
     import_string: (call, py) => importString(py, call.string(0, 'dotted_path')),
   }),
   DAG: dagClass,
+  get_parsing_context: fn(
+    'get_parsing_context',
+    () => new Bag('AirflowParsingContext', { dag_id: null, task_id: null }),
+  ),
   TaskGroup: taskGroupClass,
   Variable: variableClass,
   Pool: poolClass,
@@ -106,6 +109,7 @@ export function resolveName(py: Python, path: string): Value | undefined {
   const [module, name] = [path.slice(0, dot), path.slice(dot + 1)];
   if (isOperatorName(name) && !/^(Mapped|Abstract|Decorated)Operator$/.test(name)) return operatorClass(py, path);
   if (!path.startsWith('airflow.')) return undefined;
+  if (name === mappedOperator.name) return mappedOperator;
   if (module.endsWith('.exceptions') && /^[A-Z]/.test(name)) return exceptionClass(name);
   if (path === 'airflow.version.version') return builderOf(py).version;
   const [, major, minor] = /^AIRFLOW_V_(\d+)_(\d+)_PLUS$/.exec(name) ?? [];

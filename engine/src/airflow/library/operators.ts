@@ -1,4 +1,6 @@
 /** `BaseOperator`, what it does to its subclasses, and `partial`. */
+import { code } from '../../base/text';
+import { releasesTaking } from '../../facts/arguments';
 import {
   type Call,
   ClassLevelMethod,
@@ -12,6 +14,7 @@ import {
   method,
   methodOf,
   type Methods,
+  NamespaceDict,
   type NativeFunction,
   Property,
   PyClass,
@@ -26,7 +29,11 @@ import {
 import { defaultPool } from '../../model/environment';
 import type { Site } from '../../model/task';
 import type { Builder } from '../builder/builder';
+import { relativesOn } from '../builder/edits';
+import { shownId } from '../builder/ids';
 import { type Expansion, type Keywords, merged, type TaskNode } from '../builder/nodes';
+import type { Side } from '../builder/wiring';
+import { relativeIds, viewProperty } from './internals';
 import { builderOf, dagOf, taskOf } from './registry';
 import { dependOn, enterSetupBlock, XComArg } from './results';
 import { asInstance, constructing, keywordsOf, membersFor, siteOf, unsetParameters, withParametersOf } from './support';
@@ -114,11 +121,19 @@ function templateFieldsOf(py: Python, { type, attributes }: Instance): { names: 
   };
 }
 
+/** Of the arguments of `BaseOperator`, only `params` is some operators' template field. */
+const mayBeTemplated = (name: string): boolean => name === 'params' || releasesTaking('task', name).length === 0;
+
 /** The values in which a result makes an edge: template fields, which for a provider's operator may be any argument. */
 function templatedValues(py: Python, instance: Instance, given: Keywords): Value[] {
   const { names, isOpen } = templateFieldsOf(py, instance);
   const named = names.flatMap((name) => instance.attributes.get(name) ?? []);
-  return [...named, ...(isOpen ? given.known.values() : [])].map(({ value }) => value);
+  // A class that adds to fields that are not known may have added any of its attributes.
+  const addsFields = instance.type.mro.some((type) => !type.isNative && type.attributes.has('template_fields'));
+  const others = isOpen ? [...(addsFields ? instance.attributes : given.known)] : [];
+  return [...named, ...others.filter(([name]) => mayBeTemplated(name)).map(([, held]) => held)].map(
+    ({ value }) => value,
+  );
 }
 
 /** Operators whose `__init__` has returned. */
@@ -135,8 +150,13 @@ export function wireResults(instance: Instance, builder: Builder): void {
 function wireAssigned(instance: Instance, name: string, value: Value, py: Python): void {
   const task = taskOf(instance);
   if (!task || !finished.has(instance)) return;
-  if (name === 'task_id') builderOf(py).tamperedWith(task, 'tasks', 'id');
-  if (/^(up|down)stream_task_ids$/.test(name)) builderOf(py).tamperedWith(task, 'edges', 'edges');
+  if (name === 'task_id') {
+    task.dag?.gaps.push({
+      affects: 'tasks',
+      reason: `The code changes the id of ${code(shownId(task.id))}.`,
+      at: py.at,
+    });
+  }
   if (!(value instanceof PyObject)) return;
   const { names, isOpen } = templateFieldsOf(py, instance);
   if (isOpen || names.includes(name)) dependOn(builderOf(py), task, [value]);
@@ -200,23 +220,27 @@ const objectsOf = (tasks: Iterable<TaskNode>): Value => list([...tasks].map(({ o
 const idsOf = ({ ids }: Builder, tasks: Iterable<TaskNode>): ReturnType<typeof set> =>
   set([...tasks].map(({ id }) => ids.toText(id)));
 
-function relativesOf(task: TaskNode, isUpstream: boolean): Iterable<TaskNode> {
-  return isUpstream ? task.upstream : task.downstream.keys();
-}
+const sideIn = (call: Call): Side => (call.flag(0, 'upstream') ? 'upstream' : 'downstream');
 
-function lendIds(task: TaskNode, builder: Builder, isUpstream: boolean): Value {
-  const ids = idsOf(builder, relativesOf(task, isUpstream));
-  builder.lentIds.push({ task, ids, size: ids.size });
-  return ids;
-}
+const idsProperty = (side: Side): Property => viewProperty(taskOf, (builder, task) => relativeIds(builder, task, side));
 
 function allRelatives(task: TaskNode, call: Call, { py }: Builder): Set<TaskNode> {
-  const isUpstream = call.flag(0, 'upstream');
-  const found = new Set(relativesOf(task, isUpstream));
-  for (const each of found) for (const relative of relativesOf(each, isUpstream)) found.add(relative);
+  const side = sideIn(call);
+  const found = new Set(relativesOn(task, side));
+  for (const each of found) for (const relative of relativesOn(each, side)) found.add(relative);
   py.budget.tick(found.size);
   return found;
 }
+
+function typeOfTask({ spec: { site, operators } }: TaskNode, { py }: Builder): Value {
+  if (site.form !== 'decorator') return operators[0] ?? null;
+  return operators[0] === 'PythonOperator'
+    ? '_PythonDecoratedOperator'
+    : py.unknown('the class behind a task decorator', { knownType: 'str' });
+}
+
+/** The class of every mapped task, which is no `BaseOperator`. */
+export const mappedOperator = new PyClass('MappedOperator', { isPartial: true });
 
 const dagProperty = new Property(
   fn('dag', (call) => taskOf(call.value(0))?.dag?.object ?? null),
@@ -232,6 +256,7 @@ export const baseOperator = new PyClass('BaseOperator', {
   hooks: {
     construct: constructing(wireResults),
     onAssign: wireAssigned,
+    classOf: (instance) => (taskOf(instance)?.spec.expansion ? mappedOperator : undefined),
     onSubclass(type, _keywords, py) {
       const init = type.attributes.get('__init__')?.value;
       if (init instanceof PyFunction)
@@ -245,6 +270,11 @@ export const baseOperator = new PyClass('BaseOperator', {
       name === 'queue' ? settings.defaultQueue : name === 'executor' ? { value: null } : undefined,
     ),
     dag: dagProperty,
+    upstream_task_ids: idsProperty('upstream'),
+    downstream_task_ids: idsProperty('downstream'),
+    // Their names before 2.3.
+    _upstream_task_ids: idsProperty('upstream'),
+    _downstream_task_ids: idsProperty('downstream'),
     template_fields: tuple(),
     pool: defaultPool,
     pool_slots: 1,
@@ -264,8 +294,8 @@ export const baseOperator = new PyClass('BaseOperator', {
         __exit__: (_task, _call, builder) => (builder.setupContext.exit(), false),
         has_dag: (task) => task.dag !== undefined,
         get_dag: (task) => task.dag?.object ?? null,
-        get_direct_relatives: (task, call) => objectsOf(relativesOf(task, call.flag(0, 'upstream'))),
-        get_direct_relative_ids: (task, call, builder) => idsOf(builder, relativesOf(task, call.flag(0, 'upstream'))),
+        get_direct_relatives: (task, call) => objectsOf(relativesOn(task, sideIn(call))),
+        get_direct_relative_ids: (task, call, builder) => relativeIds(builder, task, sideIn(call)),
         get_flat_relatives: (task, call, builder) => objectsOf(allRelatives(task, call, builder)),
         get_flat_relative_ids: (task, call, builder) => idsOf(builder, allRelatives(task, call, builder)),
       },
@@ -274,14 +304,14 @@ export const baseOperator = new PyClass('BaseOperator', {
         node_id: (task, { ids }) => ids.toText(task.id),
         label: ({ id, group }, { ids }) => ids.toText(id.slice(group?.childId('').length)),
         dag_id: (task) => task.dag?.settings.get('dag_id') ?? 'adhoc_airflow',
-        task_type: (task) => task.spec.operators[0] ?? null,
+        task_type: typeOfTask,
+        partial_kwargs: ({ spec, settings }, { py }) =>
+          spec.expansion ? new NamespaceDict(py, settings) : py.raise('AttributeError', 'partial_kwargs'),
         task_group: (task, builder) => (task.group ? groupObject(builder, task.group) : null),
         roots: (task) => objectsOf([task]),
         leaves: (task) => objectsOf([task]),
         upstream_list: (task) => objectsOf(task.upstream),
         downstream_list: (task) => objectsOf(task.downstream.keys()),
-        upstream_task_ids: (task, builder) => lendIds(task, builder, true),
-        downstream_task_ids: (task, builder) => lendIds(task, builder, false),
       },
     ),
   },

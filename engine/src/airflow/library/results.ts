@@ -44,6 +44,11 @@ export class XComArg extends PyObject implements Results {
     return new XComArg(this.tasks, 'other');
   }
 
+  override equals(_py: Python, other: Value): boolean | undefined {
+    const isPlain = other instanceof XComArg && other.form === 'whole' && this.form === 'whole';
+    return isPlain ? other.tasks[0] === this.tasks[0] : undefined;
+  }
+
   override operate(py: Python, operator: Operator, other: Value, isReflected: boolean): Result | undefined {
     return isReflected ? shift(builderOf(py), operator, other, this) : shift(builderOf(py), operator, this, other);
   }
@@ -136,7 +141,7 @@ export function reachableFrom(builder: Builder, values: readonly Value[]): Reado
   for (const each of seen) {
     const value = unwrap(each);
     if (value instanceof Unknown && value.details.knownType === undefined)
-      [value.details.receiver, ...(value.details.inputs ?? [])].forEach(look);
+      [value.details.receiver, ...(value.details.inputs ?? []), ...(value.details.among ?? [])].forEach(look);
     else if (value instanceof Sequence)
       [value.rest, ...value.items.slice(0, maxReachable).map((item) => item.value)].forEach(look);
     else if (value instanceof Table)

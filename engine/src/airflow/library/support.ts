@@ -14,6 +14,7 @@ import {
   type NativeFunction,
   Property,
   type PyClass,
+  PyFunction,
   type Python,
   type Result,
   type Text,
@@ -67,6 +68,12 @@ export function siteOf(builder: Builder, instance: Instance, call: Call): Site {
 
 export function asInstance(py: Python, self: Value): Instance {
   return self instanceof Instance ? self : py.raise('TypeError', 'expected an instance');
+}
+
+/** The bound method, when the user's subclass has its own in place of Airflow's. */
+export function overrideIn(py: Python, object: Value, name: string): Value | undefined {
+  const isOwn = object instanceof Instance && object.type.lookUp(name)?.value instanceof PyFunction;
+  return isOwn ? py.getAttribute(object, name).value : undefined;
 }
 
 /** A call's arguments by name, with the leading positional ones named. */

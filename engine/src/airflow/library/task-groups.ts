@@ -4,7 +4,6 @@ import { schedulingArguments } from '../../facts/arguments';
 import type { Site } from '../../model/task';
 import {
   type Call,
-  dict,
   Dict,
   fn,
   Instance,
@@ -27,6 +26,7 @@ import type { Builder } from '../builder/builder';
 import { type Expansion, GroupNode, type Keywords, merged, type TaskNode } from '../builder/nodes';
 import { leavesOf, rootsOf, wire } from '../builder/wiring';
 import { decorator, Decorated } from './decorators';
+import { childrenOf, viewProperty } from './internals';
 import { expansionOf, keywordSetsOf } from './operators';
 import { associate, builderOf, dagOf, groupOf, taskOf } from './registry';
 import { MappedArgument, referencesIn } from './results';
@@ -35,6 +35,9 @@ import { functionIn } from './tasks';
 import { wiringMethods } from './wiring';
 
 const positionalNames = ['group_id', 'prefix_group_id', 'parent_group', 'dag', 'default_args'];
+
+/** What Airflow asks a group when it is wired. */
+const ends = ['roots', 'leaves', 'get_roots', 'get_leaves'];
 
 function createGroup(
   builder: Builder,
@@ -80,6 +83,13 @@ function createGroup(
   settings.set('default_args', copyOfDefaults(py, argument(py, given, 'default_args')));
   group.object = instance;
   associate(instance, group);
+  const own = ends.find((name) => instance.type.lookUp(name) !== taskGroupClass.lookUp(name));
+  if (own !== undefined)
+    parent.dag.gaps.push({
+      affects: 'edges',
+      reason: `The group's own ${code(own)} is not followed.`,
+      at: site.nameAt,
+    });
   return group;
 }
 
@@ -112,13 +122,22 @@ function enter(builder: Builder, group: GroupNode): void {
 
 export const taskGroupClass: PyClass = new PyClass('TaskGroup', {
   isPartial: true,
-  hooks: { construct: constructing() },
+  hooks: {
+    construct: constructing(),
+    onAssign(instance, name, value, py) {
+      const group = groupOf(instance);
+      if (group?.parent && name === 'prefix_group_id') group.prefixesChildren = py.isTrue(value);
+    },
+  },
   members: {
     __init__: method('__init__', (self, call, py) => {
       const [builder, instance] = [builderOf(py), asInstance(py, self)];
       createGroup(builder, instance, siteOf(builder, instance, call), keywordsOf(call, positionalNames), false);
       return null;
     }),
+    children: viewProperty(groupOf, (builder, group) =>
+      childrenOf(builder, group, (child) => objectOf(builder, child)),
+    ),
     ...wiringMethods,
     ...membersFor(
       groupOf,
@@ -152,8 +171,6 @@ export const taskGroupClass: PyClass = new PyClass('TaskGroup', {
         dag: (group) => group.dag.object,
         dag_id: (group) => group.dag.settings.get('dag_id') ?? null,
         parent_group: (group, builder) => (group.parent ? groupObject(builder, group.parent) : null),
-        children: (group, builder) =>
-          dict([...group.children].map((child) => [builder.ids.toText(child.id), objectOf(builder, child)])),
       },
     ),
   },

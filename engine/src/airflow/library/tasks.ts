@@ -6,6 +6,7 @@ import type { Site } from '../../model/task';
 import {
   BoundMethod,
   Dict,
+  errorClass,
   type Instance,
   type Keyed,
   plain,
@@ -17,6 +18,7 @@ import {
   type Value,
 } from '../../python';
 import type { Builder } from '../builder/builder';
+import { isKnownId } from '../builder/ids';
 import {
   type DagNode,
   type Expansion,
@@ -26,8 +28,9 @@ import {
   noKeywords,
   TaskNode,
 } from '../builder/nodes';
+import { exceptionClass } from './exceptions';
 import { associate, dagOf, groupOf } from './registry';
-import { argument, idFrom, keywordsIn, without } from './support';
+import { argument, idFrom, keywordsIn, overrideIn, without } from './support';
 
 /** Where a task goes, and the defaults that it gets there. */
 export interface Placement {
@@ -58,7 +61,9 @@ export function placementOf(builder: Builder, { known }: Keywords): Placement {
   for (const value of [givenDag, givenGroup]) {
     if (!(value instanceof Unknown) || value.details.inputs?.every((input) => input === null)) continue;
     py.branches.demand(value);
-    if (!builder.currentDag) builder.unread(`Which DAG the task joins depends on ${value.cause.subject}.`, value.cause);
+    const { subject } = value.cause;
+    if (!builder.currentDag) builder.unread(`Which DAG the task joins depends on ${subject}.`, value.cause);
+    else if (value === givenGroup) builder.unread(`Which group the task joins depends on ${subject}.`, value.cause);
   }
   const dag = dagOf(givenDag) ?? builder.currentDag;
   const group = groupOf(givenGroup) ?? (dag && builder.currentGroup(dag));
@@ -121,6 +126,13 @@ export function createTask(builder: Builder, request: TaskRequest): TaskNode {
     instance,
   );
   builder.willBuild(inherited.known.size >> 2);
+  const refused = refusedNames(builder, own, request.signature);
+  if (refused.length > 0) builder.raiseIfExpected(refusalIn(builder));
+  if (dag?.tasksById.has(id) && isKnownId(id)) builder.raiseIfExpected(exceptionClass('DuplicateTaskIdFound'));
+  // `BaseOperator.__init__` overwrites what a subclass has set before calling it.
+  for (const name of instance.attributes.keys()) {
+    if (takesArgument('task', name, builder.version)) instance.attributes.delete(name);
+  }
   for (const [name, held] of inherited.known) {
     if (appliesAsDefault(builder, name, request) && !given.rest) instance.attributes.set(name, held);
   }
@@ -128,8 +140,14 @@ export function createTask(builder: Builder, request: TaskRequest): TaskNode {
   instance.attributes.set('task_id', { ...idArgument, value: ids.toText(id) });
   setCallable(py, task, passed.known.get('python_callable')?.value ?? instance.type.lookUp('choose_branch')?.value);
   associate(instance, task);
-  builder.addTask(task, dag, group);
-  checkNames(builder, own, request.signature, dag);
+  const addTask = dag && overrideIn(py, dag.object, 'add_task');
+  builder.addTask(task, addTask ? undefined : dag, group);
+  if (addTask) py.call(addTask, [instance]);
+  for (const [name, { keyAt, origin }] of refused) {
+    const at = keyAt ?? origin?.at;
+    if (at)
+      builder.fault('argument', `Airflow ${builder.version} rejects the task argument ${code(name)}.`, at, [], dag);
+  }
   return task;
 }
 
@@ -187,23 +205,19 @@ export function isRefusedByStandardOperators(name: string): boolean {
   return isLimit(name) || schedulingArguments.dag.includes(name);
 }
 
-function checkNames(
-  builder: Builder,
-  own: Keywords,
-  signature: TaskRequest['signature'],
-  dag: DagNode | undefined,
-): void {
-  const { version } = builder;
-  if (!holds('unknownTaskArgumentFails', version)) return;
-  for (const [name, { keyAt, origin }] of own.known) {
-    if (takesArgument('task', name, version)) continue;
-    const isRejected =
-      signature === 'exact' ||
-      isLimit(name) ||
-      (signature === 'standard' && schedulingArguments.dag.includes(name)) ||
-      (signature === 'provider' && dagLimits.includes(name));
-    const at = keyAt ?? origin?.at;
-    if (isRejected && at)
-      builder.fault('argument', `Airflow ${version} rejects the task argument ${code(name)}.`, at, [], dag);
-  }
+function refusedNames({ version }: Builder, own: Keywords, signature: TaskRequest['signature']): [string, Keyed][] {
+  if (!holds('unknownTaskArgumentFails', version)) return [];
+  return [...own.known].filter(
+    ([name]) =>
+      !takesArgument('task', name, version) &&
+      (signature === 'exact' ||
+        isLimit(name) ||
+        (signature === 'standard' && schedulingArguments.dag.includes(name)) ||
+        (signature === 'provider' && dagLimits.includes(name))),
+  );
+}
+
+/** What `BaseOperator.__init__` raises for an argument that it does not take. */
+function refusalIn({ version }: Builder): PyClass {
+  return holds('hasTaskSdk', version) ? errorClass('TypeError') : exceptionClass('AirflowException');
 }

@@ -11,6 +11,7 @@ import {
   memberOf,
   NamespaceDict,
   PyClass,
+  PyFunction,
   PyObject,
   type Python,
   type Result,
@@ -53,6 +54,11 @@ export function callUnread(builder: Builder, callee: Unknown, call: Call, isDisc
   if (isDiscarded && path !== undefined && mayChangeArguments(path)) openContainers(py, callee, call);
   if (source !== undefined && isHarmless(source)) return undefined;
 
+  if (isDiscarded && member.startsWith('_') && !member.endsWith('__') && receiver !== undefined && nodeOf(receiver)) {
+    const reason = `What Airflow's private ${code(member)} does is not followed.`;
+    builder.unread(reason, { at: call.site.nameAt }, dagsAmong(builder, [receiver]));
+    return undefined;
+  }
   const wiring = memberOf(wiringMethods, member);
   if (wiring && receiver !== undefined) return py.invoke(wiring, call.with([{ value: receiver }, ...call.positional]));
   const built = buildFrom(builder, callee, name, call);
@@ -64,9 +70,19 @@ export function callUnread(builder: Builder, callee: Unknown, call: Call, isDisc
     // Whatever is handed a DAG, a group or a task may add to it.
     const dags = dagsAmong(builder, values);
     builder.unread(reasonFor(unread), causeOf(unread), dags.length > 0 ? dags : undefined);
-  } else if (!builder.currentDag) noteOutsideDags(builder, unread);
+  } else if (runsOwnCode(builder, unread)) builder.unread(reasonFor(unread), causeOf(unread));
+  else if (!builder.currentDag) noteOutsideDags(builder, unread);
   else if (mayBuildTasks(builder, unread)) builder.unread(reasonFor(unread), causeOf(unread));
   return undefined;
+}
+
+/** A function that is handed to a thread, or one that an unknown name picks and that is given an id or run for its effect. */
+function runsOwnCode(builder: Builder, { callee, call, source, values, isDiscarded }: Unread): boolean {
+  if (/^(concurrent|multiprocessing|threading)\./.test(source ?? ''))
+    return builder.dagsInProgress.length > 0 && values.some((value) => value instanceof PyFunction);
+  const isPicked =
+    source === undefined && callee.details.member === undefined && !callee.details.among && !callee.cause.isUsersCode;
+  return isPicked && (isDiscarded || call.keywords.has('task_id'));
 }
 
 /** Inside a DAG most calls only fetch a value. Not so the project's own code, a bare call, or one that is given an id. */
@@ -215,7 +231,8 @@ class Wrapped extends PyObject {
         ),
       );
     }
-    if (!builder.currentDag || transparent.has(top) || isStandardModule(top)) return py.invoke(this.inner, call);
+    const callsAsItIs = transparent.has(top) || (isStandardModule(top) && !this.source.includes('singledispatch'));
+    if (!builder.currentDag || callsAsItIs) return py.invoke(this.inner, call);
     builder.unread(`The decorator ${code(this.source)} is not read, and may build tasks.`, {
       ...this.decorator.cause,
       at: this.site.nameAt,

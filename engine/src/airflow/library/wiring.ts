@@ -21,6 +21,7 @@ import { DagNode, GroupNode, TaskNode } from '../builder/nodes';
 import { Label, opposite, type Side, type Wirable, wire } from '../builder/wiring';
 import { builderOf, nodeOf } from './registry';
 import { enterSetupBlock, reachableFrom, XComArg } from './results';
+import { overrideIn } from './support';
 
 class EdgeModifier extends PyObject {
   readonly typeName = 'EdgeModifier';
@@ -80,13 +81,19 @@ function relate(builder: Builder, self: Value, side: Side, other: Value): void {
   for (const node of wirablesIn(builder, self, other)) wire(builder, node, side, others);
 }
 
+function relateByMethod(builder: Builder, self: Value, side: Side, other: Value): void {
+  const own = overrideIn(builder.py, self, `set_${side}`);
+  if (own) builder.py.call(own, [other]);
+  else relate(builder, self, side, other);
+}
+
 /** `left >> right` or `left << right`; `undefined` when that has nothing to do with tasks. */
 export function shift(builder: Builder, operator: Operator, left: Value, right: Value): Result | undefined {
   if (operator !== '>>' && operator !== '<<') return undefined;
   const side = operator === '>>' ? 'downstream' : 'upstream';
   if (nodeOf(left) instanceof DagNode || nodeOf(right) instanceof DagNode) return attachByShift(builder, left, right);
-  if (wirableOf(left)) relate(builder, left, side, right);
-  else if (wirableOf(right)) relate(builder, right, opposite(side), left);
+  if (wirableOf(left)) relateByMethod(builder, left, side, right);
+  else if (wirableOf(right)) relateByMethod(builder, right, opposite(side), left);
   else if (typeof left === 'number' || typeof right === 'number') return undefined;
   else if (left instanceof Unknown || right instanceof Unknown)
     cannotWire(builder, left instanceof Unknown ? left : right, [left, right]);
@@ -151,9 +158,7 @@ export const wiringMethods: Readonly<Record<string, NativeFunction>> = {
     const setups = call.optional(-1, 'setups');
     markRole(builder, self, 'is_teardown');
     if (setups === undefined) return self;
-    // Airflow sets the flag on whatever it is given, and on a result that changes nothing.
-    for (const node of wirablesIn(builder, setups, self))
-      if (node instanceof TaskNode) setRole(builder, node, 'is_setup');
+    markRole(builder, setups, 'is_setup');
     relate(builder, self, 'upstream', setups);
     return self;
   }),

@@ -3,14 +3,15 @@ import { uniqueBy } from '../../base/collections';
 import { assumed, type Fact, type Gap, placeOf, valueOf } from '../../base/fact';
 import { spanKey } from '../../base/span';
 import { code } from '../../base/text';
-import { takesArgument } from '../../facts/arguments';
 import { holds } from '../../facts/behaviour';
+import { takesArgument } from '../../facts/arguments';
 import type { Dag, Group } from '../../model/dag';
 import type { Instant } from '../../model/schedule';
 import type { Task } from '../../model/task';
 import { Namespace, Unknown, unwrap } from '../../python';
 import type { Builder } from '../builder/builder';
-import { shownId } from '../builder/ids';
+import { settleEdits } from '../builder/edits';
+import { isKnownId, shownId } from '../builder/ids';
 import { foldSamples } from '../builder/loop-samples';
 import type { DagNode, GroupNode, TaskNode } from '../builder/nodes';
 import { keywordsIn } from '../library';
@@ -21,11 +22,20 @@ import { schedule } from './schedule';
 import { delta, flag, instant, SettingsReader, wholeNumber } from './settings';
 import { TaskSummariser } from './task';
 
-/** Of two DAGs with one id in one file, Airflow keeps one and says nothing. */
 export function summariseDags(builder: Builder, dags: readonly DagNode[], file: string): Dag[] {
+  dags.forEach(settleEdits);
   const dropped = foldSamples(builder);
   const bodies = new Bodies(builder.py);
-  const byId = new Map(dags.filter((dag) => !dropped.has(dag)).map((dag) => [idOf(builder, dag), dag]));
+  const byId = new Map<string, DagNode>();
+  for (const dag of dags.filter((each) => !dropped.has(each))) {
+    const id = idOf(builder, dag);
+    const rival = byId.get(id);
+    if (rival && isKnownId(id) && !hasSameTasks(dag, rival)) {
+      const reason = 'The file builds two DAGs with this id. Airflow keeps either, and says nothing.';
+      builder.unread(reason, { at: rival.site.invokedAt ?? rival.site.nameAt }, [dag]);
+    }
+    byId.set(id, dag);
+  }
   const names = new Names();
   const summarised = [...byId].map(([id, dag]) => {
     noteUnknownId(builder, dag, id, "The DAG's id");
@@ -38,6 +48,13 @@ export function summariseDags(builder: Builder, dags: readonly DagNode[], file: 
     );
   });
   return withSubDagsUnscheduled(summarised);
+}
+
+function hasSameTasks({ tasks }: DagNode, other: DagNode): boolean {
+  return (
+    tasks.length === other.tasks.length &&
+    tasks.every(({ id, downstream }) => other.tasksById.get(id)?.downstream.size === downstream.size)
+  );
 }
 
 /** The scheduler makes no runs of a SubDAG, whatever its schedule. Airflow insists on this form of id for one. */
@@ -99,7 +116,7 @@ function summariseDag(
   const reader = new SettingsReader(builder, dag, settings, [given], site.nameAt);
   if (holds('dagLimitOfNoneFails', builder.version)) {
     reader.rejectNone('max_active_runs');
-    if (!usesConcurrency(dag) && takesArgument('dag', 'max_active_tasks', builder.version))
+    if (!usesConcurrency(builder, dag) && takesArgument('dag', 'max_active_tasks', builder.version))
       reader.rejectNone('max_active_tasks');
   }
   const defaults = keywordsIn(py, settings.get('default_args'));
@@ -120,7 +137,7 @@ function summariseDag(
     file,
     site,
     maxActiveTasks: unlessSetting(
-      reader.fact(usesConcurrency(dag) ? 'concurrency' : 'max_active_tasks', wholeNumber, 'limit'),
+      reader.fact(usesConcurrency(builder, dag) ? 'concurrency' : 'max_active_tasks', wholeNumber, 'limit'),
       builder.environment.settings.maxActiveTasksPerDag,
     ),
     maxActiveRuns: unlessSetting(
@@ -142,7 +159,8 @@ function summariseDag(
 }
 
 /** The old name wins when both are given, unless it is falsy or the new one is assigned afterwards. */
-function usesConcurrency({ settings, given }: DagNode): boolean {
+function usesConcurrency({ version }: Builder, { settings, given }: DagNode): boolean {
+  if (!given.known.has('concurrency') && !takesArgument('dag', 'concurrency', version)) return false;
   const isAssigned = settings.get('max_active_tasks') !== given.known.get('max_active_tasks');
   return Boolean(settings.get('concurrency')?.value) && !isAssigned;
 }

@@ -61,7 +61,7 @@ export class SettingsReader {
     /** Airflow checks the types of a plain operator's arguments, but not those of a mapped one. */
     private readonly checksTypes = true,
   ) {
-    this.isComplete = layers.every(({ rest }) => !rest);
+    this.isComplete = !settings.rest && layers.every(({ rest }) => !rest);
   }
 
   /** Whether the setting is written, as something other than `None`. */
@@ -69,16 +69,22 @@ export class SettingsReader {
     return (this.settings.get(name)?.value ?? null) !== null;
   }
 
+  /** Whether code has set the attribute afterwards, which skips what `__init__` would have made of it. */
+  isAssigned(name: string): boolean {
+    const held = this.settings.get(name);
+    return held !== undefined && !this.layers.some(({ known }) => known.get(name) === held);
+  }
+
   /** False only when the setting is certainly left out or false. It records no gap. */
   mayBeTrue(name: string): boolean {
     const held = this.settings.get(name);
-    return this.doubtAbout(name, held) !== undefined || truthOf(this.builder.py, held?.value ?? null) !== false;
+    return this.doubtAbout(name) !== undefined || truthOf(this.builder.py, held?.value ?? null) !== false;
   }
 
   /** `undefined` when the setting is certainly left out, or is `None` and `None` means that. */
   fact<T>(name: string, kind: Kind<T>, affects: Gap['affects'], noneIsValue = false): Fact<T> | undefined {
     const held: Keyed | undefined = this.settings.get(name);
-    const doubt = this.doubtAbout(name, held);
+    const doubt = this.doubtAbout(name);
     if (doubt) return this.unknown(affects, `The arguments depend on ${doubt.cause.subject}.`, doubt.cause);
     if (!held || (held.value === null && !noneIsValue)) return undefined;
     const { origin } = held;
@@ -101,7 +107,7 @@ export class SettingsReader {
   /** For a number that Airflow refuses to have as `None`. */
   rejectNone(name: string): void {
     const held: Keyed | undefined = this.settings.get(name);
-    if (held?.value !== null || held.origin?.assumed !== undefined || this.doubtAbout(name, held)) return;
+    if (held?.value !== null || held.origin?.assumed !== undefined || this.doubtAbout(name)) return;
     this.reject(`${code(name)} cannot be \`None\`.`, held.origin?.at ?? held.keyAt ?? this.fallback);
   }
 
@@ -116,10 +122,10 @@ export class SettingsReader {
   }
 
   /** The unknown `**` or dictionary that may set the name, unless something stronger certainly does. */
-  private doubtAbout(name: string, held: Keyed | undefined): Unknown | undefined {
+  private doubtAbout(name: string): Unknown | undefined {
     if (this.isComplete) return undefined;
-    const isAssigned = held && !this.layers.some(({ known }) => known.get(name) === held);
-    if (isAssigned) return undefined;
+    if (this.settings.rest) return this.settings.rest;
+    if (this.isAssigned(name)) return undefined;
     const strongest = this.layers.findLast(({ known, rest }) => known.has(name) || rest);
     return strongest?.known.has(name) ? undefined : strongest?.rest;
   }

@@ -130,6 +130,8 @@ export class TaskSummariser {
     }
     const usesOldName =
       !reader.has('max_active_tis_per_dag') &&
+      !reader.isAssigned('max_active_tis_per_dag') &&
+      !reader.isAssigned('task_concurrency') &&
       reader.has('task_concurrency') &&
       task.settings.get('task_concurrency')?.value !== 0;
     const isDecorated = task.spec.site.form === 'decorator';
@@ -137,7 +139,9 @@ export class TaskSummariser {
       !task.spec.expansion || isDecorated || holds('mappedWaitForDownstreamSetsDependsOnPast', this.builder.version);
     const waitForDownstream = reader.fact('wait_for_downstream', flag, 'limit') ?? byDefault.off;
     const dependsOnPast = reader.fact('depends_on_past', flag, 'limit') ?? byDefault.off;
-    const isImplied = waitsTakeEffect && valueOf(waitForDownstream) !== false && valueOf(dependsOnPast) !== true;
+    const isAssigned = reader.isAssigned('wait_for_downstream') || reader.isAssigned('depends_on_past');
+    const isImplied =
+      waitsTakeEffect && !isAssigned && valueOf(waitForDownstream) !== false && valueOf(dependsOnPast) !== true;
     return {
       pool: reader.fact('pool', text, 'pool') ?? byDefault.pool,
       poolSlots,

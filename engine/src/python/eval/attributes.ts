@@ -1,7 +1,8 @@
 import { code } from '../../base/text';
+import { eachOf, tryEach } from './alternatives';
 import { objectClass, typeOf } from './builtins/types';
 import { GenericAlias, Instance, PyClass } from './classes';
-import { dict, Dict, list, tuple } from './containers';
+import { dict, Dict, type Entry, list, tuple } from './containers';
 import { PyFunction } from './function';
 import { findInModule, resolveExternal } from './imports';
 import type { Interpreter } from './interpreter';
@@ -49,7 +50,10 @@ export function guessAttribute(py: Interpreter, target: Value, name: string): Va
     if (path !== undefined) return resolveExternal(py, `${path}.${name}`, target.cause);
     // One of two joined objects may have a method that builds something.
     if (inputs?.some((input) => input instanceof Instance || input instanceof Module)) py.branches.demand(target);
-    return py.derive(target, `.${name}`, { madeBy, receiver: target, member: name });
+    const among = eachOf(py, target, (each) =>
+      runsGetter(each, name) ? [] : [findModelled(py, each, name)?.value ?? null],
+    );
+    return py.derive(target, `.${name}`, { madeBy, among, receiver: target, member: name });
   }
   if (target instanceof Module) {
     if (target.isNative) return resolveExternal(py, `${target.name}.${name}`);
@@ -73,6 +77,14 @@ export function guessAttribute(py: Interpreter, target: Value, name: string): Va
   return typeOf(target).isPartial || name.startsWith('__')
     ? unmodelled(py, typeNameOf(target), name, target)
     : undefined;
+}
+
+function runsGetter(target: Value, name: string): boolean {
+  if (!(target instanceof Instance) || target.attributes.has(name)) return false;
+  const member = target.type.lookUp(name)?.value;
+  return member instanceof Property
+    ? member.getter instanceof PyFunction
+    : !(member instanceof PyObject && member.call);
 }
 
 function guessOnClass(py: Interpreter, type: PyClass, name: string, receiver: Value): Unknown | undefined {
@@ -133,7 +145,8 @@ function findOnClass(py: Interpreter, type: PyClass, name: string): Traced | und
 
 export function setAttribute(py: Interpreter, target: Value, name: string, held: Traced): void {
   const custom = specialMethod(py, target, '__setattr__');
-  if (custom === undefined) storeAttribute(py, target, name, held);
+  if (target instanceof Unknown) tryEach(py, target, (each) => void setAttribute(py, each, name, held));
+  else if (custom === undefined) storeAttribute(py, target, name, held);
   else py.call(custom, [name, held]);
 }
 
@@ -197,16 +210,32 @@ export class Super extends PyObject {
   }
 }
 
-/** `globals()` or `__dict__`: the names as they stand now, and a way to bind more. */
+/** `globals()` or `__dict__`: a view of the names, and a way to bind more. */
 export class NamespaceDict extends Dict {
   constructor(
     private readonly py: Python,
     private readonly names: Namespace,
   ) {
     super();
-    py.budget.tick(names.size);
-    for (const [name, held] of names) if (!name.startsWith('\0')) super.set(name, held);
-    this.rest = names.rest;
+    this.refresh();
+    Object.defineProperty(this, 'rest', { get: () => names.rest, set: (rest?: Unknown) => (names.rest ??= rest) });
+  }
+
+  override get(key: Value): Entry | undefined {
+    if (typeof key !== 'string') return super.get(key);
+    const held = this.names.get(key);
+    return held && { ...held, key };
+  }
+
+  override walk(): Generator<Entry> {
+    this.refresh();
+    return super.walk();
+  }
+
+  private refresh(): void {
+    this.py.budget.tick(this.names.size);
+    this.entries = new Map();
+    for (const [name, held] of this.names) if (!name.startsWith('\0')) super.set(name, held);
   }
 
   override set(key: Result, value: Result): this {

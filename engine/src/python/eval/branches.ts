@@ -1,7 +1,7 @@
 import type { Budget } from '../../base/budget';
 import { type Span, spanKey } from '../../base/span';
 import type { Joiner, Mutable } from './mutable';
-import { hashKeyOf, type Traced, typeNameOf, Unknown, type UnknownDetails, type Value } from './values';
+import { hashKeyOf, objectsAmong, type Traced, typeNameOf, Unknown, type UnknownDetails, type Value } from './values';
 
 /** How one run treats unknown conditions. */
 export interface Plan {
@@ -194,6 +194,9 @@ export class Branches {
   }
 }
 
+/** A loop may join one more on each pass. */
+const maxJoinedObjects = 64;
+
 /** Joins values, making an unknown where they differ. */
 export function joinerOf(unknown: (details?: UnknownDetails) => Unknown): Joiner {
   const isSame = (a: Traced, b: Traced): boolean =>
@@ -206,7 +209,8 @@ export function joinerOf(unknown: (details?: UnknownDetails) => Unknown): Joiner
     either(a, b) {
       if (a && b && isSame(a, b)) return a;
       const knownType = a && b && typeOf(a) === typeOf(b) ? typeOf(a) : undefined;
-      return { value: unknown({ knownType, inputs: [a?.value ?? null, b?.value ?? null] }) };
+      const inputs = [a?.value ?? null, b?.value ?? null];
+      return { value: unknown({ knownType, inputs, among: objectsAmong(inputs)?.slice(0, maxJoinedObjects) }) };
     },
   };
 }

@@ -1,5 +1,6 @@
 import { code } from '../../base/text';
 import type { ClassDef, Expression, FunctionDef, NodeOf } from '../syntax';
+import { tryEach } from './alternatives';
 import { specialMethod } from './attributes';
 import { extend, update } from './builtins/filling';
 import { callInFrame } from './builtins/reflection';
@@ -125,12 +126,15 @@ function callUnknown(py: Interpreter, callee: Unknown, call: Call, isDiscarded: 
   if (inputs?.some((input) => input instanceof PyObject && (input.call !== undefined || input instanceof PyClass))) {
     py.branches.demand(callee);
   }
+  const among = tryEach(py, callee, (each) => invoke(py, each, call).value);
   const handled = py.framework.callUnknown(callee, call, isDiscarded);
   if (handled !== undefined) return traced(handled);
   const given = [...call.positional, ...call.keywords.values()].map(({ value }) => value);
   if (path === undefined) {
     // A method of unknown data gives the same result each time; one of a client or the like may not.
-    return { value: py.derive(callee, madeBy === undefined ? stepOf(call) : undefined, { madeBy, inputs: given }) };
+    return {
+      value: py.derive(callee, madeBy === undefined ? stepOf(call) : undefined, { madeBy, among, inputs: given }),
+    };
   }
   const name = path.slice(path.lastIndexOf('.') + 1);
   const isClass = /^[A-Z].*[a-z]/.test(name);

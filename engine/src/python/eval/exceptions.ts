@@ -2,6 +2,7 @@
 import type { Span } from '../../base/span';
 import { code } from '../../base/text';
 import type { ExceptHandler, Raise, Statement, Try, With } from '../syntax';
+import { tryEach } from './alternatives';
 import { assign } from './assignment';
 import { turnOn } from './assumptions';
 import { specialMethod } from './attributes';
@@ -168,6 +169,7 @@ function enter(py: Interpreter, manager: Value): Traced {
   try {
     if (manager instanceof Unknown) {
       py.branches.demand(manager.details.inputs?.some((input) => input instanceof Instance) ? manager : null);
+      tryEach(py, manager, (each) => enter(py, each).value);
       return { value: py.derive(manager, 'entered', manager.details) };
     }
     const method = specialMethod(py, manager, '__enter__');

@@ -1,9 +1,10 @@
 /** Iterating, measuring and subscripting. */
 import { code } from '../../base/text';
-import { bound, specialMethod } from './attributes';
+import { itemsAt, tryEach } from './alternatives';
+import { bound, NamespaceDict, specialMethod } from './attributes';
 import { GenericAlias, Instance, PyClass, unwrap } from './classes';
 import { keyFor } from './comparison';
-import { Dict, List, Sequence, Slice, Tuple } from './containers';
+import { Dict, keyOf, List, Sequence, Slice, Tuple } from './containers';
 import { errorClass, raiseError } from './errors';
 import type { Interpreter } from './interpreter';
 import type { Python } from './python';
@@ -97,12 +98,14 @@ export function getItem(py: Interpreter, target: Value, key: Value): Traced {
   const inner = unwrap(target);
   if (inner instanceof Unknown) {
     const { madeBy, path, knownType, inputs } = inner.details;
+    const among = itemsAt(py, inner, key);
     if (inputs?.some((input) => input instanceof Sequence || input instanceof Dict) && inner.cause.joinedAt) {
-      return { value: py.derive(inner, undefined, { inputs }) };
+      return { value: py.derive(inner, undefined, { inputs, among }) };
     }
     const step = keyFor(key);
     return {
       value: py.derive(inner, step && `[${step}]`, {
+        among,
         madeBy: madeBy ?? path,
         knownType: knownType === 'str' ? knownType : undefined,
       }),
@@ -110,6 +113,8 @@ export function getItem(py: Interpreter, target: Value, key: Value): Traced {
   }
   const native = inner instanceof PyObject ? inner.getItem?.(py, key) : undefined;
   if (native !== undefined) return traced(native);
+  const picked = key instanceof Unknown && pick(py, inner, key);
+  if (picked) return { value: picked };
   if (inner instanceof Dict) return inner.lookUp(key) ?? missingKey(py, target, inner, key);
   if (inner instanceof Sequence) return itemOfSequence(py, inner, key);
   if (inner instanceof GenericAlias) return { value: inner };
@@ -122,6 +127,12 @@ export function getItem(py: Interpreter, target: Value, key: Value): Traced {
         .join(''),
     };
   return { value: characters.at(indexOf(py, key)) ?? py.raise('IndexError', 'string index out of range') };
+}
+
+/** What an unknown key takes from a container that holds objects. */
+export function pick(py: Python, container: Value, key: Unknown): Unknown | undefined {
+  const among = container instanceof Dict && container.get(key) ? undefined : itemsAt(py, container, key);
+  return among && py.derive(key, undefined, { among });
 }
 
 function subscriptClass(py: Interpreter, type: PyClass, key: Value): Traced {
@@ -187,8 +198,27 @@ function slicePositions(py: Python, slice: Slice, size: number): number[] {
 
 export function setItem(py: Interpreter, target: Value, key: Traced, value: Traced): void {
   const method = specialMethod(py, target, '__setitem__');
-  if (method === undefined) storeItem(py, unwrap(target), key, value);
+  if (target instanceof Unknown) tryEach(py, target, (each) => void setItem(py, each, key, value));
+  else if (method === undefined) storeItem(py, unwrap(target), key, value);
   else py.call(method, [key, value]);
+}
+
+/** An unknown key may be one that is there, so the plain values that are there may have been replaced. */
+function doubtEntries(py: Python, target: Dict, key: Unknown, value: Value): void {
+  py.budget.tick(target.size >> 3);
+  for (const entry of [...target.entries.values()]) {
+    if (entry.key instanceof Unknown || entry.value instanceof PyObject || entry.value === value) continue;
+    if (!key.details.parts || mayEqual(py, entry.key, key)) target.set(keyOf(entry), py.derive(key));
+  }
+}
+
+function mayEqual(py: Python, left: Value, right: Value): boolean {
+  try {
+    return py.equals(left, right);
+  } catch (thrown) {
+    py.unknownBehind(thrown);
+    return true;
+  }
 }
 
 export function storeItem(py: Python, target: Value, key: Traced, value: Traced): void {
@@ -198,6 +228,8 @@ export function storeItem(py: Python, target: Value, key: Traced, value: Traced)
   }
   if (target instanceof Dict) {
     py.willChange(target);
+    if (key.value instanceof Unknown && !(target instanceof NamespaceDict))
+      doubtEntries(py, target, key.value, value.value);
     target.set(key, value);
   } else if (target instanceof List) {
     changeList(py, target, () =>
@@ -212,6 +244,7 @@ export function deleteItem(py: Interpreter, target: Value, key: Value): void {
   const method = specialMethod(py, target, '__delitem__');
   const inner = unwrap(target);
   if (method !== undefined) py.call(method, [key]);
+  else if (inner instanceof Unknown) tryEach(py, inner, (each) => void deleteItem(py, each, key));
   else if (inner instanceof PyObject && inner.deleteItem) inner.deleteItem(py, key);
   else if (inner instanceof Dict) py.call(py.getAttribute(inner, 'pop').value, [key]);
   else if (inner instanceof List) changeList(py, inner, () => replaceItems(py, inner, key, []));

@@ -1,6 +1,7 @@
 /** Runs code under conditions and loops that are not known. `Branches` says when to join and when to decide. */
 import type { Span } from '../../base/span';
 import type { Statement } from '../syntax';
+import { itemsAt } from './alternatives';
 import { type Checkpoint, joinerOf } from './branches';
 import { Raised } from './errors';
 import type { Frame, Jump, Run } from './frame';
@@ -139,7 +140,8 @@ export function runUnknownLoop(
   pass: (item: Traced) => Jump | undefined,
 ): Jump | undefined {
   const { py } = frame;
-  const item = (count: number): Traced => ({ value: py.derive(rest, `item ${count}`) });
+  const among = itemsAt(py, rest, rest);
+  const item = (count: number): Traced => ({ value: py.derive(rest, `item ${count}`, { among }) });
   if (py.branches.isFork(at)) return sampleLoop(py, rest, at, (count) => pass(item(count)));
   const joiner = joinerOf((details) => py.derive(rest, undefined, details));
   for (const count of samplePasses) {

@@ -1,3 +1,4 @@
+import { tryEach } from './alternatives';
 import { specialMethod } from './attributes';
 import { extend, update } from './builtins/filling';
 import { combineSets } from './builtins/sets';
@@ -85,6 +86,8 @@ export function operateInPlace(py: Interpreter, operator: Operator, left: Value,
   const custom = tryMethod(py, left, `__i${methodNames[operator]}__`, right);
   if (custom) return custom.value;
   const target = unwrap(left);
+  if (target instanceof Unknown && (operator === '+' || operator === '|'))
+    tryEach(py, target, (each) => operateInPlace(py, operator, each, right));
   if (target instanceof List && operator === '+') {
     py.willChange(target);
     extend(py, target, right);

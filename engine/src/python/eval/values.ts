@@ -144,6 +144,8 @@ export interface UnknownDetails {
   readonly tests?: { readonly key: string; readonly constant: string; readonly isTrue?: boolean };
   /** As the rest of a container: its items stand for all the passes of an unknown loop, so only the count is open. */
   readonly isSampled?: boolean;
+  /** Objects that it may be; see `alternatives.ts`. Never empty. */
+  readonly among?: readonly PyObject[];
   /** What it was made from: the arguments of a call, or the two values that were joined. */
   readonly inputs?: readonly Value[];
 }
@@ -176,6 +178,16 @@ export class Unknown extends PyObject {
  */
 export class Unknowable {
   constructor(readonly unknown: Unknown) {}
+}
+
+/** The objects that these values are or may be, but for dates and the like, which never change. `undefined` for none. */
+export function objectsAmong(values: readonly Value[]): PyObject[] | undefined {
+  const found = new Set<PyObject>();
+  for (const value of values) {
+    if (value instanceof Unknown) value.details.among?.forEach((each) => found.add(each));
+    else if (value instanceof PyObject && ('attributes' in value || hashKeyOf(value) === value)) found.add(value);
+  }
+  return found.size > 0 ? [...found] : undefined;
 }
 
 export function giveUp(unknown: Unknown): never {

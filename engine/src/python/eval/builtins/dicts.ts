@@ -1,10 +1,10 @@
 import type { Call } from '../call';
 import { chargeForWalk, Dict, type Entry, keyOf, PySet, type Table, tuple } from '../containers';
 import { errorClass, raiseError } from '../errors';
-import { storeItem } from '../items';
+import { pick, storeItem } from '../items';
 import type { Methods } from '../native';
 import type { Python } from '../python';
-import { giveUp, type Operator, PyObject, type Result, type Text, Unknowable, type Value } from '../values';
+import { giveUp, type Operator, PyObject, type Result, type Text, Unknowable, Unknown, type Value } from '../values';
 import { extend, update } from './filling';
 
 class DictView extends PyObject {
@@ -75,7 +75,10 @@ export function clearTable(self: Table, _call: Call, py: Python): null {
 }
 
 export const dictMethods: Methods<Dict> = {
-  get: (self, call) => self.lookUp(call.value(0)) ?? call.find(1) ?? null,
+  get: (self, call, py) => {
+    const key = call.value(0);
+    return (key instanceof Unknown ? pick(py, self, key) : undefined) ?? self.lookUp(key) ?? call.find(1) ?? null;
+  },
   keys: (self) => new DictView('dict_keys', self, keyOf),
   values: (self) => new DictView('dict_values', self, (entry) => entry),
   items: (self) => new DictView('dict_items', self, (entry) => tuple([keyOf(entry), entry])),

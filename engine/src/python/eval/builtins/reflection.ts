@@ -7,6 +7,7 @@ import type { Frame } from '../frame';
 import { NativeFunction } from '../native';
 import type { Python } from '../python';
 import { giveUp, known, PyObject, type Result, traced, type Traced, Unknown, type Value } from '../values';
+import { evaluateText, executeText } from './dynamic-code';
 import { update } from './filling';
 import { isInstanceOfUnread } from './types';
 
@@ -41,15 +42,6 @@ function localsOf({ py, kind, variables }: Frame): Dict {
   return kind === 'function' ? update(py, new Dict(), names) : names;
 }
 
-const dynamicCode =
-  (name: string): FrameBody =>
-  (_call, { py, variables }) => {
-    const result = py.unknown(`the code that \`${name}\` runs`);
-    if (name === 'exec') variables.rest ??= new Unknown({ ...result.cause, isUsersCode: true }, result.key);
-    py.framework.ranText(result.cause, name === 'exec');
-    return result;
-  };
-
 const bodies: Readonly<Record<string, FrameBody>> = {
   super: makeSuper,
   globals: (_call, { py, module }) => new NamespaceDict(py, module.attributes),
@@ -62,8 +54,8 @@ const bodies: Readonly<Record<string, FrameBody>> = {
     const guess = guessAttribute(py, target, name);
     return guess instanceof Unknown ? py.derive(guess, 'exists', { knownType: 'bool' }) : guess !== undefined;
   },
-  exec: dynamicCode('exec'),
-  eval: dynamicCode('eval'),
+  exec: executeText,
+  eval: evaluateText,
 };
 
 export const frameFunctions = Object.entries(bodies).map(([name, body]) => new FrameFunction(name, body));

@@ -231,7 +231,7 @@ export function isInstance(py: Python, value: Value, type: Value): boolean {
   if (!(type instanceof PyClass)) return giveUp(py.unknown('the result of `isinstance`'));
   if (type.hooks.isInstance) return type.hooks.isInstance(value, py);
   return (
-    typeOf(value).inherits(type) ||
+    ((value instanceof Instance ? value.type.hook('classOf')?.(value) : undefined) ?? typeOf(value)).inherits(type) ||
     (value instanceof Instance && value.inner !== undefined && type.isNative && typeOf(value.inner).inherits(type))
   );
 }

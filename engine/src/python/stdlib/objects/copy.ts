@@ -15,6 +15,8 @@ import {
   Unknown,
   type Value,
 } from '../../eval';
+import { NamespaceDict } from '../../eval/attributes';
+import { update } from '../../eval/builtins/filling';
 import { notModelled } from '../support';
 
 const maxDepth = 100;
@@ -48,7 +50,8 @@ class Copier {
       return copy;
     }
     if (value instanceof Table) {
-      const copy = this.twinOf(value);
+      const copy = this.twinOf(value instanceof NamespaceDict ? update(py, new Dict(), value) : value);
+      this.copies.set(value, copy);
       copy.entries = new Map([...value.entries].map(([key, entry]) => [key, inner(entry)]));
       return copy;
     }

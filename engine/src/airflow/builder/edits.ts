@@ -1,0 +1,46 @@
+/** Changes that code makes by hand to what Airflow keeps of a DAG. Airflow checks none of them as they are made. */
+import { code } from '../../base/text';
+import type { Builder } from './builder';
+import { shownId } from './ids';
+import type { DagNode, TaskNode } from './nodes';
+import type { Side } from './wiring';
+
+export function relativesOn(task: TaskNode, side: Side): TaskNode[] {
+  return [...(side === 'upstream' ? task.upstream : task.downstream.keys())];
+}
+
+/** Airflow keeps each end of an edge as an id of its own, so this leaves the other end as it is. */
+export function editRelative(builder: Builder, task: TaskNode, side: Side, id: string, isAdded: boolean): boolean {
+  const other = task.dag?.tasksById.get(id);
+  if (!task.dag || (isAdded && !other)) return false;
+  task.dag.isEdited = true;
+  builder.grow(task.dag);
+  for (const each of relativesOn(task, side)) if (each.id === id) task[side].delete(each);
+  if (other && isAdded && side === 'upstream') task.upstream.add(other);
+  if (other && isAdded && side === 'downstream') task.downstream.set(other, builder.py.at);
+  return true;
+}
+
+export function removeTask(builder: Builder, dag: DagNode, task: TaskNode): void {
+  builder.willBuild(1 + (dag.tasks.length >> 4));
+  builder.grow(dag);
+  dag.isEdited = true;
+  dag.tasksById.delete(task.id);
+  dag.tasks.splice(dag.tasks.indexOf(task), 1);
+}
+
+/** The scheduler's copy of a DAG has only the downstream ids, each naming the task that has that id in the end. */
+export function settleEdits(dag: DagNode): void {
+  if (!dag.isEdited) return;
+  for (const task of dag.tasks) task.upstream.clear();
+  for (const task of dag.tasks) {
+    const edges = [...task.downstream];
+    task.downstream.clear();
+    for (const [{ id }, at] of edges) {
+      const next = dag.tasksById.get(id);
+      next?.upstream.add(task);
+      if (next) task.downstream.set(next, at);
+      else dag.gaps.push({ affects: 'edges', reason: `The edge leads to ${code(shownId(id))}, which is removed.`, at });
+    }
+  }
+}

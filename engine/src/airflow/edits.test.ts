@@ -1,0 +1,161 @@
+import { describe, expect, test } from 'vitest';
+import { valueOf } from '../base/fact';
+import { load, shape } from './testing/load';
+
+/** The lines as the body of a DAG that has the tasks `a`, `b` and `c`. */
+const inDag = (body: string) =>
+  `import copy\nt = lambda name, **k: Op(task_id=name, **k)\nwith DAG("d") as d:${`\na, b, c = map(t, "abc")\n${body}`.replaceAll('\n', '\n    ')}\n`;
+const openParts = (body: string) => new Set(load(inDag(body)).dag.gaps.map(({ affects }) => affects));
+const poolsOf = (body: string) => load(inDag(body)).dag.tasks.map(({ pool }) => valueOf(pool));
+
+describe("code that edits Airflow's own state", () => {
+  test.each([
+    ['del d.task_dict["c"]', 'a b'],
+    ['d.task_dict = {k: v for k, v in d.task_dict.items() if k != "a"}', 'b c'],
+    ['a >> b >> c; d.task_dict.pop("c"); b.downstream_task_ids.remove("c")', 'a>b b'],
+    ['a >> b; d._remove_task("b"); t("b") >> c', 'a>b c b>c'],
+    ['d._remove_task("a"); d.add_task(a)', 'b c a'],
+    ['a >> b; a.downstream_task_ids.discard("b"); a.downstream_task_ids.add("c")', 'a>c b c'],
+    ['a >> b; a.downstream_task_ids.clear(); b >> a', 'a b>a c'],
+    ['a >> [b, c]; a.downstream_task_ids -= {"b"}', 'a>c b c'],
+    ['a >> b; a.downstream_task_ids = set()', 'a b c'],
+    ['a >> b; a.get_direct_relative_ids().clear()', 'a b c'],
+    ['b.upstream_task_ids.add("a")', 'a b c'],
+    ['ids = a.downstream_task_ids; a >> b; [d.task_dict[i] >> c for i in ids]', 'a>b b>c c'],
+    ['a >> b; copy.copy(a.downstream_task_ids).clear(); dict(d.task_dict).clear(); d.tasks.clear()', 'a>b b c'],
+    ['with TaskGroup("g") as g: t("x"); t("y")\ng.children.pop("g.y"); a >> g', 'a>g.x b c g.x g.y'],
+    ['with TaskGroup("g") as g: g.prefix_group_id = False; t("x")', 'a b c x'],
+  ])('is followed: %s', (body, expected) => expect(shape(inDag(body))).toBe(expected));
+
+  test.each([
+    'del d.task_dict[Variable.get("v")]',
+    'd.task_dict["x"] = a',
+    'a.downstream_task_ids.update(Variable.get("v").split())',
+    'a.downstream_task_ids.add("later")',
+    'a >> b; d._remove_task("b")',
+    'a._set_relatives(b)',
+    'class G(TaskGroup):\n    def get_roots(self): return []\nG("g")',
+  ])('is a gap where it is not: %s', (body) => expect(openParts(body)).toContain('edges'));
+
+  test.each([
+    'Op.partial(task_id="x").expand(env=[{}]).partial_kwargs["pool"] = "p"',
+    'f = task(lambda: 1, task_id="x"); f.kwargs["pool"] = "p"; f()',
+    'held = d.task_dict; t("x"); held["x"].pool = "p"',
+  ])('sets a pool: %s', (body) => expect(poolsOf(body).at(-1)).toBe('p'));
+
+  test.each(['copy.deepcopy(d)', 'd.partial_subset("a")'])('a DAG made by %s is a gap in the file', (made) =>
+    expect(load(`${inDag('')}e = ${made}`).gaps).toMatchObject([{ reason: 'A copy of a DAG is not followed.' }]),
+  );
+
+  test('an argument that `__init__` would translate does nothing when assigned', () => {
+    const { dag, task } = load(inDag('a.wait_for_downstream = True; a.task_concurrency = 2; d.concurrency = 2'));
+    expect([valueOf(task('a').dependsOnPast), task('a').maxActiveTisPerDag, dag.maxActiveTasks]).toEqual([
+      false,
+      undefined,
+      undefined,
+    ]);
+  });
+});
+
+describe('a subclass', () => {
+  test('of `DAG` is handed each task', () => {
+    const source = `class D(DAG):
+    def add_task(self, task):
+        task.pool = "p"
+        super().add_task(task)
+with D("d"): Op(task_id="a")`;
+    expect(valueOf(load(source).task('a').pool)).toBe('p');
+  });
+
+  test('of an operator wires by its own method', () =>
+    expect(
+      shape(
+        inDag(
+          'class O(Op):\n    def set_downstream(self, other): super().set_downstream([other, c])\nO(task_id="o") >> b',
+        ),
+      ),
+    ).toBe('a b c o>b,c'));
+
+  test('loses what it sets before `BaseOperator.__init__`', () =>
+    expect(
+      poolsOf(
+        'class O(Op):\n    def __init__(self, **k):\n        self.pool = "p"\n        super().__init__(**k)\nO(task_id="o")',
+      ).at(-1),
+    ).toBe('default_pool'));
+});
+
+test.each([
+  [
+    'a group lists its tasks level by level',
+    'with TaskGroup("g") as g:\n    with TaskGroup("h"): t("x")\n    t("y")\nchain(*g.iter_tasks())',
+    'a b c g.h.x g.y>g.h.x',
+  ],
+  ['a result can be made a setup', 'with b.as_teardown(setups=a.output): t("w")', 'a>b,w b c w>b'],
+  [
+    'a mapped task is no operator',
+    'if not isinstance(Op.partial(task_id="m").expand(env=[{}]), BaseOperator): a >> b',
+    'a>b b c m',
+  ],
+  [
+    'a `@task` has a type of its own',
+    't(task(lambda: 1, task_id="f")().operator.task_type)',
+    'a b c f _PythonDecoratedOperator',
+  ],
+  ['a result in an argument of `BaseOperator` makes no edge', 't("x", executor_config={"k": a.output})', 'a b c x'],
+  ['a missing task can be caught', 'try: d.get_task("x")\nexcept Exception: t("x")', 'a b c x'],
+  ['so can a second use of an id', 'try: Op(task_id="a")\nexcept Exception: t("x")', 'a b c x'],
+  [
+    'and an argument of another release',
+    'try: Op(task_id="x", task_concurrency=1)\nexcept TypeError: t("y")',
+    'a b c y',
+  ],
+  ['`globals()` sees later names', 'names = globals(); later = "x"; t(names.get("later", "y"))', 'a b c x'],
+  ['known text is run', 'exec("x = t(\'x\')"); eval("a >> x") >> eval("bc"[0])', 'a>x b c x>b'],
+])('%s', (_name, body, expected) => expect(shape(inDag(body))).toBe(expected));
+
+describe('an object that an unknown picks', () => {
+  const picking = (body: string) => `k = Variable.get("k")\n${body}`;
+
+  test.each([
+    'd.get_task(k).pool = "p"',
+    '[a, b][int(k)].pool = "p"',
+    '(a if k else b).pool = "p"',
+    'for each in {"x": [a], "y": []}[k]: each.pool = "p"',
+    'setattr(a, k, "p")',
+    'a.__dict__.update(Variable.get("v", deserialize_json=True))',
+    'args = {"x": {}, "y": {}}; args[k]["pool"] = "p"; t("x", **args["x"])',
+    'args = {"pool": "q"}; args[k] = "p"; t("x", pool=args["pool"])',
+  ])('leaves a pool open: %s', (body) => expect(openParts(picking(body))).toContain('pool'));
+
+  test.each([
+    '{"x": lambda: t("x"), "y": lambda: None}[k]()',
+    '{"x": Op, "y": EmptyOperator}.get(k)(task_id="x")',
+    'globals()[k]()',
+    'names = {"x": [], "y": []}; names[k].append("z"); [t(name) for name in names["x"]]',
+    'groups = {"x": TaskGroup("x")}; t("z", task_group=groups[k])',
+    'groups = {"x": TaskGroup("x")}\nwith groups[k]: t("z")',
+  ])('leaves the tasks open: %s', (body) => expect(openParts(picking(body))).toContain('tasks'));
+
+  test('leaves the edges open when it is a result', () =>
+    expect(openParts(picking('t("x", env={"k": {"a": a, "b": b}[k].output})'))).toContain('edges'));
+
+  test('costs nothing when it is only read', () =>
+    expect(
+      shape(
+        inDag(
+          picking(
+            'cfg = {"x": {"url": ["u"], "f": lambda: 1}}[k]; cfg["more"] = cfg["f"](); t("x", env=cfg.get("url"))',
+          ),
+        ),
+      ),
+    ).toBe('a b c x'));
+});
+
+test('`@dag` hands params to a function that takes `**kwargs` too', () =>
+  expect(shape('@dag\ndef f(flag=False, **kwargs):\n    if flag: Op(task_id="a")\nf()')).toBe('a'));
+
+test('two different DAGs of one id in a file are a gap', () =>
+  expect(load('with DAG("d"): Op(task_id="a")\nwith DAG("d"): Op(task_id="b")').dag.gaps).toMatchObject([
+    { affects: 'tasks' },
+    { affects: 'edges' },
+  ]));
