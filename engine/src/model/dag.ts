@@ -10,7 +10,7 @@ export interface DagFile {
   readonly file: string;
   /** Never empty. */
   readonly worlds: readonly World[];
-  /** Pools that the code creates. */
+  /** Pools that the code creates. A name that is not known reads `{?}`. */
   readonly pools: readonly Pool[];
   readonly readsClock: boolean;
 }

@@ -47,6 +47,8 @@ export interface Task {
   readonly defaultArgs: Arguments;
   /** Each argument of its function, the command that it returns, the connection of each hook that it is handed, and each argument that names a template file, with that file's text. */
   readonly inputs: readonly Argument[];
+  /** What the `__init__` of its class names, when that is in the workspace. */
+  readonly ownParameters?: ReadonlySet<string>;
   /** Operator arguments, such as `pool`, in the call of a `@task` function that has no use for them. */
   readonly misdirected?: readonly Argument[];
   /** What the task's Python function or `execute` method does, when that is in the workspace. */
@@ -108,7 +110,7 @@ export interface Body {
 export interface ContextRead {
   readonly name: string;
   readonly at: Span;
-  /** What the function does with the value. `shifted`: it works out another date from it. */
+  /** What the function does with the value. `shifted`: it works out another date from it, or may take another. */
   readonly fate: 'used' | 'shifted' | 'logged' | 'unused';
 }
 

@@ -50,6 +50,7 @@ type Verdict = Omit<Draft, 'at'> | undefined;
 
 function inDefaultArgs({ argument }: Given, deployed: DeployedDag): Verdict {
   const { name, value } = argument;
+  if (deployed.dag.tasks.some(({ ownParameters }) => ownParameters?.has(name))) return undefined;
   if (isScheduling('dag', name)) {
     const mayBeForOperator = alsoTakenByOperators.includes(name) && !['string', 'delta', 'none'].includes(value.kind);
     return mayBeForOperator ? undefined : ignoredDagArgument(argument, deployed);

@@ -57,8 +57,7 @@ function intendedPool(name: string, { pools }: Environment): string | undefined 
   if (name === 'default') return defaultPool;
   // `shard_2` is a sibling of `shard_1`, and `queue_b` of `queue_a`, not a slip for it.
   const stem = (text: string): string => text.replace(/\d+|(?<=[-_])[a-z]$/gi, '');
-  return nearMiss(
-    name,
-    [...pools.keys()].filter((pool) => stem(pool) !== stem(name)),
-  );
+  const bare = (text: string): string => text.replace(/^pool[-_]|[-_]pool$/, '');
+  const others = [...pools.keys()].filter((pool) => stem(pool) !== stem(name));
+  return others.find((pool) => bare(pool) === bare(name)) ?? nearMiss(name, others);
 }

@@ -21,7 +21,7 @@ export const wallClockDate: Rule = {
     for (const task of workingTasks(dag.tasks)) {
       const [at] = todayReadsOf(task);
       // A task that knows its run's date reads the clock for something else.
-      if (!at || isSensor(task) || runReadsOf(task).length > 0) continue;
+      if (!at || isSensor(task) || runReadsOf(task).some(({ fate }) => fate !== 'unused')) continue;
       yield {
         at,
         frames: framesOfTask(task),

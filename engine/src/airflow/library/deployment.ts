@@ -2,6 +2,7 @@
 import { assumed, declared, type Fact, mapFact, unknown } from '../../base/fact';
 import { code } from '../../base/text';
 import { laterNames } from '../../facts/settings';
+import { unknownPart } from '../../model/dag';
 import { defaultPool, type Settings } from '../../model/environment';
 import {
   Bag,
@@ -123,11 +124,11 @@ function createPool(call: Call, py: Python): Result {
       builder.gapFor('size', `The pool depends on ${subject}.`, value instanceof Unknown ? value.cause : { at }),
     );
   };
-  if (typeof name?.value === 'string' && slots) {
+  if ((typeof name?.value === 'string' || name?.value instanceof Unknown) && slots) {
     const size =
       typeof slots.value === 'number' ? (slots.value === -1 ? Infinity : Math.max(0, slots.value)) : undefined;
     builder.pools.push({
-      name: name.value,
+      name: typeof name.value === 'string' ? name.value : unknownPart,
       nameAt: name.origin?.at ?? call.site.at,
       size: factOf(slots, size),
       includeDeferred: deferred

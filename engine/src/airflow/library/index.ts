@@ -11,7 +11,7 @@ import { shift } from './wiring';
 
 export { isCopyOfDag } from './dags';
 export { exceptionClass } from './exceptions';
-export { wireResults } from './operators';
+export { ownParametersOf, wireResults } from './operators';
 export { dagOf } from './registry';
 export { XComArg } from './results';
 export { baseAsset } from './schedules';

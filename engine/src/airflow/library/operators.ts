@@ -70,12 +70,13 @@ interface Parameters {
   readonly takesAny: boolean;
 }
 
+const noParameters: Parameters = { names: new Set(), takesAny: false };
 const parametersOfInit = new WeakMap<PyObject, Parameters>();
 
 /** What an operator's `__init__` takes besides the arguments of `BaseOperator`; `undefined` when it is not read. */
 export function ownParametersOf(type: PyClass): Parameters | undefined {
   const init = type.lookUp('__init__')?.value;
-  if (init === baseOperator.lookUp('__init__')?.value) return { names: new Set(), takesAny: false };
+  if (init === baseOperator.lookUp('__init__')?.value) return noParameters;
   return init instanceof PyObject ? parametersOfInit.get(init) : undefined;
 }
 

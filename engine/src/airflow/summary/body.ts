@@ -49,12 +49,13 @@ export class Bodies {
     if (earlier) return earlier;
     const asked = new Set<string>();
     const asWritten: Given = (name) => (asked.add(name), given(name));
-    const { returns, raisesSkip } = surveyOf(subject);
+    const { returns, raisesSkip, contextParameters } = surveyOf(subject);
     const effects = this.effectsOf(new Peek(subject, asWritten), 0, { left: maxHelpers });
     const rendered = new Peek(subject, (name) => unlessTemplated(asWritten(name)));
     const summary = {
       body: {
         ...effects,
+        contextReads: [...contextParameters, ...effects.contextReads],
         returnsLength: returnedLength(this.py, rendered, returns),
       },
       returnedIds: () => returnedIds(new Peek(subject), returns),
@@ -91,7 +92,7 @@ export class Bodies {
   }
 
   private effectsOf(peek: Peek, depth: number, room: { left: number }): Effects {
-    const { calls, clockReads, constants, contextReads } = surveyOf(peek.subject);
+    const { calls, clockReads, constants, contextLookups } = surveyOf(peek.subject);
     const textOf = (expression: Expression | undefined): string | undefined => this.textOf(peek, expression);
     const pathOf = (expression: Expression | undefined): string | undefined => {
       const pull = pullOf(peek.subject, expression);
@@ -112,7 +113,7 @@ export class Bodies {
           .map(({ span }) => ({ at: span, asDate: true })),
         ...inner.flatMap((each) => each.clockReads),
       ],
-      contextReads: [...contextReads, ...inner.flatMap((each) => each.contextReads)],
+      contextReads: [...contextLookups, ...inner.flatMap((each) => each.contextReads)],
       localFiles: [
         ...own.flatMap((call) => fileUseOf(call, pathOf) ?? []).filter((use) => !mayBeMadeBy(calls, use, pathOf)),
         ...inner.flatMap((each) => each.localFiles),

@@ -24,6 +24,7 @@ export function fateOf(outline: Outline, reads: readonly Node[]): ContextRead['f
   ];
   const isShifted = (use: Node): boolean => {
     const parent = outline.parents.get(use);
+    if (parent?.kind === 'BoolOp') return true;
     if (parent?.kind === 'Attribute') return shiftingMembers.includes(parent.attr);
     return (
       (outline.binds(use) && use.kind === 'Name') ||

@@ -4,6 +4,7 @@ import { readText } from '../../base/files';
 import { runNames } from '../../facts/run-context';
 import type { Argument } from '../../model/datum';
 import {
+  BoundMethod,
   Dict,
   type Given,
   type Keyed,
@@ -37,8 +38,11 @@ class RunContext extends PyObject {
 export function givenTo(task: TaskNode, subject: PyFunction, bodies: Bodies, depth = 0): Given {
   const { settings, spec } = task;
   const [positional, named] = ['op_args', 'op_kwargs'].map((name) => settings.get(name)?.value ?? null);
+  const callable = settings.get('python_callable')?.value;
+  if (callable instanceof BoundMethod && callable.callee === subject)
+    return (name) => (positionOf(subject, name) === 0 ? { value: callable.self } : undefined);
   // A wrapper or `functools.partial` may change any argument.
-  if (settings.get('python_callable')?.value !== subject) return () => undefined;
+  if (callable !== subject) return () => undefined;
   const isListed = (positional === null || (positional instanceof Sequence && !positional.rest)) && !spec.own.rest;
   const isAllKnown = isListed && !spec.expansion && (named === null || (named instanceof Dict && !named.rest));
 

@@ -17,7 +17,11 @@ import { fateOf, isLogged, isLogging } from './flow';
 
 export type CallNode = NodeOf<'Call'>;
 
-export interface Survey extends Pick<Body, 'clockReads' | 'contextReads'> {
+export interface Survey extends Pick<Body, 'clockReads'> {
+  /** Context values that it looks up by key or attribute. */
+  readonly contextLookups: readonly ContextRead[];
+  /** Airflow fills these in only for the task's own function, not for a helper. */
+  readonly contextParameters: readonly ContextRead[];
   readonly calls: readonly CallNode[];
   /** The first mention of each name that may be a constant of the module. */
   readonly constants: readonly NodeOf<'Name'>[];
@@ -42,7 +46,7 @@ export function surveyOf(subject: PyFunction): Survey {
     ),
     returns: returnsOf(subject, nodes),
     clockReads: clockReadsIn(outline, calls),
-    contextReads: contextReadsOf(subject, outline, nodes),
+    ...contextReadsOf(subject, outline, nodes),
     raisesSkip: raised.some((error) => lastName(error.kind === 'Call' ? error.func : error) === 'AirflowSkipException'),
   };
   surveys.set(subject.node, survey);
@@ -75,7 +79,11 @@ function alwaysLeaves(block: readonly Statement[]): boolean {
   }
 }
 
-function contextReadsOf({ node }: PyFunction, outline: Outline, nodes: readonly Node[]): ContextRead[] {
+function contextReadsOf(
+  { node }: PyFunction,
+  outline: Outline,
+  nodes: readonly Node[],
+): Pick<Survey, 'contextLookups' | 'contextParameters'> {
   const lookups = nodes.flatMap((each): { name: string; at: Span; reads: readonly Node[] }[] => {
     const key =
       each.kind === 'Subscript'
@@ -93,10 +101,12 @@ function contextReadsOf({ node }: PyFunction, outline: Outline, nodes: readonly 
   const onlyLogs = nodes.every(
     (each) => each.kind !== 'Call' || isLogging(each) || isLogged(outline, each) || lastName(each.func) === 'get',
   );
-  return [...parameters, ...lookups]
-    .filter(({ name }) => runNames.includes(name))
-    .map(({ name, at, reads }) => {
-      const fate = outline.captured.has(name) ? 'used' : fateOf(outline, reads);
-      return { name, at, fate: onlyLogs && fate !== 'shifted' ? 'used' : fate };
-    });
+  const judged = (found: typeof lookups): ContextRead[] =>
+    found
+      .filter(({ name }) => runNames.includes(name))
+      .map(({ name, at, reads }) => {
+        const fate = outline.captured.has(name) ? 'used' : fateOf(outline, reads);
+        return { name, at, fate: onlyLogs && fate !== 'shifted' ? 'used' : fate };
+      });
+  return { contextLookups: judged(lookups), contextParameters: judged(parameters) };
 }

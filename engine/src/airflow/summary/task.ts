@@ -10,6 +10,7 @@ import { Instance, type Keyed, lastName, PyFunction, Sequence, unwrap, type Valu
 import type { Builder } from '../builder/builder';
 import { type DagNode, type GroupNode, merged, type TaskNode } from '../builder/nodes';
 import { rootsOf } from '../builder/wiring';
+import { ownParametersOf } from '../library';
 import type { Bodies, FunctionSummary } from './body';
 import { argumentsOf } from './datum';
 import { hookConnectionsOf } from './hooks';
@@ -90,6 +91,7 @@ export class TaskSummariser {
         ...returnedCommandOf(task, this.bodies),
         ...templateFilesOf(this.builder, this.dag, this.named.file, ownArguments.known),
       ],
+      ownParameters: task.object instanceof Instance ? ownParametersOf(task.object.type)?.names : undefined,
       misdirected: misdirectedArgumentsOf(this.builder, this.dag, task),
       body: summary?.body ?? this.executeBodyOf(task),
     };

@@ -2,11 +2,14 @@ import { dirname } from 'node:path/posix';
 import { locateDagFile } from '../../airflow';
 import { readText } from '../../base/files';
 import { type CreatedPools, mentionsPoolCommand, poolsSetByTask } from '../../deployment';
+import { isPartlyUnknown } from '../../model/dag';
 import { defaultPool, type Environment, type Pool } from '../../model/environment';
 import { Cells } from '../cache/cell';
 import type { Choices } from './choices';
 import { load } from './load';
 import type { Sources } from './sources';
+
+const runsPoolCommand = /\b(system|run|call|check_output|Popen)\([^)]{0,80}\bpools?["',\s]+(set|import)\b/;
 
 /** The pools that DAG files and scripts create. */
 export class CodePools {
@@ -39,17 +42,20 @@ export class CodePools {
     const location = locateDagFile({ file, root: host.root, files, environment }) ?? asScript;
     const { pools, worlds } = load({ file, location, environment }, this.sources, this.choices);
     const tasks = worlds.flatMap(({ dags }) => dags).flatMap((dag) => dag.tasks);
-    // A task's function is not run, so the pools that it creates are not seen.
-    const isOpen =
-      pools.length === 0 && /\bcreate_(or_update_)?pool\(|\bPool\(\s*pool=/.test(readText(files, file) ?? '');
-    return [...tasks.flatMap(poolsSetByTask), { pools, isOpen }];
+    const named = pools.filter(({ name }) => !isPartlyUnknown(name));
+    const text = readText(files, file) ?? '';
+    // Neither a task's function nor another program is run, so the pools that they create are not seen.
+    const isUnseen =
+      (pools.length === 0 && /\bcreate_(or_update_)?pool\(|\bPool\(\s*pool=/.test(text)) || runsPoolCommand.test(text);
+    return [...tasks.flatMap(poolsSetByTask), { pools: named, isOpen: isUnseen || named.length < pools.length }];
   }
 }
 
 /** Only a filter: the interpreter decides. */
 function mayCreatePool(file: string, text: string): boolean {
   const isTest = /\/tests?\/|test[^/]*$/i.test(file) && /^(def|class) +test/im.test(text);
-  const creates = /\bPool\(|\bcreate_(or_update_)?pool\(/.test(text) || mentionsPoolCommand.test(text);
+  const creates =
+    /\bPool\(|\bcreate_(or_update_)?pool\(/.test(text) || mentionsPoolCommand.test(text) || runsPoolCommand.test(text);
   return text.includes('airflow') && creates && !isTest;
 }
 
