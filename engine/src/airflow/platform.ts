@@ -1,5 +1,6 @@
 /** What the code of one file can see of the workspace. */
 import { basename, dirname, join, resolve } from 'node:path/posix';
+import { memoised } from '../base/collections';
 import { assumed } from '../base/fact';
 import { isWithin } from '../base/files';
 import { code } from '../base/text';
@@ -21,6 +22,15 @@ export function platformFor(request: LoadRequest, onClockRead: () => void): Plat
     [path, home],
   ]);
   const stated = [...mounts].sort(([a], [b]) => b.length - a.length);
+  const located = new Map<string, string>();
+  const locate = (absolute: string): string => {
+    // A project that is itself the DAG folder has no home, so what the code adds to its home lies directly in it.
+    if (home === location.dagsFolder && isWithin(`${home}/dags`, absolute) && !files.kindOf(`${home}/dags`))
+      return join(home, absolute.slice(`${home}/dags`.length));
+    if (isWithin(root, absolute)) return absolute;
+    const [from, to] = [...stated, ...implied].find(([inside]) => isWithin(inside, absolute)) ?? [];
+    return from === undefined || to === undefined ? absolute : join(to, absolute.slice(from.length));
+  };
   return {
     files,
     packages: named,
@@ -31,15 +41,8 @@ export function platformFor(request: LoadRequest, onClockRead: () => void): Plat
     parseText: request.parseText,
     env: (name) =>
       env.get(name) ?? (name === 'AIRFLOW_HOME' ? assumed(home, `${code(name)} holds the DAG folder`) : undefined),
-    locate(path) {
-      const absolute = resolve(home, path);
-      // A project that is itself the DAG folder has no home, so what the code adds to its home lies directly in it.
-      if (home === location.dagsFolder && isWithin(`${home}/dags`, absolute) && !files.kindOf(`${home}/dags`))
-        return join(home, absolute.slice(`${home}/dags`.length));
-      if (isWithin(root, absolute)) return absolute;
-      const [from, to] = [...stated, ...implied].find(([inside]) => isWithin(inside, absolute)) ?? [];
-      return from === undefined || to === undefined ? absolute : join(to, absolute.slice(from.length));
-    },
+    // Every import asks again for each folder of `sys.path`.
+    locate: (path) => memoised(located, path, () => locate(resolve(home, path))),
     now() {
       onClockRead();
       return request.now;

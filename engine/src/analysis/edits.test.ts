@@ -131,3 +131,22 @@ test('a broken file loses its last answer once it is closed', () => {
   expect(project.check()).toMatchObject([{ rule: 'unread-file' }]);
   expect(project.check()).toEqual(projectOf(project.texts).check());
 });
+
+test('a catch-up count follows the clock', () => {
+  const project = projectOf(`
+#- requirements.txt
+apache-airflow==2.10.5
+#- dags/etl.py
+from datetime import datetime
+from airflow import DAG
+from airflow.operators.bash import BashOperator
+with DAG("etl", schedule="@daily", start_date=datetime(2024, 1, 1)):
+    BashOperator(task_id="a", bash_command="true")
+`);
+  const messagesOn = (day) => {
+    project.configure({ now: Date.UTC(2024, 1, day) });
+    return project.check().map(({ message }) => message);
+  };
+  expect(messagesOn(1)).toEqual([expect.stringContaining('gets 31 runs')]);
+  expect(messagesOn(11)).toEqual([expect.stringContaining('gets 41 runs')]);
+});

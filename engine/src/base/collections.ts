@@ -27,8 +27,11 @@ export function sum(amounts: Iterable<number>): number {
 }
 
 export function memoised<K, V>(cache: Map<K, V>, key: K, compute: () => V): V {
-  if (!cache.has(key)) cache.set(key, compute());
-  return cache.get(key) as V;
+  const known = cache.get(key);
+  if (known !== undefined || cache.has(key)) return known as V;
+  const value = compute();
+  cache.set(key, value);
+  return value;
 }
 
 /** `compute`, run once for each object, for as long as that lives. */

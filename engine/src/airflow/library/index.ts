@@ -22,9 +22,9 @@ export function airflowFor(builder: Builder, resolveOther: Framework['resolve'])
   const { py } = builder;
   const resolved = new Map<string, Value | undefined>();
   useBuilder(builder);
-  py.branches.context = () => builder.currentDag;
   return {
     packageName: 'airflow',
+    context: () => builder.currentDag,
     resolve: (path) => memoised(resolved, path, () => resolveOther(path) ?? resolveName(py, path)),
     whyMissing: (path) => whyMissingIn(builder.version, path),
     mayBeMissing: (path) => /^airflow\.(models|jobs)\./.test(path) && resolveName(py, path) === undefined,

@@ -1,4 +1,5 @@
 /** What the classes that Airflow offers have in common. */
+import { Attached } from '../../base/attached';
 import type { Fact } from '../../base/fact';
 import { code } from '../../base/text';
 import { argumentNames, type ArgumentOwner, takesArgument } from '../../facts/arguments';
@@ -47,7 +48,7 @@ export function membersFor<Node>(
   ]);
 }
 
-const sites = new WeakMap<Instance, Site>();
+const sites = new Attached<Instance, Site>();
 
 /** Remembers where an object is asked for, since a subclass reaches Airflow's `__init__` from elsewhere. */
 export function constructing(afterInit?: (instance: Instance, builder: Builder) => void): ClassHooks['construct'] {

@@ -1,5 +1,6 @@
 import { normalize } from 'node:path/posix';
 import { isWithin, type Files } from '../../base/files';
+import { Cells } from '../cache/cell';
 
 /**
  * A view of `files` that holds only `folders`, and what `linked` gives when those do not suffice.
@@ -18,11 +19,13 @@ export function confined(files: Files, folders: readonly string[], linked: () =>
     const path = admitted(written);
     return path === undefined ? undefined : question(path);
   };
+  // Each import of each DAG file asks this several times over.
+  const kinds = new Cells((path) => ask(path, (own) => files.kindOf(own)));
   return {
     read: (path) =>
       ask(path, (own) => files.read(own)) ?? { kind: 'unreadable', reason: 'it lies outside the project' },
     list: (path) => ask(path, (own) => files.list(own)),
-    kindOf: (path) => ask(path, (own) => files.kindOf(own)),
+    kindOf: (path) => kinds.get(path),
     realPath: (path) => files.realPath(normalize(path)),
   };
 }

@@ -6,7 +6,6 @@ import type { DagFile } from '../../model/dag';
 import type { Environment } from '../../model/environment';
 import { type ParsedModule, parsePython } from '../../python/syntax';
 import type { Choices } from './choices';
-import { confined } from './confined';
 import { contained } from './failure';
 import type { Sources } from './sources';
 
@@ -52,6 +51,5 @@ export function unloaded(file: string, reason: string): Loaded {
 /** What DAG code may read: the project, and the folders that the user named. */
 export function filesFor({ code: context }: Environment, sources: Sources, choices: Choices): Files {
   if (choices.get('allowsOutsideRoots') === false) return sources.files;
-  const named = [...context.dagsFolders, ...context.pythonPath, ...context.packages.values()];
-  return confined(sources.snapshot, [sources.host.root, ...named], () => sources.linked());
+  return sources.filesWith([...context.dagsFolders, ...context.pythonPath, ...context.packages.values()]);
 }

@@ -1,5 +1,6 @@
 import { basename, dirname, relative } from 'node:path/posix';
 import { isDeepStrictEqual } from 'node:util';
+import { memoised } from '../../base/collections';
 import { readText, type Files } from '../../base/files';
 import { Lines, type Position } from '../../base/lines';
 import type { Span } from '../../base/span';
@@ -27,6 +28,7 @@ export class Sources {
   readonly snapshot: Snapshot;
   /** The project's folder alone. */
   readonly files: Files;
+  private readonly views = new Map<string, Files>();
   private readonly listing: Cell<Listing>;
   private readonly trees: SyntaxTrees;
   private readonly codes: Cells<Code | undefined> = new Cells((file) => this.lastWholeCode(file));
@@ -40,7 +42,7 @@ export class Sources {
   ) {
     this.trees = new SyntaxTrees(host, parent?.trees);
     this.snapshot = new Snapshot(host.files);
-    this.files = confined(this.snapshot, [host.root], () => this.linked());
+    this.files = this.filesWith([]);
     const followsLinksOut = (): boolean => choices.get('allowsOutsideRoots') !== false;
     this.listing = new Cell(() => listProjectFiles(this.snapshot, host.root, followsLinksOut), isDeepStrictEqual);
   }
@@ -49,9 +51,11 @@ export class Sources {
     return this.listing.get().paths;
   }
 
-  /** What the project's links bring into it. */
-  linked(): readonly string[] {
-    return this.listing.get().linked;
+  /** The project's folder, what its links bring into it, and these other folders. */
+  filesWith(folders: readonly string[]): Files {
+    return memoised(this.views, folders.join('\0'), () =>
+      confined(this.snapshot, [this.host.root, ...folders], () => this.listing.get().linked),
+    );
   }
 
   module(file: string): ParsedModule | undefined {

@@ -50,8 +50,6 @@ export class Branches {
   readonly decisions = new Map<string, Decision>();
   /** How many effects the run has had. */
   effects = 0;
-  /** Set by the framework. */
-  context: () => unknown = () => undefined;
   private isFinished = false;
   /** Checkpoints of arms that are not yet joined. */
   private readonly tentative = new Set<Checkpoint>();
@@ -63,6 +61,7 @@ export class Branches {
   constructor(
     private readonly plan: Plan,
     private budget: Budget,
+    private readonly context: () => unknown,
   ) {}
 
   /** Whether the code now running may not run at all. */

@@ -18,6 +18,8 @@ export interface Platform extends System {
 export interface Framework {
   /** The top package, which no workspace folder of that name can hide. */
   readonly packageName: string;
+  /** What it is building at this moment, which a decision then bears on. */
+  context(): unknown;
   /** The value behind a dotted name in a package that is not read. */
   resolve(path: string): Value | undefined;
   /** Why importing this dotted name certainly fails, as a sentence without its full stop. */

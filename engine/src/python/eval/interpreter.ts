@@ -73,7 +73,7 @@ export class Interpreter implements Python {
     this.at = startOfFile(file);
     this.searchPath = list(system.importRoots);
     this.order = new Order(plan.isReversed ?? false);
-    this.branches = new Branches(plan, budget);
+    this.branches = new Branches(plan, budget, () => this.framework.context());
   }
 
   /** Drops all that a run which was cut short left in progress, so that its values can still be read. */

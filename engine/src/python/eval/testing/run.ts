@@ -72,6 +72,7 @@ export function show(fixture: string, options?: Options): string {
 function noFramework(failures: Failure[]): Framework {
   const nothing = () => undefined;
   return {
+    context: () => undefined,
     packageName: '',
     resolve: nothing,
     whyMissing: nothing,
