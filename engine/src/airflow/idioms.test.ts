@@ -10,6 +10,41 @@ def t(name): return EmptyOperator(task_id=name)
 const fixture = (before: string, body: string, files = '') =>
   `from tools import t\n${before}\nwith DAG("d") as d:\n    ${body.replaceAll('\n', '\n    ')}\n${tools}${files}\n`;
 
+test.each([
+  ['chunks', 'from airflow.utils.helpers import chunks', 'for part in chunks("abc", 2): t(part)', 'ab c'],
+  [
+    'merge_dicts',
+    'from airflow.utils.helpers import merge_dicts',
+    'for name in merge_dicts({1: {"a": 1}}, {1: {"b": 1}})[1]: t(name)',
+    'a b',
+  ],
+  ['to_boolean', 'from airflow.utils.strings import to_boolean', 't("a" if to_boolean("Yes") else "b")', 'a'],
+  [
+    'get_parsing_context',
+    'from airflow.sdk import get_parsing_context',
+    'if get_parsing_context().dag_id is None: t("a")',
+    'a',
+  ],
+  ['unidecode', 'from unidecode import unidecode', 't(unidecode("Año"))', 'Ano'],
+])('`%s` is read', (_name, before, body, expected) => expect(shape(fixture(before, body))).toBe(expected));
+
+test("Airflow 1.10 offers a plugin's operators under its own name", () => {
+  const source = `import sys
+sys.path.append("/project/plugins")
+from airflow.operators.team import LoadOperator
+with DAG("d") as d: LoadOperator("orders")
+#- plugins/loading.py
+from airflow.models import BaseOperator
+from airflow.plugins_manager import AirflowPlugin
+class LoadOperator(BaseOperator):
+    def __init__(self, table): super().__init__(task_id="load_" + table)
+class Plugin(AirflowPlugin):
+    name = "team"
+    operators = [LoadOperator]
+`;
+  expect(shape(source, '1.10.15')).toBe('load_orders');
+});
+
 describe('tasks are built through', () => {
   test.each([
     [

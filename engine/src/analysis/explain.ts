@@ -43,7 +43,8 @@ function explainDag(workspace: Workspace, analysed: AnalysedDag, runs: number): 
   const { sources, choices } = workspace;
   const voice = plainVoice(sources);
   const answer = answerFor(analysed, (deployed) => deployed.capacity(runs));
-  const { dag } = answer.shown;
+  const { dag, environment } = answer.shown;
+  const passed = dag.passesSettings ? environment.settings : undefined;
   const due = new Set(
     analysed.variants.map(({ deployed }) => valueOf(runsDue(deployed.dag, deployed.environment, choices.get('now')))),
   );
@@ -60,9 +61,9 @@ function explainDag(workspace: Workspace, analysed: AnalysedDag, runs: number): 
     advice: advice(answer, voice),
     limits: answer.capacity.limits.map((limit) => limitReport(limit, answer, sources)),
     arguments: {
-      max_active_tasks: valueOf(dag.maxActiveTasks) ?? null,
-      max_active_runs: valueOf(dag.maxActiveRuns) ?? null,
-      catchup: valueOf(dag.catchup) ?? null,
+      max_active_tasks: valueOf(dag.maxActiveTasks ?? passed?.maxActiveTasksPerDag) ?? null,
+      max_active_runs: valueOf(dag.maxActiveRuns ?? passed?.maxActiveRunsPerDag) ?? null,
+      catchup: valueOf(dag.catchup ?? passed?.catchupByDefault) ?? null,
     },
     runsDue: (due.size === 1 ? [...due][0] : undefined) ?? null,
     tasks: dag.tasks.map((task) => ({

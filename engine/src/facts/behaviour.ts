@@ -56,6 +56,8 @@ const behaviours = {
   safeModeIgnoresCase: { since: '2.0.0' },
   safeModeAcceptsAsset: { since: '3.0.0' },
   ignoreFileUsesRe2: { since: '2.6.3', until: '3.0.0' },
+  // `plugins_manager`: `airflow.operators.<plugin name>` holds a plugin's operators.
+  pluginsAddModules: { until: '2.0.0' },
   hasDagPolicy: { since: '2.0.0' },
   // Timetables: `create_timetable`, `CronMixin` and each timetable's `next_dagrun_info`.
   cronSettingDecidesCronTimetable: { since: '2.9.0' },

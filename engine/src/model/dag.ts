@@ -57,6 +57,8 @@ export interface Dag {
   readonly endDate?: Fact<Instant>;
   readonly dagrunTimeout?: Fact<Delta>;
 
+  /** Its generator hands `DAG` the configuration's value for each of the two limits and `catchup` that is not written. */
+  readonly passesSettings?: boolean;
   /** As written, under the names that were used. */
   readonly arguments: Arguments;
   readonly defaultArgs: Arguments;

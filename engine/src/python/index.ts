@@ -19,7 +19,7 @@ export { clockAssumption } from './stdlib/time/moment';
 export { standardLibrary } from './stdlib';
 export { parseYamlText, readYamlFile, type YamlDialect } from './stdlib/data/yaml';
 export { whyDefault } from './stdlib/system/environ';
-export { listFolder, pathOf, readFile } from './stdlib/system/workspace';
+export { filesBelow, listFolder, pathOf, readFile } from './stdlib/system/workspace';
 export {
   children,
   type Expression,

@@ -46,6 +46,8 @@ export class DagNode {
   isClosed = false;
   /** Code has removed a task or changed one end of an edge by hand. */
   isEdited = false;
+  /** See `Dag.passesSettings`. */
+  passesSettings = false;
 
   constructor(
     readonly site: Site,

@@ -1,5 +1,6 @@
 import { describe, expect, test } from 'vitest';
 import { checkerOf } from '../../rules/testing/check';
+import { projectOf } from '../../testing/project';
 import { load, shape } from '../testing/load';
 
 const loader = 'from dagfactory import load_yaml_dags\nload_yaml_dags(globals_dict=globals())\n';
@@ -61,6 +62,17 @@ etl:
     );
     expect(task('a').repeats).toMatchObject([{ kind: 'mapping', copies: { lo: 3, hi: 3 } }]);
   });
+});
+
+test("the DAG's arguments hold the settings that dag-factory passes for it", () => {
+  const { dags } = projectOf(`#- dags/dag.py
+# airflow dag
+${withYaml(`\netl:\n  max_active_runs: 2\n  tasks:\n    a: { ${empty} }`)}#- dagcap.toml
+airflow-version = "3.1.8"
+[settings]
+"core.max_active_tasks_per_dag" = 5
+`).explain({ runs: 1 });
+  expect(dags[0].arguments).toEqual({ max_active_tasks: 5, max_active_runs: 2, catchup: false });
 });
 
 test("a DAG's own keys win over its file's `default`, and that over `defaults.yml`", () => {

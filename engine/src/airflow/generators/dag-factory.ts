@@ -10,11 +10,11 @@ import {
   Bag,
   type Call,
   Dict,
+  filesBelow,
   fn,
   functions,
   type Keyed,
   known,
-  listFolder,
   pathOf,
   type Python,
   type Value,
@@ -117,13 +117,6 @@ function skippingFaults(builder: Builder, generate: () => void): void {
     builder.unread(`dag-factory skips this file. ${message}`, { at }, builder.dags.slice(dagsBefore));
 }
 
-function* filesBelow(py: Python, folder: string): Generator<string> {
-  for (const { name, kind, isLink } of listFolder(py, folder)) {
-    if (kind === 'file') yield join(folder, name);
-    else if (!isLink) yield* filesBelow(py, join(folder, name));
-  }
-}
-
 const dagFactoryClass = fn('DagFactory', (made, py) => {
   const builder = builderOf(py);
   const source = (): Source => ({
@@ -207,6 +200,7 @@ function buildDag(builder: Builder, id: string, keys: Mapping, nameAt: Span, at:
   const dag = declareDag(builder, declaredAt(builder, nameAt, at), written, isPassedOn);
   reading(builder, dag, nameAt, () => addTasks(builder, dag, keys));
   dag.isClosed = true;
+  dag.passesSettings = true;
   return dag.object;
 }
 

@@ -5,8 +5,9 @@ import type { Failure, Framework, Value } from '../../python';
 import type { Builder } from '../builder/builder';
 import { startSample } from '../builder/loop-samples';
 import { whyMissingIn, resolveName } from './names';
+import { resolvePlugin } from './plugins';
 import { useBuilder } from './registry';
-import { callUnread, decorateUnread, unreadBase } from './unread';
+import { assignUnread, callUnread, decorateUnread, unreadBase } from './unread';
 import { shift } from './wiring';
 
 export { isCopyOfDag } from './dags';
@@ -25,11 +26,13 @@ export function airflowFor(builder: Builder, resolveOther: Framework['resolve'])
   return {
     packageName: 'airflow',
     context: () => builder.currentDag,
-    resolve: (path) => memoised(resolved, path, () => resolveOther(path) ?? resolveName(py, path)),
+    resolve: (path) =>
+      memoised(resolved, path, () => resolveOther(path) ?? resolvePlugin(py, path) ?? resolveName(py, path)),
     whyMissing: (path) => whyMissingIn(builder.version, path),
     mayBeMissing: (path) => /^airflow\.(models|jobs)\./.test(path) && resolveName(py, path) === undefined,
     baseClassFor: (base) => unreadBase(py, base),
     callUnknown: (callee, call, isDiscarded) => callUnread(builder, callee, call, isDiscarded),
+    assignedUnknown: (target, name) => assignUnread(builder, target, name),
     decorateUnknown: decorateUnread,
     operate: (operator, left, right) => shift(builder, operator, left, right),
     sampleLoop: (rest, at) => startSample(builder, rest, at),

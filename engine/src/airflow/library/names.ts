@@ -6,6 +6,7 @@ import { Bag, fn, functions, Instance, known, memberOf, method, PyClass, type Py
 import { dagClass, dagDecorator } from './dags';
 import { configuration, createPoolFunction, dagsFolderOf, poolClass, variableClass } from './deployment';
 import { exceptionClass } from './exceptions';
+import { helperFunctions } from './helpers';
 import { mappedOperator } from './operators';
 import { builderOf, taskOf } from './registry';
 import { XComArg } from './results';
@@ -44,6 +45,7 @@ const currentGroup = fn('get_current', (_call, py) => {
 const members: Readonly<Record<string, Value>> = {
   ...wiringFunctions,
   ...scheduleMembers,
+  ...helperFunctions,
   ...functions({
     apply_defaults: (call) => call.value(0),
     import_string: (call, py) => importString(py, call.string(0, 'dotted_path')),

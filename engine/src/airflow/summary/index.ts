@@ -149,6 +149,7 @@ function summariseDag(
     startDate: date('start_date'),
     endDate: date('end_date'),
     dagrunTimeout: reader.fact('dagrun_timeout', delta, 'schedule'),
+    passesSettings: dag.passesSettings,
     arguments: argumentsOf(given, site.nameAt),
     defaultArgs: argumentsOf(defaults, site.nameAt),
     tasks: tasks.map((task) => summariser.summarise(task)),

@@ -32,7 +32,7 @@ import { os } from './system/os';
 import { osPath } from './system/os-path';
 import { pathlib } from './system/pathlib';
 import { re } from './text/re';
-import { hashlib, slugify, string, textwrap } from './text/strings';
+import { hashlib, slugify, string, textwrap, unicodedata, unidecode } from './text/strings';
 import { urllibParse } from './text/urls';
 import { packagingVersion } from './text/versions';
 import { datetime } from './time/datetime';
@@ -101,6 +101,8 @@ export const standardLibrary: ReadonlyMap<string, NativeModule> = new Map(
     types,
     typing,
     typing_extensions: typing,
+    unicodedata,
+    unidecode,
     'urllib.parse': urllibParse,
     warnings,
     yaml,

@@ -207,7 +207,13 @@ export const stringMethods: Methods<string> = {
     return sign + pad(py, self.slice(sign.length), call.int(0) - sign.length, '0', '>');
   },
   expandtabs: (self, _call, py) => (self.includes('\t') ? py.unknown('`expandtabs`', { knownType: 'str' }) : self),
-  encode: (self) => new Bytes(new TextEncoder().encode(self)),
+  encode: (self, call, py) => {
+    const encoding = call.string(0, 'encoding', 'utf-8');
+    const text =
+      /^ascii$/i.test(encoding) && call.string(1, 'errors', '') === 'ignore' ? self.replace(/\P{ASCII}/gu, '') : self;
+    const isUtf8 = /^utf[-_]?8$/i.test(encoding) || (/^(ascii|latin|iso)/i.test(encoding) && !/\P{ASCII}/u.test(text));
+    return isUtf8 ? new Bytes(new TextEncoder().encode(text)) : py.unknown('text in an encoding other than UTF-8');
+  },
   isdigit: matching(/^\p{Nd}+$/u),
   isdecimal: matching(/^\p{Nd}+$/u),
   isnumeric: matching(/^\p{N}+$/u),

@@ -17,6 +17,7 @@ import {
   type Result,
   Sequence,
   type Traced,
+  tuple,
   Unknowable,
   type Unknown,
   type Value,
@@ -29,18 +30,25 @@ import { Document } from './document';
 const NoOptionError = new PyClass('NoOptionError', { bases: [errorClass('Exception')] });
 const NoSectionError = new PyClass('NoSectionError', { bases: [errorClass('Exception')] });
 
-/** A parser with the default options that only reads. Whatever else is done to it makes its content unknown. */
+/** A parser that only reads. Whatever else is done to it makes its content unknown. */
 class ConfigParser extends PyObject {
   readonly typeName = 'ConfigParser';
   private readonly sections = new Map([['DEFAULT', new Map<string, Traced>()]]);
   private doubt?: Unknown;
+  /** `optionxform = str`. */
+  private keepsCase = false;
+
+  constructor(private readonly interpolates: boolean) {
+    super();
+  }
+
+  readonly nameOf = (option: string): string => (this.keepsCase ? option : option.toLowerCase());
 
   /** A file that is missing here may be there where Airflow runs. */
-  read(py: Python, paths: readonly Value[]): Result {
+  read(documents: () => readonly Document[]): null {
     try {
-      for (const { text, file } of paths.map((path) => readFile(py, pathOf(py, path))))
-        this.parse(new Document(py, text, file));
-      return list(paths);
+      for (const document of documents()) this.parse(document);
+      return null;
     } catch (thrown) {
       if (thrown instanceof Unknowable) this.doubt = thrown.unknown;
       throw thrown;
@@ -60,7 +68,7 @@ class ConfigParser extends PyObject {
   }
 
   override getItem(py: Python, section: Value): Result {
-    return new Section(this.options(py, section) ?? py.raise('KeyError', 'no such section'));
+    return new Section(this.options(py, section) ?? py.raise('KeyError', 'no such section'), this.nameOf);
   }
 
   override setItem(py: Python): void {
@@ -77,13 +85,14 @@ class ConfigParser extends PyObject {
     return found;
   }
 
-  override setAttribute(py: Python): void {
-    this.setItem(py);
+  override setAttribute(py: Python, name: string, { value }: Traced): void {
+    if (name === 'optionxform' && value === py.builtin('str')) this.keepsCase = true;
+    else this.setItem(py);
   }
 
   private lookUp(py: Python, call: Call): Traced {
     const options = this.options(py, call.value(0, 'section'));
-    const found = options?.get(call.string(1, 'option').toLowerCase()) ?? call.find(-1, 'fallback');
+    const found = options?.get(this.nameOf(call.string(1, 'option'))) ?? call.find(-1, 'fallback');
     return found ?? raiseError(py, options ? NoOptionError : NoSectionError, 'no such option');
   }
 
@@ -105,8 +114,11 @@ class ConfigParser extends PyObject {
       const split = first.search(/[=:]/);
       if (!section || split < 1 || /^[\s[]/.test(first)) notModelled(py, `the layout of ${subject}`);
       const text = [first.slice(split + 1), ...more].map((line) => line.trim()).join('\n');
-      const value = text.includes('%') ? py.unknown(`an interpolated value in ${subject}`, { knownType: 'str' }) : text;
-      section.set(first.slice(0, split).trim().toLowerCase(), document.place(value, index, index + first.length));
+      const value =
+        this.interpolates && text.includes('%')
+          ? py.unknown(`an interpolated value in ${subject}`, { knownType: 'str' })
+          : text;
+      section.set(this.nameOf(first.slice(0, split).trim()), document.place(value, index, index + first.length));
     }
   }
 }
@@ -114,16 +126,19 @@ class ConfigParser extends PyObject {
 class Section extends PyObject {
   readonly typeName = 'SectionProxy';
 
-  constructor(private readonly options: ReadonlyMap<string, Traced>) {
+  constructor(
+    private readonly options: ReadonlyMap<string, Traced>,
+    private readonly nameOf: (option: string) => string,
+  ) {
     super();
   }
 
   override getItem(py: Python, key: Value): Result {
-    return this.options.get(known(py.str(key)).toLowerCase()) ?? py.raise('KeyError', 'no such option');
+    return this.options.get(this.nameOf(known(py.str(key)))) ?? py.raise('KeyError', 'no such option');
   }
 
   override contains(py: Python, key: Value): boolean {
-    return this.options.has(known(py.str(key)).toLowerCase());
+    return this.options.has(this.nameOf(known(py.str(key))));
   }
 
   override iterate(): Iterable<Result> {
@@ -134,23 +149,41 @@ class Section extends PyObject {
     if (['keys', 'values', 'items'].includes(name)) return py.getAttribute(dict(this.options), name);
     return getterFor(
       name,
-      (call) => this.options.get(call.string(0, 'option').toLowerCase()) ?? call.find(1, 'fallback') ?? { value: null },
+      (call) => this.options.get(this.nameOf(call.string(0, 'option'))) ?? call.find(1, 'fallback') ?? { value: null },
     );
   }
 }
 
+function optionsIn(parser: ConfigParser, section: Value, py: Python): Map<string, Traced> {
+  return parser.options(py, section) ?? raiseError(py, NoSectionError, 'no such section');
+}
+
 const parserMethods: Methods<ConfigParser> = {
-  read: (parser, call, py) =>
-    parser.read(
-      py,
-      call.value(0, 'filenames') instanceof Sequence
-        ? py.values(call.value(0, 'filenames'))
-        : [call.value(0, 'filenames')],
-    ),
+  read(parser, call, py) {
+    const given = call.value(0, 'filenames');
+    const paths = given instanceof Sequence ? given : list([given]);
+    const open = (path: Value): Document => {
+      const { text, file } = readFile(py, pathOf(py, path));
+      return new Document(py, text, file);
+    };
+    parser.read(() => py.values(paths).map(open));
+    return list(py.items(paths));
+  },
+  read_file: (parser, call, py) => parser.read(() => [Document.of(py, call.traced(0, 'f'))]),
+  read_string: (parser, call, py) => parser.read(() => [Document.of(py, call.traced(0, 'string'))]),
+  options: (parser, call, py) => list(optionsIn(parser, call.value(0, 'section'), py).keys()),
+  items(parser, call, py) {
+    allowOnly(py, call, 1, ['section']);
+    const section = call.optional(0, 'section');
+    if (section === undefined) return list(parser.sectionNames.map((name) => tuple([name, parser.getItem(py, name)])));
+    // Unlike everywhere else, the defaults come first.
+    const options = new Map([...optionsIn(parser, 'DEFAULT', py), ...optionsIn(parser, section, py)]);
+    return list([...options].map((option) => tuple(option)));
+  },
   sections: (parser) => list(parser.sectionNames.slice(1)),
   has_section: (parser, call) => parser.sectionNames.includes(call.string(0, 'section'), 1),
   has_option: (parser, call, py) =>
-    parser.options(py, call.value(0, 'section'))?.has(call.string(1, 'option').toLowerCase()) ?? false,
+    parser.options(py, call.value(0, 'section'))?.has(parser.nameOf(call.string(1, 'option'))) ?? false,
 };
 
 const conversions: Readonly<Record<string, (py: Python, text: string) => Value>> = {
@@ -181,7 +214,12 @@ export const configparser: NativeModule = () => ({
   NoOptionError,
   NoSectionError,
   ConfigParser: nativeClass('ConfigParser', (call, py) => {
+    const isRaw = call.keywords.get('interpolation')?.value === null;
+    allowOnly(py, call, 0, isRaw ? ['interpolation'] : []);
+    return new ConfigParser(!isRaw);
+  }),
+  RawConfigParser: nativeClass('RawConfigParser', (call, py) => {
     allowOnly(py, call, 0);
-    return new ConfigParser();
+    return new ConfigParser(false);
   }),
 });

@@ -157,12 +157,12 @@ function copyModel(self: Value, call: Call, py: Python): Result {
 }
 
 /** A class method that makes a model from what `read` gives for its argument. */
-const validating = (read: (py: Python, given: Traced) => Traced): Value =>
+const validating = (read: (py: Python, given: Traced, call: Call) => Traced, options: readonly string[] = []): Value =>
   new ClassLevelMethod(
     'classmethod',
     fn('model_validate', (call, py) => {
-      allowOnly(py, call, 2);
-      const model = coerce(py, read(py, call.traced(1)), call.value(0));
+      allowOnly(py, call, 2, options);
+      const model = coerce(py, read(py, call.traced(1), call), call.value(0));
       return model ?? raiseError(py, ValidationError, 'the value does not fit the model');
     }),
   );
@@ -172,7 +172,11 @@ const fromJson = (py: Python, text: Traced): Traced =>
 
 const validate = validating((_py, given) => given);
 const validateJson = validating(fromJson);
-const validateFile = validating((py, { value }) => fromJson(py, textOfFile(readFile(py, pathOf(py, value)))));
+const validateFile = validating(
+  (py, { value }, call) =>
+    fromJson(py, textOfFile(readFile(py, pathOf(py, value), call.string(-1, 'encoding', 'utf-8')))),
+  ['encoding'],
+);
 
 function baseModel(py: Python): PyClass {
   const type = new PyClass('BaseModel', {

@@ -33,8 +33,8 @@ class LoadedModules extends PyObject {
     if (typeof key.value === 'string') py.modules.set(key.value, value);
   }
 
-  override contains(py: Python, key: Value): boolean | undefined {
-    return this.getItem(py, key) === undefined ? undefined : true;
+  override contains(py: Python, key: Value): boolean {
+    return this.getItem(py, key) !== undefined || notModelled(py, 'which modules are loaded');
   }
 
   override getAttribute(_py: Python, name: string): Result | undefined {

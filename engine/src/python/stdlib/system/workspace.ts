@@ -45,6 +45,13 @@ export function listFolder(py: Python, path: string): readonly Entry[] {
   return entries;
 }
 
+export function* filesBelow(py: Python, folder: string): Generator<string> {
+  for (const { name, kind, isLink } of listFolder(py, folder)) {
+    if (kind === 'file') yield join(folder, name);
+    else if (!isLink) yield* filesBelow(py, join(folder, name));
+  }
+}
+
 export function readFile(py: Python, path: string, encoding = 'utf-8'): DataFile {
   py.budget.tick(stepsPerLookup);
   const file = py.system.locate(path);

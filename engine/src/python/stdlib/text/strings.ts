@@ -108,3 +108,23 @@ export const slugify: NativeModule = () =>
       return py.concat(words.flatMap((word, index) => [index > 0 ? call.string(-1, 'separator', '-') : '', word]));
     },
   });
+
+export const unicodedata: NativeModule = () =>
+  functions({
+    normalize(call, py) {
+      const [form, text] = [call.string(0), call.string(1)];
+      chargeForText(py, text.length);
+      return /^NFK?[CD]$/.test(form) ? text.normalize(form) : py.raise('ValueError', 'invalid normalization form');
+    },
+  });
+
+/** Latin letters lose their accents. Other characters are spelled by tables of the package's own. */
+export const unidecode: NativeModule = () =>
+  functions({
+    unidecode(call, py) {
+      allowOnly(py, call, 1);
+      chargeForText(py, call.string(0).length);
+      const text = call.string(0).replace(/[\u00c0-\u017f]/g, (letter) => letter.normalize('NFD').charAt(0));
+      return /\P{ASCII}/u.test(text) ? notModelled(py, 'the ASCII spelling of this text') : text;
+    },
+  });
