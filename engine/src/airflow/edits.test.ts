@@ -1,6 +1,6 @@
 import { describe, expect, test } from 'vitest';
 import { valueOf } from '../base/fact';
-import { load, shape } from './testing/load';
+import { graphOf, load, shape } from './testing/load';
 
 /** The lines as the body of a DAG that has the tasks `a`, `b` and `c`. */
 const inDag = (body: string) =>
@@ -76,6 +76,24 @@ with D("d"): Op(task_id="a")`;
       ),
     ).toBe('a b c o>b,c'));
 
+  test.each([
+    'Op.template_fields + ("added", "more")',
+    '(*Op.template_fields, "added")',
+    '["added"] + list(Op.template_fields)',
+    'tuple({"added"} | set(Op.template_fields))',
+  ])('waits for a result in a field that it adds by %s', (fields) =>
+    expect(
+      shape(
+        inDag(`class O(Op):
+    template_fields = ${fields}
+    def __init__(self, added, other, **k):
+        super().__init__(**k)
+        self.added, self.other = added, other
+O(task_id="o", added=a.output, other=b.output, env=c.output)`),
+      ),
+    ).toBe('a>o b c>o o'),
+  );
+
   test('loses what it sets before `BaseOperator.__init__`', () =>
     expect(
       poolsOf(
@@ -122,6 +140,11 @@ describe('an object that an unknown picks', () => {
     '(a if k else b).pool = "p"',
     'for each in {"x": [a], "y": []}[k]: each.pool = "p"',
     'setattr(a, k, "p")',
+    'max(d.tasks, key=lambda each: k.index(each.task_id)).pool = "p"',
+    'for each in d.tasks[: int(k)]: each.pool = "p"',
+    'args = {"pool": "q"}; args.update({k: "p"}); t("x", pool=args["pool"])',
+    'class C: pool = "q"\nconfig = C(); setattr(config, k, "p"); t("x", pool=config.pool)',
+    'class C: pass\nconfig = C(); config.pool = "q"; setattr(config, k, "p"); t("x", pool=config.pool)',
     'a.__dict__.update(Variable.get("v", deserialize_json=True))',
     'args = {"x": {}, "y": {}}; args[k]["pool"] = "p"; t("x", **args["x"])',
     'args = {"pool": "q"}; args[k] = "p"; t("x", pool=args["pool"])',
@@ -139,6 +162,21 @@ describe('an object that an unknown picks', () => {
   test('leaves the edges open when it is a result', () =>
     expect(openParts(picking('t("x", env={"k": {"a": a, "b": b}[k].output})'))).toContain('edges'));
 
+  test.each([
+    'given = []\nif k: given.append(a.output)',
+    'given = {}\nif k: given["x"] = a.output',
+    'given = [each.output for each in [a] if each.task_id in k]',
+  ])('gives a world with the edge and one without: %s', (body) =>
+    expect(load(inDag(picking(`${body}\nt("x", env=given)`))).worlds.map(({ dags }) => graphOf(dags[0]))).toEqual([
+      'a>x b c x',
+      'a b c x',
+    ]),
+  );
+
+  test.each(['[a.output, b.output][: int(k)]', '[*k.split(), a.output, 1]'])('leaves the edges open in %s', (given) =>
+    expect(openParts(picking(`t("x", env=${given})`))).toContain('edges'),
+  );
+
   test('costs nothing when it is only read', () =>
     expect(
       shape(
@@ -153,6 +191,13 @@ describe('an object that an unknown picks', () => {
 
 test('`@dag` hands params to a function that takes `**kwargs` too', () =>
   expect(shape('@dag\ndef f(flag=False, **kwargs):\n    if flag: Op(task_id="a")\nf()')).toBe('a'));
+
+test("a task decorator of the project's own is a gap", () =>
+  expect(
+    openParts(
+      'from airflow.decorators.base import task_decorator_factory\nx = task_decorator_factory(print, decorated_operator_class=Op)()',
+    ),
+  ).toContain('tasks'));
 
 test('two different DAGs of one id in a file are a gap', () =>
   expect(load('with DAG("d"): Op(task_id="a")\nwith DAG("d"): Op(task_id="b")').dag.gaps).toMatchObject([

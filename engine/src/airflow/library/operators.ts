@@ -24,6 +24,7 @@ import {
   type Result,
   set,
   tuple,
+  Unknown,
   type Value,
 } from '../../python';
 import { defaultPool } from '../../model/environment';
@@ -116,8 +117,12 @@ function templateFieldsOf(py: Python, { type, attributes }: Instance): { names: 
   const fields = (attributes.get('template_fields') ?? type.lookUp('template_fields'))?.value;
   if (fields === undefined || fields instanceof Property) return { names: [], isOpen: true };
   const { items, rest } = extend(py, new List([]), typeof fields === 'string' ? list([fields]) : fields);
+  // Names that follow the unknown ones of a base class have no place in the list, and are kept with its rest.
+  const found = new Set<Value | undefined>([...items.map(({ value }) => value), rest]);
+  for (const each of found) if (each instanceof Unknown) each.details.inputs?.forEach((input) => found.add(input));
+  py.budget.tick(found.size >> 2);
   return {
-    names: items.map(({ value }) => value).filter((name) => typeof name === 'string'),
+    names: [...found].filter((name) => typeof name === 'string'),
     isOpen: rest !== undefined,
   };
 }
@@ -129,9 +134,7 @@ const mayBeTemplated = (name: string): boolean => name === 'params' || releasesT
 function templatedValues(py: Python, instance: Instance, given: Keywords): Value[] {
   const { names, isOpen } = templateFieldsOf(py, instance);
   const named = names.flatMap((name) => instance.attributes.get(name) ?? []);
-  // A class that adds to fields that are not known may have added any of its attributes.
-  const addsFields = instance.type.mro.some((type) => !type.isNative && type.attributes.has('template_fields'));
-  const others = isOpen ? [...(addsFields ? instance.attributes : given.known)] : [];
+  const others = isOpen ? [...given.known] : [];
   return [...named, ...others.filter(([name]) => mayBeTemplated(name)).map(([, held]) => held)].map(
     ({ value }) => value,
   );

@@ -40,6 +40,11 @@ export class XComArg extends PyObject implements Results {
     return memberOf(wiringMethods, name)?.bind?.(py, this, py.typeOf(this)) ?? methodOf(methods, this, name);
   }
 
+  override setAttribute(py: Python, name: string, value: Traced): void {
+    if (name === 'is_setup' || name === 'is_teardown')
+      for (const { object } of this.tasks) py.setAttribute(object, name, value);
+  }
+
   override getItem(): Result {
     return new XComArg(this.tasks, 'other');
   }

@@ -1,5 +1,6 @@
 /** Decides what a call into code that is not read means for the DAGs: one task, a gap, or nothing. */
 import { code } from '../../base/text';
+import { schedulingArguments } from '../../facts/arguments';
 import {
   BoundMethod,
   type Call,
@@ -85,11 +86,29 @@ function runsOwnCode(builder: Builder, { callee, call, source, values, isDiscard
   return isPicked && (isDiscarded || call.keywords.has('task_id'));
 }
 
+/** A scheduling argument that is set on an object which no library made may be set on any task or DAG. */
+export function assignUnread(builder: Builder, target: Unknown, name: string): void {
+  const { py, currentDag } = builder;
+  const { path, madeBy } = target.details;
+  const [isOfTask, isOfDag] = [schedulingArguments.task.includes(name), schedulingArguments.dag.includes(name)];
+  if (path !== undefined || madeBy !== undefined || !(isOfTask || isOfDag)) return;
+  py.branches.demand(target);
+  const dags = currentDag ? [currentDag] : builder.dags;
+  for (const { settings } of isOfDag ? dags : dags.flatMap(({ tasks }) => tasks)) {
+    py.budget.tick();
+    py.willChange(settings);
+    settings.set(name, { value: py.derive(target), origin: { at: py.at } });
+  }
+}
+
+/** What it makes builds a task of the class that it is given. */
+const makesTaskDecorators = (source: string): boolean => source.endsWith('.task_decorator_factory');
+
 /** Inside a DAG most calls only fetch a value. Not so the project's own code, a bare call, or one that is given an id. */
 function mayBuildTasks(builder: Builder, { callee, call, source, name, isDiscarded }: Unread): boolean {
   if (isUsersCode(builder, callee)) return true;
   if (source === undefined) return false;
-  if (name.endsWith('TaskGroup')) return true;
+  if (name.endsWith('TaskGroup') || (name === '' && makesTaskDecorators(source))) return true;
   const hasId = call.keywords.has('group_id') || call.keywords.has('task_id');
   return !source.startsWith('airflow.') && (isDiscarded || (hasId && !helperClass.test(name)));
 }
@@ -231,7 +250,9 @@ class Wrapped extends PyObject {
         ),
       );
     }
-    const callsAsItIs = transparent.has(top) || (isStandardModule(top) && !this.source.includes('singledispatch'));
+    const callsAsItIs =
+      (transparent.has(top) && !makesTaskDecorators(this.source)) ||
+      (isStandardModule(top) && !this.source.includes('singledispatch'));
     if (!builder.currentDag || callsAsItIs) return py.invoke(this.inner, call);
     builder.unread(`The decorator ${code(this.source)} is not read, and may build tasks.`, {
       ...this.decorator.cause,

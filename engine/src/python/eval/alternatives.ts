@@ -1,11 +1,11 @@
 /** An unknown that is one of some known objects, as `configs[env]` is. What is done to it may be done to any of them. */
 import { joinerOf } from './branches';
 import { unwrap } from './classes';
-import { Dict, Sequence } from './containers';
+import { Dict, keyOf, Sequence } from './containers';
 import { Raised } from './errors';
 import type { Interpreter } from './interpreter';
 import type { Python } from './python';
-import { objectsAmong, type PyObject, Unknowable, Unknown, type Value } from './values';
+import { objectsAmong, PyObject, Unknowable, Unknown, type Value } from './values';
 
 /** The objects that `container[key]` may be. */
 export function itemsAt(py: Python, container: Value, key: Value): PyObject[] | undefined {
@@ -61,6 +61,15 @@ export function tryEach(
     return result ?? null;
   });
   return objectsAmong(results);
+}
+
+/** An unknown key may be one that is there, so the plain values that are there may have been replaced. */
+export function doubtEntries(py: Python, target: Dict, key: Unknown): void {
+  py.budget.tick(target.size >> 3);
+  for (const entry of [...target.entries.values()]) {
+    if (entry.key instanceof Unknown || entry.value instanceof PyObject) continue;
+    if (attempted(() => py.equals(entry.key, key)) !== false) target.set(keyOf(entry), py.derive(key));
+  }
 }
 
 /** An alternative that fails is taken not to be the one. */

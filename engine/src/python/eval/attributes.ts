@@ -111,6 +111,11 @@ export function specialMethod(py: Interpreter, target: Value, name: string): Val
   return member && member.value !== null ? bound(py, member, target, target.type).value : undefined;
 }
 
+/** An instance that is all the user's own, so that an attribute of unknown name may replace any setting in it. */
+export function isPlainObject(value: Value): boolean {
+  return value instanceof Instance && value.type.mro.every(({ isPartial }) => !isPartial);
+}
+
 function findOnInstance(py: Interpreter, target: Instance, name: string): Traced | undefined {
   const { type } = target;
   const member = type.lookUp(name);
@@ -119,6 +124,9 @@ function findOnInstance(py: Interpreter, target: Instance, name: string): Traced
     (member.value instanceof Property || (member.value instanceof Instance && member.value.type.lookUp('__set__')));
   const own = isData ? undefined : target.attributes.get(name);
   if (own) return own;
+  const { rest } = target.attributes;
+  if (rest && member && !(member.value instanceof PyObject) && isPlainObject(target))
+    return { value: py.derive(rest, `.${name}`) };
   if (member) return bound(py, member, target, type);
   if (name === '__class__') return { value: type };
   if (name === '__dict__') return { value: new NamespaceDict(py, target.attributes) };
@@ -145,7 +153,8 @@ function findOnClass(py: Interpreter, type: PyClass, name: string): Traced | und
 
 export function setAttribute(py: Interpreter, target: Value, name: string, held: Traced): void {
   const custom = specialMethod(py, target, '__setattr__');
-  if (target instanceof Unknown) tryEach(py, target, (each) => void setAttribute(py, each, name, held));
+  if (target instanceof Unknown && !target.details.among) py.framework.assignedUnknown(target, name);
+  else if (target instanceof Unknown) tryEach(py, target, (each) => void setAttribute(py, each, name, held));
   else if (custom === undefined) storeAttribute(py, target, name, held);
   else py.call(custom, [name, held]);
 }

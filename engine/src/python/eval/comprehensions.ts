@@ -7,7 +7,7 @@ import { evaluate } from './expressions';
 import type { Frame } from './frame';
 import { conditionJoiner, joinArms, runUnknownLoop } from './joining';
 import { Cursor } from './loops';
-import { giveUp, type Traced, Unknown } from './values';
+import { giveUp, type Traced, Unknown, type Value } from './values';
 
 type Node = NodeOf<'ListComp' | 'SetComp' | 'DictComp' | 'GeneratorExp'>;
 
@@ -24,6 +24,8 @@ export function evaluateComprehension(outer: Frame, node: Node): Traced {
 class Comprehender {
   /** Why there may be more items than those yielded. */
   private rest?: Unknown;
+  /** The items that may be among those. */
+  private readonly hidden: Value[] = [];
 
   constructor(
     private readonly frame: Frame,
@@ -34,8 +36,13 @@ class Comprehender {
     for (const item of this.loop(0, source)) {
       // After an item that may be missing, the others' positions are not known.
       if (!this.rest || this.rest.details.isSampled) yield item;
+      else this.hidden.push(item.value);
     }
-    if (this.rest) giveUp(this.rest);
+    const { rest, hidden } = this;
+    if (!rest) return;
+    giveUp(
+      hidden.length === 0 ? rest : new Unknown(rest.cause, rest.key, { ...rest.details, inputs: [rest, ...hidden] }),
+    );
   }
 
   private *loop(depth: number, source?: Traced): Generator<Traced> {
@@ -91,7 +98,7 @@ class Comprehender {
       frame,
       test.span,
       joiner,
-      () => void Array.from(this.filter(depth, clause, index + 1)),
+      () => void Array.from(this.filter(depth, clause, index + 1), ({ value }) => this.hidden.push(value)),
       () => undefined,
     );
     this.rest = joiner.unknown();

@@ -55,7 +55,7 @@ export class List extends Sequence implements Mutable<ListState> {
     else
       this.rest = new Unknown(this.rest.cause, `${this.rest.key.slice(0, 400)}+`, {
         truth: true,
-        inputs: [item.value],
+        inputs: [item.value, this.rest],
       });
   }
 
@@ -74,8 +74,10 @@ export class List extends Sequence implements Mutable<ListState> {
       return;
     }
     const firstChange = this.items.findIndex((item, i) => !other.items[i] || !joiner.isSame(item, other.items[i]));
-    if (firstChange >= 0) this.items = this.items.slice(0, firstChange);
-    this.rest = joiner.unknown();
+    const shared = firstChange >= 0 ? firstChange : this.items.length;
+    const differing = [...this.items.slice(shared), ...other.items.slice(shared)].map(({ value }) => value);
+    this.items = this.items.slice(0, shared);
+    this.rest = joiner.unknown({ inputs: [...differing, this.rest ?? null, other.rest ?? null] });
   }
 
   markSampled(before: ListState, rest: Unknown): void {
@@ -223,7 +225,9 @@ export abstract class Table extends PyObject implements Mutable<TableState> {
       const [mine, theirs] = [this.entries.get(hashKey), other.entries.get(hashKey)];
       if (mine === theirs) continue;
       const isDoubtful = !mine || !theirs || mine.isDoubtful === true || theirs.isDoubtful === true;
-      const { value, origin } = isDoubtful ? traced(joiner.unknown()) : joiner.either(mine, theirs);
+      const { value, origin } = isDoubtful
+        ? traced(joiner.unknown({ inputs: [mine?.value ?? null, theirs?.value ?? null] }))
+        : joiner.either(mine, theirs);
       this.mayHaveDoubts ||= isDoubtful;
       this.entries.set(hashKey, { key: entry.key, keyAt: entry.keyAt, value, origin, isDoubtful });
     }

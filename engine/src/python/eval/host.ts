@@ -30,6 +30,8 @@ export interface Framework {
   baseClassFor(base: Unknown): PyClass | undefined;
   /** `undefined` leaves the result unknown. `isDiscarded`: the call is a statement, so it is there for its effect. */
   callUnknown(callee: Unknown, call: Call, isDiscarded: boolean): Result | undefined;
+  /** Code has set an attribute of an object that is not known. */
+  assignedUnknown(target: Unknown, name: string): void;
   /** What a definition becomes under a decorator that is not read. */
   decorateUnknown(decorator: Unknown, definition: Value, site: CallSite): Value;
   /** An operator that neither operand supports, of which one at least is unknown or a container. */

@@ -1,10 +1,10 @@
 /** Iterating, measuring and subscripting. */
 import { code } from '../../base/text';
-import { itemsAt, tryEach } from './alternatives';
+import { doubtEntries, itemsAt, tryEach } from './alternatives';
 import { bound, NamespaceDict, specialMethod } from './attributes';
 import { GenericAlias, Instance, PyClass, unwrap } from './classes';
 import { keyFor } from './comparison';
-import { Dict, keyOf, List, Sequence, Slice, Tuple } from './containers';
+import { Dict, List, Sequence, Slice, Tuple } from './containers';
 import { errorClass, raiseError } from './errors';
 import type { Interpreter } from './interpreter';
 import type { Python } from './python';
@@ -152,6 +152,8 @@ function missingKey(py: Interpreter, owner: Value, dictionary: Dict, key: Value)
 function itemOfSequence(py: Python, sequence: Sequence, key: Value): Traced {
   const { items, rest } = sequence;
   if (key instanceof Slice) {
+    const bound = [key.start, key.stop, key.step].find((each) => each instanceof Unknown);
+    if (bound) return { value: py.derive(bound, undefined, { inputs: [sequence] }) };
     const isPrefix =
       typeof key.stop === 'number' &&
       key.stop >= 0 &&
@@ -203,24 +205,6 @@ export function setItem(py: Interpreter, target: Value, key: Traced, value: Trac
   else py.call(method, [key, value]);
 }
 
-/** An unknown key may be one that is there, so the plain values that are there may have been replaced. */
-function doubtEntries(py: Python, target: Dict, key: Unknown, value: Value): void {
-  py.budget.tick(target.size >> 3);
-  for (const entry of [...target.entries.values()]) {
-    if (entry.key instanceof Unknown || entry.value instanceof PyObject || entry.value === value) continue;
-    if (!key.details.parts || mayEqual(py, entry.key, key)) target.set(keyOf(entry), py.derive(key));
-  }
-}
-
-function mayEqual(py: Python, left: Value, right: Value): boolean {
-  try {
-    return py.equals(left, right);
-  } catch (thrown) {
-    py.unknownBehind(thrown);
-    return true;
-  }
-}
-
 export function storeItem(py: Python, target: Value, key: Traced, value: Traced): void {
   if (target instanceof PyObject && target.setItem) {
     target.setItem(py, key, value);
@@ -228,8 +212,7 @@ export function storeItem(py: Python, target: Value, key: Traced, value: Traced)
   }
   if (target instanceof Dict) {
     py.willChange(target);
-    if (key.value instanceof Unknown && !(target instanceof NamespaceDict))
-      doubtEntries(py, target, key.value, value.value);
+    if (key.value instanceof Unknown && !(target instanceof NamespaceDict)) doubtEntries(py, target, key.value);
     target.set(key, value);
   } else if (target instanceof List) {
     changeList(py, target, () =>

@@ -1,4 +1,6 @@
 /** Adding to containers from sources that may be partly unknown. What is not known leaves the container open. */
+import { doubtEntries } from '../alternatives';
+import { NamespaceDict } from '../attributes';
 import { Instance, unwrap } from '../classes';
 import { Dict, keyOf, List, type PySet } from '../containers';
 import { Raised, throwRaised } from '../errors';
@@ -28,6 +30,7 @@ export function update(py: Python, target: Dict, source: Value): Dict {
     if (inner instanceof Dict) {
       py.budget.tick(inner.size);
       if (inner.rest) overwriteWithUnknown(py, target, inner.rest);
+      if (inner.unknownKey && !(target instanceof NamespaceDict)) doubtEntries(py, target, inner.unknownKey);
       for (const [hashKey, entry] of [...inner.entries]) {
         target.set(keyOf(entry), entry);
         if (entry.isDoubtful) target.entries.set(hashKey, entry);

@@ -1,5 +1,14 @@
 /** Built-ins that look at the frame they are called from, or at an object's attributes. */
-import { attributesOf, deleteAttribute, findModelled, guessAttribute, NamespaceDict, Super } from '../attributes';
+import { doubtEntries } from '../alternatives';
+import {
+  attributesOf,
+  deleteAttribute,
+  findModelled,
+  guessAttribute,
+  isPlainObject,
+  NamespaceDict,
+  Super,
+} from '../attributes';
 import type { Call } from '../call';
 import { Instance, PyClass } from '../classes';
 import { Dict, list, Tuple } from '../containers';
@@ -81,6 +90,7 @@ export const reflection: Readonly<Record<string, (call: Call, py: Python) => Res
     const [target, name] = [call.value(0), call.value(1)];
     const attributes = attributesOf(target);
     if (name instanceof Unknown && attributes) {
+      if (isPlainObject(target)) doubtEntries(py, new NamespaceDict(py, attributes), name);
       attributes.rest ??= name;
       py.setAttribute(target, `\0${name.key}`, call.traced(2));
     } else {

@@ -78,6 +78,7 @@ function noFramework(failures: Failure[]): Framework {
     whyMissing: nothing,
     mayBeMissing: () => false,
     baseClassFor: nothing,
+    assignedUnknown: () => undefined,
     callUnknown: nothing,
     decorateUnknown: (decorator) => decorator,
     operate: nothing,
