@@ -3,7 +3,7 @@ import { Budget, type IsCancelled, OutOfSteps } from '../base/budget';
 import { uniqueBy } from '../base/collections';
 import type { Gap } from '../base/fact';
 import type { Files } from '../base/files';
-import { type Span, spanKey } from '../base/span';
+import { spanKey } from '../base/span';
 import { numeral } from '../base/text';
 import type { DagFile, World } from '../model/dag';
 import type { Environment, Pool } from '../model/environment';
@@ -27,7 +27,7 @@ import type { DagLocation } from './discovery';
 import { resolveGenerator } from './generators';
 import { importNeeds } from './import-needs';
 import { airflowFor, dagOf, isCopyOfDag } from './library';
-import { withOrderGaps } from './order';
+import { noteOrderGaps } from './order';
 import { platformFor } from './platform';
 import { applyPolicies } from './policies';
 import { summariseDags, uniqueGaps } from './summary';
@@ -58,8 +58,6 @@ interface Loaded {
   readonly pools: readonly Pool[];
   readonly decisions: readonly Decision[];
   readonly hasRaised: boolean;
-  /** Where the code relies on an order that is not fixed, if that may change a DAG of which something is claimed. */
-  readonly orderAt: Span | undefined;
   /** The ids of the DAGs that were finished before any condition was decided. */
   readonly unconditional: ReadonlySet<unknown>;
 }
@@ -74,12 +72,7 @@ export function loadDagFile(request: LoadRequest): DagFile {
     (plan) => {
       const budget = new Budget(maxStepsPerWorld, request.isCancelled);
       try {
-        const loaded = loadWorld(request, platform, needFor, plan, budget);
-        const { world, orderAt } = loaded;
-        if (!orderAt) return loaded;
-        const again = new Budget(maxStepsPerWorld, request.isCancelled);
-        const reversed = loadWorld(request, platform, needFor, { ...plan, isReversed: true }, again);
-        return { ...loaded, world: withOrderGaps(world, reversed.world, orderAt) };
+        return loadWorld(request, platform, needFor, plan, budget);
       } finally {
         stepsLeft -= maxStepsPerWorld - budget.remaining;
       }
@@ -106,13 +99,13 @@ export function loadDagFile(request: LoadRequest): DagFile {
   };
 }
 
-function loadWorld(
+function build(
   request: LoadRequest,
   platform: Platform,
   needFor: Builder['needFor'],
   plan: Plan,
   budget: Budget,
-): Loaded {
+): { builder: Builder; nodes: readonly DagNode[]; isWhole: boolean } {
   const { file, environment, location } = request;
   const py = new Interpreter(platform, budget, plan, file);
   const builder = new Builder(py, environment, request.root, location.dagsFolder, needFor);
@@ -125,10 +118,26 @@ function loadWorld(
     runEntry(py, file, module);
     found = applyPolicies(builder, registeredDags(builder, module), file);
   });
+  return { builder, nodes: found ?? builder.dags.slice(0, maxUnfinishedDags), isWhole };
+}
+
+function loadWorld(
+  request: LoadRequest,
+  platform: Platform,
+  needFor: Builder['needFor'],
+  plan: Plan,
+  budget: Budget,
+): Loaded {
+  const freshBudget = (): Budget => new Budget(maxStepsPerWorld, request.isCancelled);
+  const { builder, nodes, isWhole } = build(request, platform, needFor, plan, budget);
+  const { py } = builder;
   const { reliedOnAt } = py.order;
-  py.startAfresh(new Budget(maxStepsPerWorld, request.isCancelled));
-  const nodes = found ?? builder.dags.slice(0, maxUnfinishedDags);
-  const dags = summariseDags(builder, nodes, file);
+  if (reliedOnAt && !nodes.every(isWhollyOpen)) {
+    const reversed = build(request, platform, needFor, { ...plan, isReversed: true }, freshBudget());
+    noteOrderGaps(nodes, reversed.nodes, reliedOnAt);
+  }
+  py.startAfresh(freshBudget());
+  const dags = summariseDags(builder, nodes, request.file);
   const decisions = [...py.branches.decisions.values()].filter(({ contexts }) => ![...contexts].every(isWhollyOpen));
   const choices = decisions.map(({ condition: { cause }, at, testOutcome }) => ({
     gap: builder.gapFor('tasks', `The condition depends on ${cause.subject}.`, { ...cause, at }),
@@ -141,8 +150,7 @@ function loadWorld(
   const faults = uniqueBy(certain, ({ kind, at, dagId }) => `${kind} ${spanKey(at)} ${dagId ?? ''}`);
   const unconditional = new Set([...builder.unconditional].map(({ settings }) => settings.get('dag_id')?.value));
   const { pools, hasRaised } = builder;
-  const orderAt = nodes.every(isWhollyOpen) ? undefined : reliedOnAt;
-  return { world: { choices, dags, gaps, faults }, orderAt, pools, decisions, hasRaised, unconditional };
+  return { world: { choices, dags, gaps, faults }, pools, decisions, hasRaised, unconditional };
 }
 
 /** A loop that makes DAGs without end would otherwise fill every report. */

@@ -1,43 +1,49 @@
 /** Finds the DAGs that depend on the order of a set or of a folder's listing. */
-import { type Gap, valueOf } from '../base/fact';
+import type { Gap } from '../base/fact';
 import type { Span } from '../base/span';
-import type { Dag, World } from '../model/dag';
-import type { Task } from '../model/task';
+import { limitArguments } from '../facts/arguments';
+import { type Namespace, PyObject, unwrap } from '../python';
+import { shownId } from './builder/ids';
+import type { DagNode, TaskNode } from './builder/nodes';
 
 /** `reversed` is what the same code builds when every such order is turned round. */
-export function withOrderGaps(world: World, reversed: World, at: Span): World {
-  const twins = new Map(reversed.dags.map((dag) => [dag.id, dag]));
-  const reason = 'The DAG depends on the order of this set or listing, which Python does not fix; `sorted` would.';
-  const dags = world.dags.map((dag): Dag => {
-    const twin = twins.get(dag.id);
+export function noteOrderGaps(dags: readonly DagNode[], reversed: readonly DagNode[], at: Span): void {
+  const idOf = ({ settings }: DagNode): unknown => valuesOf(settings, ['dag_id'])[0];
+  const twins = new Map(reversed.map((dag) => [idOf(dag), dag]));
+  const reason = 'The DAG depends on the order of a set or a listing, which Python does not fix; `sorted` would.';
+  const gap: Gap = { affects: 'edges', reason, at };
+  for (const dag of dags) {
+    const twin = twins.get(idOf(dag));
     const isAlike = (by: Naming): boolean => twin !== undefined && shapeOf(dag, by) === shapeOf(twin, by);
-    if (isAlike('id')) return dag;
-    const gap: Gap = { affects: 'edges', reason, at };
+    if (isAlike('id')) continue;
     // When tasks only trade places, as in a chain, the figures hold in any order.
-    const gaps: Gap[] = isAlike('position') ? [{ ...gap, modelled: true }] : [{ ...gap, affects: 'tasks' }, gap];
-    return { ...dag, gaps: [...dag.gaps, ...gaps] };
-  });
-  return { ...world, dags };
+    if (isAlike('position')) dag.gaps.push({ ...gap, modelled: true });
+    else dag.gaps.push({ ...gap, affects: 'tasks' }, gap);
+  }
 }
 
 type Naming = 'id' | 'position';
 
-function shapeOf({ tasks, maxActiveTasks, maxActiveRuns, catchup }: Dag, by: Naming): string {
-  const positions = new Map(tasks.map(({ id }, i) => [id, i]));
-  const nameOf = (id: string): string | number | undefined => (by === 'id' ? id : positions.get(id));
-  const described = tasks.map((task) =>
-    JSON.stringify([nameOf(task.id), task.downstream.map(nameOf).sort(), limitsOf(task)]),
-  );
-  return [valueOf(maxActiveTasks), valueOf(maxActiveRuns), valueOf(catchup), ...described.sort()].join('\n');
+const dagSettings = [...limitArguments.dag, 'catchup'];
+const taskSettings = [...limitArguments.task, 'pool', 'queue', 'trigger_rule', 'depends_on_past'];
+
+function shapeOf({ tasks, settings }: DagNode, by: Naming): string {
+  const names = new Map(tasks.map((task, i) => [task, by === 'id' ? shownId(task.id) : i]));
+  const describe = (task: TaskNode): string =>
+    JSON.stringify([
+      names.get(task),
+      [...task.downstream.keys()].map((next) => names.get(next)).sort(),
+      valuesOf(task.settings, taskSettings),
+      task.spec.operators.includes('EmptyOperator'),
+      task.spec.expansion !== undefined,
+    ]);
+  return [valuesOf(settings, dagSettings).join(), ...tasks.map(describe).sort()].join('\n');
 }
 
-function limitsOf(task: Task): unknown[] {
-  const { pool, poolSlots, maxActiveTisPerDag, maxActiveTisPerDagrun, dependsOnPast, triggerRule, queue } = task;
-  return [
-    ...[pool, poolSlots, maxActiveTisPerDag, maxActiveTisPerDagrun, dependsOnPast, triggerRule, queue].map((fact) =>
-      valueOf<unknown>(fact),
-    ),
-    task.takesSlot,
-    task.repeats.map(({ copies }) => copies),
-  ];
+/** The two runs share no object, so of one only its type is compared. */
+function valuesOf(settings: Namespace, names: readonly string[]): unknown[] {
+  return names.map((name) => {
+    const value = unwrap(settings.get(name)?.value ?? null);
+    return value instanceof PyObject ? value.typeName : value;
+  });
 }

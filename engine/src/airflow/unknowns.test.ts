@@ -298,6 +298,7 @@ describe('the order of a set or a listing', () => {
     );
   const sources = [
     '{"a", "b", "c"}',
+    'list({"a", "b", "c"})',
     'os.listdir("sql")',
     '[p.name for p in pathlib.Path("sql").iterdir()]',
     '[p.name for p in os.scandir("sql")]',

@@ -1,3 +1,4 @@
+import type { Span } from '../../base/span';
 import type { Keyed } from './call';
 import type { Joiner, Mutable } from './mutable';
 import { compoundKey } from './native';
@@ -44,6 +45,18 @@ interface ListState {
 
 export class List extends Sequence implements Mutable<ListState> {
   readonly typeName: string = 'list';
+  /** Set when its items came from a set or the file system, and have not been sorted since. */
+  declare unorderedAt?: Span;
+
+  /** Call before reading items by their position. */
+  relyOnOrder(py: Python): void {
+    if (this.unorderedAt) py.order.relyOn(this.unorderedAt, this.size);
+  }
+
+  override iterate(py: Python): Iterable<Result> {
+    this.relyOnOrder(py);
+    return super.iterate(py);
+  }
 
   get size(): number {
     return this.items.length;
@@ -82,32 +95,6 @@ export class List extends Sequence implements Mutable<ListState> {
 
   markSampled(before: ListState, rest: Unknown): void {
     if (before.items.length !== this.items.length) this.rest ??= rest;
-  }
-}
-
-/** What the file system lists, in no stated order until it is sorted. */
-export class Listing extends List {
-  isSorted = false;
-
-  constructor(py: Python, items: readonly Result[]) {
-    super((py.order.isReversed ? items.toReversed() : items).map(traced));
-  }
-
-  override iterate(py: Python): Iterable<Result> {
-    this.relyOnOrder(py);
-    return super.iterate(py);
-  }
-
-  override getItem(py: Python): undefined {
-    this.relyOnOrder(py);
-  }
-
-  override getAttribute(py: Python, name: string): undefined {
-    if (name === 'pop') this.relyOnOrder(py);
-  }
-
-  relyOnOrder(py: Python): void {
-    if (!this.isSorted) py.order.relyOn(py, this.size);
   }
 }
 
@@ -263,7 +250,7 @@ export class PySet extends Table {
     const places = Math.max(8, (items.length * 5) / 3);
     if (items.every(({ value }) => typeof value === 'number' && value >= 0 && value < places))
       return items.sort((a, b) => Number(a.value) - Number(b.value));
-    py.order.relyOn(py, items.length);
+    py.order.relyOn(py.at, items.length);
     return py.order.isReversed ? items.reverse() : items;
   }
 
@@ -323,6 +310,13 @@ export class PyIterator extends PyObject {
 
 export function list(items: Iterable<Result> = []): List {
   return new List(Array.from(items, traced));
+}
+
+/** What the file system lists, which is in no stated order. */
+export function listing(py: Python, items: readonly Result[]): List {
+  const result = list(py.order.isReversed ? items.toReversed() : items);
+  result.unorderedAt = py.at;
+  return result;
 }
 
 export function tuple(items: Iterable<Result> = []): Tuple {

@@ -23,7 +23,7 @@ export {
   keyOf,
   list,
   List,
-  Listing,
+  listing,
   PyIterator,
   PySet,
   Sequence,

@@ -151,6 +151,7 @@ function missingKey(py: Interpreter, owner: Value, dictionary: Dict, key: Value)
 
 function itemOfSequence(py: Python, sequence: Sequence, key: Value): Traced {
   const { items, rest } = sequence;
+  if (sequence instanceof List) sequence.relyOnOrder(py);
   if (key instanceof Slice) {
     const bound = [key.start, key.stop, key.step].find((each) => each instanceof Unknown);
     if (bound) return { value: py.derive(bound, undefined, { inputs: [sequence] }) };

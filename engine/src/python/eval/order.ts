@@ -1,5 +1,4 @@
 import type { Span } from '../../base/span';
-import type { Python } from './python';
 
 /**
  * The order of a set or of a folder's listing, which differs between processes and machines. A run notes where it
@@ -12,7 +11,7 @@ export class Order {
   constructor(readonly isReversed: boolean) {}
 
   /** Call before reading `count` items that are in no stated order. */
-  relyOn({ at }: Python, count: number): void {
+  relyOn(at: Span, count: number): void {
     if (count > 1 && this.ignorers === 0) this.reliedOnAt ??= at;
   }
 

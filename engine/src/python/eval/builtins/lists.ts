@@ -1,10 +1,10 @@
 import type { Call } from '../call';
-import { List, Listing, type Sequence } from '../containers';
+import { List, type Sequence } from '../containers';
 import { changeList } from '../items';
 import type { Methods } from '../native';
 import type { Python } from '../python';
 import type { Result, Traced } from '../values';
-import { extend } from './filling';
+import { extendList } from './filling';
 
 function positionOf(self: Sequence, call: Call, py: Python): number {
   const [wanted, from] = [call.value(0), call.int(1, undefined, 0)];
@@ -48,10 +48,10 @@ export const listMethods: Methods<List> = {
   },
   extend: (self, call, py) => {
     py.willChange(self);
-    extend(py, self, call.value(0));
+    extendList(py, self, call.value(0));
     return null;
   },
-  copy: (self, _call, py) => extend(py, new List([]), self),
+  copy: (self, _call, py) => extendList(py, new List([]), self),
   clear: (self, _call, py) => {
     py.willChange(self);
     self.restore({ items: [] });
@@ -63,6 +63,7 @@ export const listMethods: Methods<List> = {
   }),
   pop: rearranging((self, call, py) => {
     const index = call.int(0, undefined, -1);
+    self.relyOnOrder(py);
     const item = self.items.at(index) ?? py.raise('IndexError', 'pop index out of range');
     self.items.splice(index, 1);
     return item;
@@ -76,11 +77,9 @@ export const listMethods: Methods<List> = {
     return null;
   }),
   sort: rearranging((self, call, py) => {
-    if (self instanceof Listing) {
-      // Items that tie keep the order in which they came.
-      if (call.keywords.has('key')) self.relyOnOrder(py);
-      self.isSorted = true;
-    }
+    // Items that tie keep the order in which they came.
+    if (call.keywords.has('key')) self.relyOnOrder(py);
+    self.unorderedAt = undefined;
     self.items = sorted(self.items, call, py);
     return null;
   }),

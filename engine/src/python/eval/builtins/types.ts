@@ -8,7 +8,7 @@ import { ClassLevelMethod, fn, method, type Methods, type NativeBody, Property }
 import type { Python } from '../python';
 import { Bytes, Float, giveUp, known, PyObject, typeNameOf, Unknown, type Value } from '../values';
 import { dictMethods, fillDict } from './dicts';
-import { extend } from './filling';
+import { extend, extendList } from './filling';
 import { listMethods, sequenceMethods } from './lists';
 import { toFloat, toInt } from './numbers';
 import { Range } from './range';
@@ -105,7 +105,7 @@ const dictClass = builtinClass('dict', {
 
 const listClass = builtinClass('list', {
   is: (value) => value instanceof List,
-  make: (call, py) => collect(new List([]), call, py),
+  make: (call, py) => (call.find(0) ? extendList(py, new List([]), call.value(0)) : new List([])),
   fill: collect,
   methods: listMethods,
 });

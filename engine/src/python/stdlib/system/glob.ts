@@ -3,7 +3,7 @@ import {
   type Call,
   functions,
   list,
-  Listing,
+  listing,
   type NativeBody,
   type NativeModule,
   PyIterator,
@@ -91,8 +91,8 @@ function glob(call: Call, py: Python): string[] {
 
 export const globModule: NativeModule = () =>
   functions({
-    glob: (call, py) => new Listing(py, glob(call, py)),
-    iglob: (call, py) => new PyIterator(py.iterate(new Listing(py, glob(call, py))), 'generator'),
+    glob: (call, py) => listing(py, glob(call, py)),
+    iglob: (call, py) => new PyIterator(py.iterate(listing(py, glob(call, py))), 'generator'),
   });
 
 const matchName: NativeBody = (call, py) => nameMatcher(py, call.string(1, 'pat'))(pathOf(py, call.value(0, 'name')));

@@ -1,7 +1,7 @@
 import {
   Bag,
   functions,
-  Listing,
+  listing,
   type NativeModule,
   PyClass,
   PyIterator,
@@ -30,12 +30,12 @@ export const os: NativeModule = () => {
       getcwd: (_call, py) => py.assume(py.system.workingFolder, 'Airflow runs in the project folder'),
       fspath: (call, py) => pathOf(py, call.value(0)),
       listdir: (call, py) =>
-        new Listing(
+        listing(
           py,
           listFolder(py, pathOf(py, call.optional(0, 'path') ?? '.')).map(({ name }) => name),
         ),
       scandir: (call, py) =>
-        new Scan(py.iterate(new Listing(py, scanFolder(py, pathOf(py, call.optional(0, 'path') ?? '.'))))),
+        new Scan(py.iterate(listing(py, scanFolder(py, pathOf(py, call.optional(0, 'path') ?? '.'))))),
       walk(call, py) {
         allowOnly(py, call, 1, ['top', 'topdown', 'followlinks']);
         const options = { isTopDown: call.flag(-1, 'topdown', true), followsLinks: call.flag(-1, 'followlinks') };
@@ -72,8 +72,8 @@ function* walk(py: Python, folder: string, options: { isTopDown: boolean; follow
   const entries = listFolder(py, folder);
   const namesOf = (wanted: string): string[] => entries.filter(({ kind }) => kind === wanted).map(({ name }) => name);
   const links = new Set(entries.filter(({ isLink }) => isLink && !options.followsLinks).map(({ name }) => name));
-  const folders = new Listing(py, namesOf('folder'));
-  const step = tuple([folder, folders, new Listing(py, namesOf('file'))]);
+  const folders = listing(py, namesOf('folder'));
+  const step = tuple([folder, folders, listing(py, namesOf('file'))]);
   if (options.isTopDown) yield step;
   // The caller may have changed the list, to prune the walk.
   for (const name of py.values(folders).map((each) => pathOf(py, each))) {

@@ -3,7 +3,7 @@ import {
   functions,
   type HashKey,
   list,
-  Listing,
+  listing,
   methodOf,
   type Methods,
   type NativeBody,
@@ -123,7 +123,7 @@ function glob(py: Python, folder: Path, pattern: string): Result {
 
 function pathsIn(py: Python, folder: Path, names: readonly string[]): PyIterator {
   const paths = names.map((name) => new Path(folder.text, name));
-  return new PyIterator(py.iterate(new Listing(py, paths)), 'generator');
+  return new PyIterator(py.iterate(listing(py, paths)), 'generator');
 }
 
 const methods: Methods<Path> = {
