@@ -6,7 +6,7 @@ import type { Files } from '../base/files';
 import { spanKey } from '../base/span';
 import { numeral } from '../base/text';
 import type { DagFile, World } from '../model/dag';
-import type { Environment, Pool } from '../model/environment';
+import type { CodeEnvironment, Pool } from '../model/environment';
 import {
   type Decision,
   exploreWorlds,
@@ -38,7 +38,7 @@ export interface LoadRequest {
   readonly location: DagLocation;
   /** The project's folder. */
   readonly root: string;
-  readonly environment: Environment;
+  readonly environment: CodeEnvironment;
   readonly files: Files;
   /** `undefined` for a file that cannot be read. */
   readonly parse: (file: string) => ParsedModule | undefined;

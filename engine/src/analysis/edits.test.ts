@@ -1,5 +1,6 @@
 import fc from 'fast-check';
-import { expect, test } from 'vitest';
+import { expect, onTestFinished, test, vi } from 'vitest';
+import * as airflow from '../airflow';
 import { grammars } from '../testing/grammars';
 import { memoryFiles, parseFixture, root } from '../testing/memory-files';
 import { now, projectOf } from '../testing/project';
@@ -34,6 +35,32 @@ test('an edit to the configuration, the pools or an imported module reaches the 
   project.edit('dags/shared.py', 'WIDTH = 20\nPOOL = "db"\n');
   project.edit('pools.json', '{ "db": { "slots": 2, "description": "" } }');
   expect(lensOf(project)).toEqual(['4: Up to 2 of 20 tasks at once: pool db (pools.json:1)']);
+});
+
+test('an edit to the configuration runs only the files that read what changed', () => {
+  const reader = (id, width) =>
+    `#- dags/${id}.py\nimport os\nfrom airflow.configuration import conf\n${dagText.replace('etl', id).replace('(WIDTH)', `(${width})`)}`;
+  const project = projectOf(
+    fixture +
+      reader('setting', 'conf.getint("core", "max_active_tasks_per_dag")') +
+      reader('variable', 'int(os.environ["WIDTH"])') +
+      '#- .env\nWIDTH=7\nAIRFLOW__CORE__PARALLELISM=9\n',
+  );
+  project.check();
+  const loads = vi.spyOn(airflow, 'loadDagFile');
+  onTestFinished(() => loads.mockRestore());
+  const runAfter = (path, text) => {
+    project.edit(path, text);
+    loads.mockClear();
+    const answers = project.explain({ runs: 1 });
+    const files = loads.mock.calls.map(([{ file }]) => file.slice(root.length));
+    expect(answers).toEqual(projectOf(project.texts).explain({ runs: 1 }));
+    return files;
+  };
+  expect(runAfter('airflow.cfg', '[core]\nmax_active_tasks_per_dag = 6\n')).toEqual(['/dags/setting.py']);
+  expect(runAfter('.env', 'WIDTH=8\nAIRFLOW__CORE__PARALLELISM=9\n')).toEqual(['/dags/variable.py']);
+  expect(runAfter('.env', 'WIDTH=8\nAIRFLOW__CORE__PARALLELISM=2\n')).toEqual([]);
+  expect(runAfter('pools.json', '{ "default_pool": { "slots": 1, "description": "" } }')).toEqual([]);
 });
 
 test('half-typed code keeps the last answer, marked stale, on the line that it moved to', () => {
@@ -71,8 +98,13 @@ test('a folder that is deleted is reported once, and its files go with it', () =
 
 const versions = {
   'requirements.txt': ['apache-airflow==3.1.8\n', 'apache-airflow==2.10.5\n'],
-  'airflow.cfg': ['[core]\nparallelism = 3\n', '[core]\nexecutor = LocalExecutor\ndag_concurrency = 2\n', 'oops\n'],
-  '.env': ['AIRFLOW__CORE__MAX_ACTIVE_TASKS_PER_DAG=5\nWIDTH=7\n'],
+  'airflow.cfg': [
+    '[core]\nparallelism = 3\n',
+    '[core]\nexecutor = LocalExecutor\ndag_concurrency = 2\n',
+    '[core]\nexecutor = CeleryExecutor\n[operators]\ndefault_queue = other\n',
+    'oops\n',
+  ],
+  '.env': ['AIRFLOW__CORE__MAX_ACTIVE_TASKS_PER_DAG=5\nWIDTH=7\n', 'AIRFLOW__CORE__MAX_ACTIVE_TASKS_PER_DAG=5\n'],
   'pools.json': ['{"db": {"slots": 2, "description": ""}}', '{"default_pool": {"slots": 9, "description": ""}}'],
   'dagcap.toml': ['[pools]\ndb = 1\n', '[rules]\nbinding-limit = "error"\n'],
   'dags/.airflowignore': ['etl.py\n'],
@@ -80,11 +112,16 @@ const versions = {
     'WIDTH = 30\nPOOL = "db"\n',
     'import os\nWIDTH = int(os.getenv("WIDTH", "2"))\nPOOL = None\n',
     'import os\nWIDTH = len(os.listdir(os.path.dirname(__file__)))\nPOOL = "db"\n',
+    'from airflow.configuration import conf\nWIDTH = conf.getint("core", "parallelism")\nPOOL = "db"\n',
     'WIDTH = (\n',
   ],
   'dags/shared/__init__.py': ['WIDTH = 5\nPOOL = "other"\n'],
   'dags/etl.py': [dagText, `# dagcap: file-ignore[binding-limit]\n${dagText}`],
-  'dags/more/etl.py': [dagText, dagText.replace('"etl"', '"more", max_active_tasks=64')],
+  'dags/more/etl.py': [
+    dagText,
+    dagText.replace('"etl"', '"more", max_active_tasks=64'),
+    `import os\n${dagText.replace('"etl"', '"more", max_active_tasks=int(os.getenv("AIRFLOW__CORE__MAX_ACTIVE_TASKS_PER_DAG", 2))')}`,
+  ],
   'dags/pools.py': ['from airflow.models import Pool\nPool.create_or_update_pool("db", 3, "", False)\n'],
 };
 const edits = fc.array(

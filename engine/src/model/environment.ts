@@ -104,6 +104,11 @@ export interface CodeContext {
   readonly volumes?: readonly string[];
 }
 
+/** The part of an `Environment` that decides which files are loaded and what they build. */
+export interface CodeEnvironment extends Pick<Environment, 'version' | 'settings'> {
+  readonly code: Omit<CodeContext, 'env' | 'variables'> & Record<'env' | 'variables', Pick<CodeContext['env'], 'get'>>;
+}
+
 export const defaultPool = 'default_pool';
 
 /** Where settings are written and where new lines belong. Only the edit functions of `deployment/` look inside. */

@@ -4,7 +4,7 @@ import { code } from '../../base/text';
 import type { Version } from '../../base/version';
 import { holds } from '../../facts/behaviour';
 import type { Assumption, Fault } from '../../model/dag';
-import type { Environment, Pool } from '../../model/environment';
+import type { CodeEnvironment, Pool } from '../../model/environment';
 import type { Site } from '../../model/task';
 import { type Cause, type Interpreter, type Namespace, type PyClass, Raised, raiseError } from '../../python';
 import { Ids, isKnownId, shownId } from './ids';
@@ -54,7 +54,7 @@ export class Builder {
 
   constructor(
     readonly py: Interpreter,
-    readonly environment: Environment,
+    readonly environment: CodeEnvironment,
     /** The project's folder. */
     readonly root: string,
     readonly dagsFolder: string,

@@ -1,9 +1,9 @@
 import { valueOf } from '../../base/fact';
 import { holds } from '../../facts/behaviour';
-import type { Environment } from '../../model/environment';
+import type { CodeEnvironment } from '../../model/environment';
 
 /** Airflow's `might_contain_dag`: a search of the whole file, comments included. */
-export function passesSafeMode(text: string, { version, settings }: Environment): boolean {
+export function passesSafeMode(text: string, { version, settings }: CodeEnvironment): boolean {
   if (valueOf(settings.dagDiscoverySafeMode) === false) return true;
   if (!holds('safeModeIgnoresCase', version)) return text.includes('airflow') && text.includes('DAG');
   return /airflow/i.test(text) && (holds('safeModeAcceptsAsset', version) ? /dag|asset/i : /dag/i).test(text);

@@ -3,7 +3,7 @@
  * folders above it and their ignore files, and never knows what the code builds.
  */
 import { readText, type Files } from '../../base/files';
-import type { Environment } from '../../model/environment';
+import type { CodeEnvironment } from '../../model/environment';
 import { isIgnored } from './airflowignore';
 import { findDagsFolder } from './dags-folder';
 import { findImportRoots } from './import-roots';
@@ -14,7 +14,7 @@ export interface DagFileQuery {
   /** The project's folder. Nothing above it is looked at. */
   readonly root: string;
   readonly files: Files;
-  readonly environment: Environment;
+  readonly environment: CodeEnvironment;
 }
 
 export interface DagLocation {

@@ -1,4 +1,5 @@
 /** Turns what a builder holds into the plain model. It never changes what the code meant to build. */
+import { isDeepStrictEqual } from 'node:util';
 import { uniqueBy } from '../../base/collections';
 import { assumed, type Fact, type Gap, placeOf, valueOf } from '../../base/fact';
 import { spanKey } from '../../base/span';
@@ -138,11 +139,11 @@ function summariseDag(
     site,
     maxActiveTasks: unlessSetting(
       reader.fact(usesConcurrency(builder, dag) ? 'concurrency' : 'max_active_tasks', wholeNumber, 'limit'),
-      builder.environment.settings.maxActiveTasksPerDag,
+      () => builder.environment.settings.maxActiveTasksPerDag,
     ),
     maxActiveRuns: unlessSetting(
       reader.fact('max_active_runs', wholeNumber, 'limit'),
-      builder.environment.settings.maxActiveRunsPerDag,
+      () => builder.environment.settings.maxActiveRunsPerDag,
     ),
     catchup: reader.fact('catchup', flag, 'limit'),
     schedule: reader.fact(scheduleName, schedule, 'schedule', true),
@@ -167,10 +168,13 @@ function usesConcurrency({ version }: Builder, { settings, given }: DagNode): bo
 }
 
 /** Code that reads a limit's own setting and passes it on leaves the limit to the configuration. */
-function unlessSetting(fact: Fact<number> | undefined, setting: Fact<number>): Fact<number> | undefined {
+function unlessSetting(fact: Fact<number> | undefined, settingOf: () => Fact<number>): Fact<number> | undefined {
+  // To ask for the setting needlessly would have this file run again whenever that changes.
+  if (!fact || (fact.kind === 'declared' && fact.at.file.endsWith('.py'))) return fact;
+  const setting = settingOf();
   if (valueOf(fact) !== valueOf(setting)) return fact;
-  const isDefault = fact?.kind === 'assumed' && setting.kind === 'assumed' && fact.because === setting.because;
-  return isDefault || (fact?.kind === 'declared' && fact.at === placeOf(setting)) ? undefined : fact;
+  const isDefault = fact.kind === 'assumed' && setting.kind === 'assumed' && fact.because === setting.because;
+  return isDefault || (fact.kind === 'declared' && isDeepStrictEqual(fact.at, placeOf(setting))) ? undefined : fact;
 }
 
 /** `DAG.validate_setup_teardown`. */

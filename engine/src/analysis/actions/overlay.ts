@@ -66,10 +66,8 @@ class BorrowedEnvironments extends Environments {
   }
 
   override governingFile(file: string): ReturnType<Environments['governingFile']> {
-    return untracked(() => this.lender.governingFile(file)).map(({ forCode, whole }) => ({
-      forCode,
-      whole: () => untracked(whole),
-    }));
+    const environments = untracked(() => this.lender.governingFile(file).map(({ whole }) => whole()));
+    return environments.map((environment) => ({ forCode: environment, whole: () => environment }));
   }
 }
 

@@ -1,15 +1,17 @@
 import { isDeepStrictEqual } from 'node:util';
+import { memoised } from '../../base/collections';
 import { isWithin, readText } from '../../base/files';
 import { nearMiss } from '../../base/near-miss';
 import { code, series } from '../../base/text';
 import type { Version } from '../../base/version';
 import { deploymentsFor, readProject, resolveEnvironment, type Deployment, type ProjectConfig } from '../../deployment';
 import { lastOfAirflow2, newestKnown } from '../../facts/releases';
-import type { Environment } from '../../model/environment';
+import type { CodeEnvironment, Environment } from '../../model/environment';
 import { UsageError } from '../api';
 import { Cell, Cells } from '../cache/cell';
 import type { Choices } from './choices';
 import { CodePools } from './code-pools';
+import { codeViewOf } from './code-view';
 import type { Sources } from './sources';
 
 /** Which deployment governs a file, and what it comes to under each release that it may run. */
@@ -17,6 +19,7 @@ export class Environments {
   private readonly projectConfig = new Cell(() => this.readConfig());
   /** An edit elsewhere in the configuration leaves these equal, and so leaves their DAGs alone. */
   private readonly resolved = new Cells((key) => this.resolve(key), isDeepStrictEqual);
+  private readonly codeViews = new Map<string, CodeEnvironment>();
   private readonly withCodePools = new Cells((key) => this.addCodePools(key), isDeepStrictEqual);
   private readonly governing = new Cells((file) => this.keysOf(this.active(file)), isDeepStrictEqual);
   private readonly importsSdk = new Cells((file) => this.findsSdkImport(file));
@@ -63,11 +66,12 @@ export class Environments {
     return this.keysOf(deployment).map((key) => this.withCodePools.get(key));
   }
 
-  /** For each candidate release: what the file's code sees, and the same with the pools that code creates. */
-  governingFile(file: string): { readonly forCode: Environment; readonly whole: () => Environment }[] {
-    return this.governing
-      .get(file)
-      .map((key) => ({ forCode: this.resolved.get(key), whole: () => this.withCodePools.get(key) }));
+  /** For each candidate release: what the file's code sees, and all of it, with the pools that code creates. */
+  governingFile(file: string): { readonly forCode: CodeEnvironment; readonly whole: () => Environment }[] {
+    return this.governing.get(file).map((key) => ({
+      forCode: memoised(this.codeViews, key, () => codeViewOf(() => this.resolved.get(key))),
+      whole: () => this.withCodePools.get(key),
+    }));
   }
 
   private readConfig(): ProjectConfig {

@@ -3,7 +3,7 @@ import { memoised } from '../../base/collections';
 import type { Files } from '../../base/files';
 import { startOfFile } from '../../base/span';
 import type { DagFile } from '../../model/dag';
-import type { Environment } from '../../model/environment';
+import type { CodeEnvironment } from '../../model/environment';
 import { type ParsedModule, parsePython } from '../../python/syntax';
 import type { Choices } from './choices';
 import { contained } from './failure';
@@ -17,7 +17,7 @@ export interface Loaded extends DagFile {
 interface Entry {
   readonly file: string;
   readonly location: DagLocation;
-  readonly environment: Environment;
+  readonly environment: CodeEnvironment;
 }
 
 /** Interprets one file. Whatever goes wrong in it stays in it. */
@@ -49,7 +49,7 @@ export function unloaded(file: string, reason: string): Loaded {
 }
 
 /** What DAG code may read: the project, and the folders that the user named. */
-export function filesFor({ code: context }: Environment, sources: Sources, choices: Choices): Files {
+export function filesFor({ code: context }: CodeEnvironment, sources: Sources, choices: Choices): Files {
   if (choices.get('allowsOutsideRoots') === false) return sources.files;
   return sources.filesWith([...context.dagsFolders, ...context.pythonPath, ...context.packages.values()]);
 }
