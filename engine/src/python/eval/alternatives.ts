@@ -38,7 +38,7 @@ export function eachOf(
 export function tryEach(
   py: Interpreter,
   unknown: Unknown,
-  action: (alternative: PyObject) => Value | undefined,
+  action: (alternative: PyObject) => Value,
 ): PyObject[] | undefined {
   const { among } = unknown.details;
   if (!among) return undefined;

@@ -154,7 +154,7 @@ function findOnClass(py: Interpreter, type: PyClass, name: string): Traced | und
 export function setAttribute(py: Interpreter, target: Value, name: string, held: Traced): void {
   const custom = specialMethod(py, target, '__setattr__');
   if (target instanceof Unknown && !target.details.among) py.framework.assignedUnknown(target, name);
-  else if (target instanceof Unknown) tryEach(py, target, (each) => void setAttribute(py, each, name, held));
+  else if (target instanceof Unknown) tryEach(py, target, (each) => (setAttribute(py, each, name, held), null));
   else if (custom === undefined) storeAttribute(py, target, name, held);
   else py.call(custom, [name, held]);
 }

@@ -16,6 +16,9 @@ import {
 } from './values';
 
 export abstract class Sequence extends PyObject {
+  /** Set when its items came from a set or the file system, and have not been sorted since. */
+  declare unorderedAt?: Span;
+
   constructor(
     public items: Traced[],
     /** Set when more items may follow the known ones. */
@@ -24,7 +27,13 @@ export abstract class Sequence extends PyObject {
     super();
   }
 
-  override *iterate(_py: Python): Iterable<Result> {
+  /** Call before reading items by their position. */
+  relyOnOrder(py: Python): void {
+    if (this.unorderedAt) py.order.relyOn(this.unorderedAt, this.items.length);
+  }
+
+  override *iterate(py: Python): Iterable<Result> {
+    this.relyOnOrder(py);
     yield* this.items;
     if (this.rest) giveUp(this.rest);
   }
@@ -45,18 +54,6 @@ interface ListState {
 
 export class List extends Sequence implements Mutable<ListState> {
   readonly typeName: string = 'list';
-  /** Set when its items came from a set or the file system, and have not been sorted since. */
-  declare unorderedAt?: Span;
-
-  /** Call before reading items by their position. */
-  relyOnOrder(py: Python): void {
-    if (this.unorderedAt) py.order.relyOn(this.unorderedAt, this.size);
-  }
-
-  override iterate(py: Python): Iterable<Result> {
-    this.relyOnOrder(py);
-    return super.iterate(py);
-  }
 
   get size(): number {
     return this.items.length;

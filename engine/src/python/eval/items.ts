@@ -151,7 +151,7 @@ function missingKey(py: Interpreter, owner: Value, dictionary: Dict, key: Value)
 
 function itemOfSequence(py: Python, sequence: Sequence, key: Value): Traced {
   const { items, rest } = sequence;
-  if (sequence instanceof List) sequence.relyOnOrder(py);
+  sequence.relyOnOrder(py);
   if (key instanceof Slice) {
     const bound = [key.start, key.stop, key.step].find((each) => each instanceof Unknown);
     if (bound) return { value: py.derive(bound, undefined, { inputs: [sequence] }) };
@@ -201,7 +201,7 @@ function slicePositions(py: Python, slice: Slice, size: number): number[] {
 
 export function setItem(py: Interpreter, target: Value, key: Traced, value: Traced): void {
   const method = specialMethod(py, target, '__setitem__');
-  if (target instanceof Unknown) tryEach(py, target, (each) => void setItem(py, each, key, value));
+  if (target instanceof Unknown) tryEach(py, target, (each) => (setItem(py, each, key, value), null));
   else if (method === undefined) storeItem(py, unwrap(target), key, value);
   else py.call(method, [key, value]);
 }
@@ -228,7 +228,7 @@ export function deleteItem(py: Interpreter, target: Value, key: Value): void {
   const method = specialMethod(py, target, '__delitem__');
   const inner = unwrap(target);
   if (method !== undefined) py.call(method, [key]);
-  else if (inner instanceof Unknown) tryEach(py, inner, (each) => void deleteItem(py, each, key));
+  else if (inner instanceof Unknown) tryEach(py, inner, (each) => (deleteItem(py, each, key), null));
   else if (inner instanceof PyObject && inner.deleteItem) inner.deleteItem(py, key);
   else if (inner instanceof Dict) py.call(py.getAttribute(inner, 'pop').value, [key]);
   else if (inner instanceof List) changeList(py, inner, () => replaceItems(py, inner, key, []));
