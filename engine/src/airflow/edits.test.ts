@@ -57,6 +57,13 @@ describe("code that edits Airflow's own state", () => {
   });
 });
 
+test('looking tasks up in `task_dict` as they are made stays within the budget', () => {
+  const { dag } = load(
+    inDag('for i in range(3000):\n    if f"t{i}" not in d.task_dict: t(f"t{i}") << d.task_dict["a"]'),
+  );
+  expect([dag.tasks.length, dag.gaps]).toEqual([3003, []]);
+});
+
 describe('a subclass', () => {
   test('of `DAG` is handed each task', () => {
     const source = `class D(DAG):

@@ -11,7 +11,8 @@ import {
   PySet,
   type Result,
   type Table,
-  type Unknown,
+  Unknown,
+  unwrap,
   update,
   type Value,
 } from '../../python';
@@ -100,7 +101,7 @@ export function relativeIds(builder: Builder, task: TaskNode, side: Side): PySet
 }
 
 export function taskDict(builder: Builder, dag: DagNode): Dict {
-  return viewOf(builder, new Dict(), {
+  const view = viewOf(builder, new Dict(), {
     name: 'task_dict',
     dag,
     read: () => dag.tasks.map(({ id, object }) => [id, object]),
@@ -111,6 +112,13 @@ export function taskDict(builder: Builder, dag: DagNode): Dict {
       return true;
     },
   });
+  // Loops look tasks up as they add more, which must not list them all each time.
+  const get = (key: Value): Entry | undefined => {
+    const id = unwrap(key);
+    const task = typeof id === 'string' || id instanceof Unknown ? dag.tasksById.get(builder.ids.from(id)) : undefined;
+    return task && { key, value: task.object };
+  };
+  return Object.defineProperty(view, 'get', { value: get });
 }
 
 export function childrenOf(builder: Builder, group: GroupNode, objectOf: (child: GroupNode | TaskNode) => Value): Dict {

@@ -144,7 +144,7 @@ export abstract class Table extends PyObject implements Mutable<TableState> {
     const entry = this.get(key);
     if (entry?.isDoubtful && entry.value instanceof Unknown) giveUp(entry.value);
     if (entry) return entry;
-    const doubt = this.rest ?? this.unknownKey ?? (this.entries.size > 0 ? unknownIn(key) : undefined);
+    const doubt = this.rest ?? this.unknownKey ?? (unknownIn(key) && this.size > 0 ? unknownIn(key) : undefined);
     return doubt && giveUp(doubt);
   }
 
