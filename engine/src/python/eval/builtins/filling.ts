@@ -67,7 +67,8 @@ export function update(py: Python, target: Dict, source: Value): Dict {
 function isMapping(py: Python, source: Value): boolean {
   if (source instanceof Unknown) return false;
   const keys = py.findAttribute(source, 'keys');
-  return keys !== undefined && (source instanceof Instance || !(keys.value instanceof Unknown));
+  if (!(keys?.value instanceof Unknown)) return keys !== undefined;
+  return source instanceof Instance && (source.type.unreadBase !== undefined || !source.type.lookUp('__iter__'));
 }
 
 /** Entries that are not known may replace any that are there. */

@@ -7,6 +7,7 @@ import {
   ellipsis,
   Float,
   GenericAlias,
+  PyIterator,
   PyObject,
   Sequence,
   Unknown,
@@ -27,6 +28,7 @@ import {
   raiseError,
   type Result,
   type Traced,
+  tuple,
   type Value,
 } from '../../eval';
 import { allowOnly, decorateWith, notModelled } from '../support';
@@ -44,6 +46,7 @@ import {
   FieldMarker,
   fieldsOf,
   showFields,
+  storedFields,
 } from './records';
 import { settingsOf, type ModelSettings } from './pydantic-settings';
 import { Any } from './typing';
@@ -148,6 +151,11 @@ function dump(self: Value, call: Call, py: Python): Result {
   );
 }
 
+function fieldPairs(self: Value, _call: Call, py: Python): Result {
+  if (settingsOf(py, asInstance(py, self).type).keepsExtra) notModelled(py, 'the fields of a model with extra ones');
+  return new PyIterator(storedFields(py, self).map(({ name }) => tuple([name, py.getAttribute(self, name)])));
+}
+
 function copyModel(self: Value, call: Call, py: Python): Result {
   allowOnly(py, call, 0, ['update', 'deep']);
   const copy = copyOf(py, self, call.flag(-1, 'deep'));
@@ -184,6 +192,7 @@ function baseModel(py: Python): PyClass {
     members: {
       __init__: method('__init__', (self, call) => initialise(py, asInstance(py, self), call)),
       __str__: method('__str__', (self) => py.concat(showFields(py, self, ' '))),
+      __iter__: method('__iter__', fieldPairs),
       model_dump: method('model_dump', dump),
       dict: method('dict', dump),
       model_copy: method('model_copy', copyModel),
