@@ -101,6 +101,15 @@ O(task_id="o", added=a.output, other=b.output, env=c.output)`),
     ).toBe('a>o b c>o o'),
   );
 
+  test("waits for a result that it puts into its base's field", () =>
+    expect(
+      shape(
+        inDag(
+          'class O(Op):\n    def __init__(self, x, **k):\n        super().__init__(**k)\n        self.env = {"x": x}\nO(task_id="o", x=a.output)',
+        ),
+      ),
+    ).toBe('a>o b c o'));
+
   test('loses what it sets before `BaseOperator.__init__`', () =>
     expect(
       poolsOf(

@@ -127,13 +127,17 @@ function templateFieldsOf(py: Python, { type, attributes }: Instance): { names: 
   };
 }
 
+/** Template fields of the Bash, Python, SQL, Docker and Kubernetes operators, which subclasses often fill by assignment. */
+const usualFields =
+  'arguments bash_command cmds command env env_vars environment op_args op_kwargs parameters sql'.split(' ');
+
 /** Of the arguments of `BaseOperator`, only `params` is some operators' template field. */
 const mayBeTemplated = (name: string): boolean => name === 'params' || releasesTaking('task', name).length === 0;
 
 /** The values in which a result makes an edge: template fields, which for a provider's operator may be any argument. */
 function templatedValues(py: Python, instance: Instance, given: Keywords): Value[] {
   const { names, isOpen } = templateFieldsOf(py, instance);
-  const named = names.flatMap((name) => instance.attributes.get(name) ?? []);
+  const named = [...names, ...(isOpen ? usualFields : [])].flatMap((name) => instance.attributes.get(name) ?? []);
   const others = isOpen ? [...given.known] : [];
   return [...named, ...others.filter(([name]) => mayBeTemplated(name)).map(([, held]) => held)].map(
     ({ value }) => value,
