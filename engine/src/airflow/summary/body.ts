@@ -7,7 +7,6 @@ import {
   type Given,
   isVariadic,
   lastName,
-  Module,
   Outline,
   Peek,
   PyFunction,
@@ -20,6 +19,8 @@ import {
 import { datumOf } from './datum';
 import { argumentOf, connectionOf, fileUseOf, mayBeMadeBy, mayHaveEffect } from './effects';
 import { connectionOfHook } from './hooks';
+import { followed } from './followed-dates';
+import { outerValue } from './outer-value';
 import { returnedIds, returnedLength } from './returns';
 import { type CallNode, surveyOf } from './survey';
 
@@ -55,7 +56,7 @@ export class Bodies {
     const summary = {
       body: {
         ...effects,
-        contextReads: [...contextParameters, ...effects.contextReads],
+        contextReads: [...contextParameters.map((read) => followed(subject, read)), ...effects.contextReads],
         returnsLength: returnedLength(this.py, rendered, returns),
       },
       returnedIds: () => returnedIds(new Peek(subject), returns),
@@ -113,7 +114,10 @@ export class Bodies {
           .map(({ span }) => ({ at: span, asDate: true })),
         ...inner.flatMap((each) => each.clockReads),
       ],
-      contextReads: [...contextLookups, ...inner.flatMap((each) => each.contextReads)],
+      contextReads: [
+        ...contextLookups.map((read) => followed(peek.subject, read)),
+        ...inner.flatMap((each) => each.contextReads),
+      ],
       localFiles: [
         ...own.flatMap((call) => fileUseOf(call, pathOf) ?? []).filter((use) => !mayBeMadeBy(calls, use, pathOf)),
         ...inner.flatMap((each) => each.localFiles),
@@ -147,19 +151,6 @@ function isToday(held: Traced | undefined): boolean {
 function outerHook(subject: PyFunction, expression: Expression): Body['connections'] {
   const value = connectionOfHook(outerValue(subject, expression)?.value)?.value;
   return value?.kind === 'string' ? [{ id: value.value, at: expression.span }] : [];
-}
-
-/** What `name` or `module.name` stands for outside the function. */
-function outerValue(subject: PyFunction, expression: Expression): Traced | undefined {
-  if (expression.kind === 'Attribute') {
-    const owner = outerValue(subject, expression.value)?.value;
-    return owner instanceof Module ? owner.attributes.get(expression.attr) : undefined;
-  }
-  if (expression.kind !== 'Name' || subject.node.parameters.some(({ name }) => name === expression.id))
-    return undefined;
-  return Outline.of(subject.node).bindingsOf(expression.id).length > 0
-    ? undefined
-    : subject.closure.find(expression.id);
 }
 
 /** Starts the name under which a task is given what `xcom_pull` would return. */

@@ -17,11 +17,16 @@ import { fateOf, isLogged, isLogging } from './flow';
 
 export type CallNode = NodeOf<'Call'>;
 
+export interface DateRead extends ContextRead {
+  /** Where the function mentions the value. */
+  readonly places: readonly Node[];
+}
+
 export interface Survey extends Pick<Body, 'clockReads'> {
   /** Context values that it looks up by key or attribute. */
-  readonly contextLookups: readonly ContextRead[];
+  readonly contextLookups: readonly DateRead[];
   /** Airflow fills these in only for the task's own function, not for a helper. */
-  readonly contextParameters: readonly ContextRead[];
+  readonly contextParameters: readonly DateRead[];
   readonly calls: readonly CallNode[];
   /** The first mention of each name that may be a constant of the module. */
   readonly constants: readonly NodeOf<'Name'>[];
@@ -101,12 +106,12 @@ function contextReadsOf(
   const onlyLogs = nodes.every(
     (each) => each.kind !== 'Call' || isLogging(each) || isLogged(outline, each) || lastName(each.func) === 'get',
   );
-  const judged = (found: typeof lookups): ContextRead[] =>
+  const judged = (found: typeof lookups): DateRead[] =>
     found
       .filter(({ name }) => runNames.includes(name))
       .map(({ name, at, reads }) => {
         const fate = outline.captured.has(name) ? 'used' : fateOf(outline, reads);
-        return { name, at, fate: onlyLogs && fate !== 'shifted' ? 'used' : fate };
+        return { name, at, fate: onlyLogs && fate !== 'shifted' ? 'used' : fate, places: reads };
       });
   return { contextLookups: judged(lookups), contextParameters: judged(parameters) };
 }

@@ -4,8 +4,9 @@ import { isNewerThanKnown } from '../../facts/releases';
 import { alwaysDefers, defersByDefault } from '../../facts/deferral';
 import { hasTriggerRule } from '../../facts/trigger-rules';
 import type { Dag } from '../../model/dag';
+import type { Argument } from '../../model/datum';
 import { defaultPool } from '../../model/environment';
-import type { Skips, Task } from '../../model/task';
+import type { Body, Skips, Task } from '../../model/task';
 import { Instance, type Keyed, lastName, PyFunction, Sequence, unwrap, type Value } from '../../python';
 import type { Builder } from '../builder/builder';
 import { type DagNode, type GroupNode, merged, type TaskNode } from '../builder/nodes';
@@ -13,6 +14,7 @@ import { rootsOf } from '../builder/wiring';
 import { ownParametersOf } from '../library';
 import type { Bodies, FunctionSummary } from './body';
 import { argumentsOf } from './datum';
+import { shiftedTemplatesOf } from './followed-dates';
 import { hookConnectionsOf } from './hooks';
 import { callArgumentsOf, givenTo, returnedCommandOf, templateFilesOf } from './inputs';
 import { misdirectedArgumentsOf } from './misdirected';
@@ -55,6 +57,7 @@ export class TaskSummariser {
     );
     const summary = this.functionOf(task);
     const ownArguments = argumentsOf(own, site.nameAt);
+    const callArguments = callArgumentsOf(task);
     const repeats = this.repeats.of(task);
     const limits = this.limitsOf(task, reader);
     // Spelt out: an object that is built with a spread takes twice the room.
@@ -86,14 +89,14 @@ export class TaskSummariser {
       ownArguments,
       defaultArgs: argumentsOf(ownDefaults, site.nameAt),
       inputs: [
-        ...callArgumentsOf(task),
+        ...callArguments,
         ...hookConnectionsOf(task),
         ...returnedCommandOf(task, this.bodies),
         ...templateFilesOf(this.builder, this.dag, this.named.file, ownArguments.known),
       ],
       ownParameters: task.object instanceof Instance ? ownParametersOf(task.object.type)?.names : undefined,
       misdirected: misdirectedArgumentsOf(this.builder, this.dag, task),
-      body: summary?.body ?? this.executeBodyOf(task),
+      body: summary ? this.withTemplates(summary.body, task, callArguments) : this.executeBodyOf(task),
     };
   }
 
@@ -106,6 +109,14 @@ export class TaskSummariser {
     const summary = callable && this.bodies.summarise(callable, givenTo(task, callable, this.bodies));
     if (!summary || !task.isWrapped) return summary;
     return { ...summary, body: { ...summary.body, returnsLength: undefined }, returnedIds: () => undefined };
+  }
+
+  private withTemplates(body: Body, task: TaskNode, callArguments: readonly Argument[]): Body {
+    const { callable } = task;
+    if (!callable || !callArguments.some(({ value }) => value.kind === 'string' && value.value.includes('{{')))
+      return body;
+    const shifted = shiftedTemplatesOf(callable, givenTo(task, callable, this.bodies));
+    return { ...body, contextReads: [...body.contextReads, ...shifted] };
   }
 
   private executeBodyOf({ object, spec }: TaskNode): Task['body'] {
