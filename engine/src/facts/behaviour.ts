@@ -66,6 +66,8 @@ const behaviours = {
   deltaIntervalsAlignToEpoch: { since: '2.8.0' },
   monthlyIntervalsAlignToStartDate: { since: '3.3.1' },
   intervalsStepPastRepeatedStart: { since: '3.3.2' },
+  /** pendulum 2's `deepcopy` turns the later of two equal clock readings into the earlier. */
+  defaultArgsLoseFold: { until: '2.8.1' },
   cronTriggerRunsLatestTick: { since: '2.7.1' },
   triggerRunsWithoutStartDate: { since: '3.0.0' },
   onceRunsWithoutStartDate: { since: '3.1.0' },

@@ -66,3 +66,20 @@ with DAG("parent", schedule="@daily", start_date=START, catchup=False):
 `,
     { airflowVersion: '2.10.5' },
   ));
+
+test.each([
+  ['2.7.3', 'default_args={"start_date": REPEATED}', 23],
+  ['2.7.3', 'start_date=REPEATED', 22],
+  ['2.10.5', 'default_args={"start_date": REPEATED}', 22],
+])('counts from a start in the repeated hour as Airflow %s does with %s', (airflowVersion, start, runs) =>
+  check(
+    `
+import pendulum
+REPEATED = pendulum.datetime(2021, 10, 31, 2, 15, tz="Europe/Berlin")
+with DAG("etl", schedule="0 * * * *", ${start}):
+#    ^ warning: catchup-flood: gets ${runs} runs
+    BashOperator(task_id="a", bash_command="true")
+`,
+    { airflowVersion, now: Date.parse('2021-11-01T00:30:00Z') },
+  ),
+);

@@ -1,4 +1,4 @@
-import { mapFact, unknown, type Fact } from '../base/fact';
+import { mapFact, placeOf, unknown, type Fact } from '../base/fact';
 import type { Span } from '../base/span';
 import { code } from '../base/text';
 import { holds } from '../facts/behaviour';
@@ -23,13 +23,13 @@ export function zoneOfDag({ startDate, site }: Dag, environment: Environment): F
 /** Airflow raises each task's date to the DAG's own, then takes the earliest (`DAG._time_restriction`). */
 export function startOf(dag: Dag, environment: Environment): Fact<Boundary> | undefined {
   const isDags = dag.startDate && holds('dagTakesStartDateFromDefaultArgs', environment.version);
-  const dates = isDags ? [dag.startDate] : datesInForce(dag, 'startDate').flatMap((date) => date ?? []);
+  const dates = isDags ? [dag.startDate] : datesInForce(dag, 'startDate', environment).flatMap((date) => date ?? []);
   return extreme(dates, -1, dag, environment);
 }
 
 /** Runs go on while any task has no end date. */
 export function endOf(dag: Dag, environment: Environment): Fact<Boundary> | undefined {
-  const dates = datesInForce(dag, 'endDate');
+  const dates = datesInForce(dag, 'endDate', environment);
   return dates.every((date) => date !== undefined) ? extreme(dates, 1, dag, environment) : undefined;
 }
 
@@ -60,14 +60,18 @@ function zoneOfDate(date: Fact<Instant> | undefined, { settings }: Environment, 
 }
 
 /** A date in `default_args` reaches the timetable only through the tasks, and a task may set its own. */
-function datesInForce(dag: Dag, key: 'startDate' | 'endDate'): (Fact<Instant> | undefined)[] {
+function datesInForce(dag: Dag, key: 'startDate' | 'endDate', { version }: Environment): (Fact<Instant> | undefined)[] {
   const name = key === 'startDate' ? 'start_date' : 'end_date';
   const own = argumentNamed(dag.arguments, name);
   const isFromDefaultArgs = (!own || own.value.kind === 'none') && argumentNamed(dag.defaultArgs, name) !== undefined;
   if (dag[key] && !isFromDefaultArgs) return [dag[key]];
 
   const ofUnreadTasks = dag.gaps.some((gap) => gap.affects === 'tasks') ? [dag[key]] : [];
-  return [...new Set([...dag.tasks.map((task) => task[key] ?? dag[key]), ...ofUnreadTasks])];
+  const dates = [...new Set([...dag.tasks.map((task) => task[key] ?? dag[key]), ...ofUnreadTasks])];
+  if (!holds('defaultArgsLoseFold', version)) return dates;
+  return dates.map((date) =>
+    date && placeOf(date) === placeOf(dag[key]) ? mapFact(date, (instant) => ({ ...instant, fold: false })) : date,
+  );
 }
 
 /** The earliest date for -1 and the latest for 1; unknown if any of them is. */
