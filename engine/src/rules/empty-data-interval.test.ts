@@ -85,3 +85,7 @@ with DAG("etl", schedule="@hourly", start_date=START):
     PythonOperator(task_id="b", python_callable=pull, op_args=["{{ data_interval_start }}", "{{ data_interval_end }}"])
     #                                                          ^ warning: empty-data-interval
 `));
+
+test.each(['info', 'warn', 'exception', 'critical'])('stays silent about a range that goes to log.%s', (level) =>
+  check(exporting(`fetch(); log.${level}("%s to %s", FIRST, LAST)`)),
+);

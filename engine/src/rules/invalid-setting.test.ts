@@ -65,6 +65,26 @@ test.each([
     ['info'],
   ],
   ['2.11.2', '#- .env\nAIRFLOW__CORE__EXECUTOR=LocalExecutor', []],
+  [
+    '2.11.2',
+    `#- Dockerfile\nFROM apache/airflow:2.11.2\nENV AIRFLOW__CORE__EXECUTOR=LocalExecutor ${sqlite.replace(': ', '=')}`,
+    ['info'],
+  ],
+  [
+    '2.11.2',
+    `#- a.yaml
+kind: ConfigMap
+metadata: { name: a }
+data: { AIRFLOW__CORE__EXECUTOR: LocalExecutor, ${sqlite} }
+---
+kind: Deployment
+spec:
+  template:
+    spec:
+      containers:
+        - { image: apache/airflow, args: [scheduler], envFrom: [configMapRef: { name: a }, secretRef: { name: db }] }`,
+    ['info'],
+  ],
 ])('claims that a parallel executor meets SQLite only when it is sure: %#', (airflowVersion, fixture, severities) => {
   const reports = reportsOf(fixture, { airflowVersion }).filter(({ rule }) => rule === 'invalid-setting');
   expect(reports.map(({ severity }) => severity)).toEqual(severities);

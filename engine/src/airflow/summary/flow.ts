@@ -2,7 +2,7 @@
 import type { ContextRead } from '../../model/task';
 import { type Expression, lastName, type Node, type NodeOf, type Outline } from '../../python';
 
-const loggingCalls = ['print', 'debug', 'info', 'warning', 'error'];
+const loggingCalls = ['print', 'debug', 'info', 'warn', 'warning', 'error', 'exception', 'critical'];
 
 export function isLogging(node: Node): boolean {
   return node.kind === 'Call' && loggingCalls.includes(lastName(node.func) ?? '');

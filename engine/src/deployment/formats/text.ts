@@ -16,6 +16,10 @@ export function unknownValue(reason: string, at: Span): Unknown {
   return unknown({ affects: 'size', reason, at });
 }
 
+export function templatedValue(at: Span): Unknown {
+  return unknownValue('The value is filled in by a template.', at);
+}
+
 /** The fact as it arrives at `place`. */
 export function passedThrough<T>(fact: Fact<T>, place: Span, shadows: readonly Span[] = []): Fact<T> {
   return fact.kind === 'declared'

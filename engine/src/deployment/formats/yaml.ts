@@ -3,7 +3,7 @@ import { declared } from '../../base/fact';
 import { type Span, startOfFile } from '../../base/span';
 import { parseYamlDocuments } from '../../base/yaml';
 import { excessOf, type Source } from '../workspace';
-import { passedThrough } from './text';
+import { passedThrough, templatedValue } from './text';
 import { entriesOf, type Entry, type Parsed, type Tree, unlessTooDeep } from './tree';
 
 /** The first document. `offset` says where the text starts in its file, for YAML inside a string. */
@@ -59,6 +59,8 @@ class Lowering {
     const placed = { at, tag: node.tag, replaces: node.tag === '!reset' || node.tag === '!override' };
     let tree: Tree;
     if (node.tag === '!reset' || (isScalar(node) && node.value === null)) tree = { kind: 'nothing', ...placed };
+    else if (isMap(node) && node.flow && this.source.text.startsWith('{{', node.range?.[0]))
+      tree = { kind: 'scalar', value: templatedValue(at), ...placed };
     else if (isMap(node)) tree = { kind: 'mapping', entries: this.entries(node, at), ...placed };
     else if (isSeq(node)) tree = { kind: 'list', items: node.items.map((item) => this.lower(item, at)), ...placed };
     else tree = { kind: 'scalar', value: declared(String(node.value), at), ...placed };

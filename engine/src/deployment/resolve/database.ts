@@ -1,6 +1,7 @@
 import { holds } from '../../facts/behaviour';
 import { nameIn } from '../../facts/settings';
 import type { Sqlite } from '../../model/environment';
+import { isKind } from '../candidates';
 import type { Deployment } from '../deployment';
 import { expanded, optionsOf, type Precedence } from './precedence';
 
@@ -9,7 +10,7 @@ const skipsCheck = '_AIRFLOW__SKIP_DATABASE_EXECUTOR_COMPATIBILITY_CHECK';
 
 /** The connection string is a secret: nothing of it is kept, other than that it names SQLite. */
 export function restrictingSqlite(
-  { scheduler, showsEveryVariable = false }: Deployment,
+  { kind, scheduler, showsEveryVariable = false }: Deployment,
   precedence: Precedence,
 ): Sqlite | undefined {
   if (!holds('sqliteNeedsSequentialExecutor', precedence.version) || scheduler.unread) return undefined;
@@ -21,6 +22,9 @@ export function restrictingSqlite(
   const value = expanded(option, scheduler);
   if (value.kind !== 'declared' || !/^sqlite[:+]/.test(value.value)) return undefined;
   // Airflow writes SQLite into every new file, and the real database often comes from a variable that is kept secret.
-  const isFallback = scheduler.file.includes(option) ? !showsEveryVariable : value.via.length > 0;
+  // Such a variable also beats an image's, and a cluster's Secrets are seldom in the project.
+  const isBeatable =
+    scheduler.file.includes(option) || isKind('dockerfile', option.nameAt.file) || kind === 'manifests';
+  const isFallback = isBeatable ? !showsEveryVariable : value.via.length > 0;
   return { at: option.nameAt, isSure: !isFallback };
 }

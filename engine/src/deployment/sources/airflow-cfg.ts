@@ -8,7 +8,7 @@ import type { ConfigProblem } from '../../model/written-setting';
 import type { Option } from '../deployment';
 import { defaultSection, type Ini, type IniOption, parseIni } from '../formats/ini';
 import { toBoolean } from '../formats/scalars';
-import { unknownValue } from '../formats/text';
+import { templatedValue, unknownValue } from '../formats/text';
 import type { ProjectFiles, Source } from '../workspace';
 import { declined, isWide, wideFileMessage } from './unreadable';
 
@@ -100,6 +100,6 @@ function interpolated({ value, valueAt }: IniOption, lookup: (key: string) => st
     text = text.replace(/%%|%\(([^)]+)\)s/g, (whole, key?: string) => (key && lookup(key)?.slice(0, 1025)) ?? whole);
   }
   // A template's placeholder, filled in before Airflow sees the file.
-  if (/\{\{.*\}\}|<%/.test(text)) return unknownValue('The value is filled in by a template.', valueAt);
+  if (/\{\{.*\}\}|<%/.test(text)) return templatedValue(valueAt);
   return declared(text.replaceAll('%%', '%'), valueAt);
 }

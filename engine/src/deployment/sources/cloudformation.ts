@@ -11,6 +11,7 @@ import { describeMwaa } from './managed';
 import { guarded, unreadable } from './unreadable';
 
 const resourceType = 'AWS::MWAA::Environment';
+const declaresResource = new RegExp(`\\bType["']?\\s*:\\s*["']?${resourceType}`);
 
 /** The properties that bear on limits, with Terraform's name for each. */
 const properties = new Map([
@@ -25,7 +26,7 @@ const properties = new Map([
 export function readCloudFormation(workspace: ProjectFiles, yaml: readonly Source[]): Description[] {
   const paths = new Set([...yaml.map(({ file }) => file), ...pathsOfKind(workspace, 'cloudFormation')]);
   return sourcesAt(workspace, [...paths])
-    .filter(({ text }) => text.includes(resourceType))
+    .filter(({ text }) => declaresResource.test(text))
     .flatMap((source) => guarded(workspace, 'managed', source.file, () => describe(workspace, source)));
 }
 

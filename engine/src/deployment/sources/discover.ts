@@ -40,6 +40,7 @@ export function discover(workspace: ProjectFiles): Discovery {
   const astroImages = images.filter(
     ({ base, dockerfile }) => base === 'astro' && !sourcesOf(composed).has(dockerfile ?? ''),
   );
+  const charts = readHelm(workspace, otherYaml, images);
   const deployed = [
     ...sourcesAt(workspace, pathsOfKind(workspace, 'configList')).flatMap((source) =>
       readConfigList(workspace, source),
@@ -47,8 +48,8 @@ export function discover(workspace: ProjectFiles): Discovery {
     ...terraform.descriptions,
     ...readCloudFormation(workspace, otherYaml),
     ...otherYaml.filter(isAstroDeploymentFile).flatMap((source) => readAstroDeploymentFile(workspace, source, images)),
-    ...readHelm(workspace, otherYaml, images),
-    ...readKubernetes(workspace, otherYaml, images),
+    ...charts,
+    ...readKubernetes(workspace, otherYaml, images, sourcesOf(charts)),
     ...composed,
     ...astroImages.map((image) => readAstroProject(workspace, image)),
   ];

@@ -16,7 +16,7 @@ import {
   rendered,
   renderedAt,
 } from './helm-values';
-import { dataOf, resourcesOf } from './manifests';
+import { appliedWith, dataOf, resourcesOf, seenFrom } from './manifests';
 import { roleOf, workerFlags } from './roles';
 import { pinOfTag } from './version-pins';
 
@@ -98,8 +98,13 @@ function sharedVariables(chart: Chart): Variable[] {
   const named = itemsOf(embedded(chart.workspace, dig(values, 'extraEnvFrom'))).map((item) =>
     textAt([item], 'configMapRef', 'name'),
   );
-  const beside = (named.length > 0 ? chart.manifests.flatMap(resourcesOf) : [])
-    .filter(({ kind, name }) => kind === 'ConfigMap' && named.includes(name))
+  const maps = (named.length > 0 ? chart.manifests.flatMap(resourcesOf) : []).filter(
+    ({ kind, name }) => kind === 'ConfigMap' && named.includes(name),
+  );
+  const applied = appliedWith(chart.workspace, [chart.file], maps).get(chart.file) ?? [];
+  // The last that is named wins.
+  const beside = seenFrom(undefined, applied)
+    .sort((a, b) => named.lastIndexOf(b.name) - named.lastIndexOf(a.name))
     .flatMap(dataOf);
   return [
     ...listedVariables(chart, embedded(chart.workspace, dig(values, 'extraEnv'))),

@@ -3,7 +3,7 @@ import { startOfFile } from '../../base/span';
 import { code } from '../../base/text';
 import { chartDefaults } from '../../facts/platforms';
 import type { Description, Platform, Variable } from '../deployment';
-import { passedThrough, unknownValue } from '../formats/text';
+import { passedThrough, templatedValue, unknownValue } from '../formats/text';
 import { dig, factAt, itemsOf, type Layers, textAt } from '../formats/tree';
 import type { ProjectFiles, Source } from '../workspace';
 import { type Image, imageNamed } from './dockerfile';
@@ -40,9 +40,7 @@ export function rendered({ values }: Chart, fact: Fact<string>): Fact<string> {
   if (fact.kind !== 'declared' || !/\{\{|\$\{/.test(fact.value)) return fact;
   const path = /^\{\{-?\s*\.Values\.([\w.]+)\s*(?:\|\s*quote\s*)?-?\}\}$/.exec(fact.value)?.[1];
   const target = path === undefined ? undefined : factAt(values, ...path.split('.'));
-  return target && !valueOf(target)?.includes('{{')
-    ? passedThrough(target, fact.at)
-    : unknownValue('The value is filled in by a template.', fact.at);
+  return target && !valueOf(target)?.includes('{{') ? passedThrough(target, fact.at) : templatedValue(fact.at);
 }
 
 export function renderedAt(chart: Chart, layers: Layers, ...path: readonly string[]): Fact<string> | undefined {

@@ -179,6 +179,7 @@ function mountedConfig(
 }
 
 export function configIn(workspace: ProjectFiles, { value, valueAt }: Variable): ConfigFile {
+  if (value.kind === 'unknown') return { path: valueAt.file, options: [], problems: [], unread: value.gap };
   const { text, at } = inPlace(workspace, { kind: 'scalar', value, at: valueAt });
   if (at.start === 0) return readConfigFile(workspace, at.file);
   // Blank lines in front give every value the place that it has in the manifest.

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { editSetting } from '..';
-import { open } from '../testing/fixture';
+import { compose, open } from '../testing/fixture';
 
 const workload = (name, container, replicas = 1, pod = '') => `---
 apiVersion: apps/v1
@@ -128,7 +128,23 @@ test.each([
     'patches:\n  - target: { name: scheduler }\n    patch: |-\n      - { op: remove, path: /spec/template/spec/containers/0/envFrom/0 }',
     'unknown',
   ],
-  ['bases: [../prod]', '8 k8s/base/config.yaml:6'],
+  ['bases: [../prod]', 'unknown'],
+  ['patches: [{ path: more.yaml', 'unknown'],
+  [`patches: [{ path: a.yaml }]\n#- k8s/prod/a.yaml\n${settings(64)}  : [\n`, 'unknown'],
+  [`patches: [{ path: a.yaml }]\n#- k8s/prod/a.yaml\n${settings(64).replace('"64"', 'null')}`, '32 assumed'],
+  ['replacements: [{ targets: [{ fieldPaths: [data.AIRFLOW__CORE__PARALLELISM] }] }]', 'unknown'],
+  [
+    'secretGenerator: [{ name: unseen, literals: [AIRFLOW__CORE__PARALLELISM=64] }]',
+    '64 k8s/prod/kustomization.yaml:2',
+  ],
+  [
+    'patches:\n  - target: { name: redis }\n    patch: |-\n      - { op: remove, path: /spec/template/spec/containers/0/args/0 }',
+    '8 k8s/base/config.yaml:6',
+  ],
+  [
+    `patches: [{ path: a.yaml, target: { labelSelector: a=b } }]\n#- k8s/prod/a.yaml\n${workload('any', 'args: [scheduler]')}`,
+    'unknown',
+  ],
   [
     `components: [../big]\n#- k8s/big/kustomization.yaml\npatches: [{ path: a.yaml }]\n#- k8s/big/a.yaml\n${settings(64)}`,
     '64 k8s/big/a.yaml:6',
@@ -143,4 +159,68 @@ test("takes an overlay's replicas and image", () => {
   );
   expect(read).toMatchObject({ names: ['k8s/prod/kustomization.yaml'], version: '3.1.8' });
   expect(read.workerSets[0]).toContain('7 k8s/prod/kustomization.yaml:2');
+});
+
+const inNamespace = (namespace, text) =>
+  text.replace('metadata:\n', `$&  namespace: ${namespace}\n`).replace('metadata: {', `$& namespace: ${namespace},`);
+
+test('keeps namespaces apart', () => {
+  const scheduler = workload('scheduler', `args: [scheduler], ${fromMap}`);
+  const [dev, prod] = [inNamespace('dev', settings(2) + scheduler), inNamespace('prod', settings(64) + scheduler)];
+  const read = open(`#- a.yaml\n${dev}---\n${prod}`);
+  expect(read.names).toEqual(['a.yaml#prod', 'a.yaml#dev']);
+  expect(read.settings.parallelism.value).toBe(64);
+});
+
+const both = (key) => `${overlay(`${key}: prod\npatches: [{ path: a.yaml }]`)}
+#- k8s/prod/a.yaml
+${settings(64)}#- k8s/dev/kustomization.yaml
+resources: [../base]
+${key}: dev
+#- k8s/kustomization.yaml
+resources: [dev, prod]`;
+
+test('never blends overlays that are applied together', () => {
+  expect(open(both('namespace')).parallelism).toBe('64 k8s/prod/a.yaml:6');
+  expect(open(both('namespace'), { name: 'k8s/kustomization.yaml#dev' }).parallelism).toBe('8 k8s/base/config.yaml:6');
+  expect(open(both('namePrefix')).parallelism).toBe('unknown');
+});
+
+test('finds Airflow behind a hundred other bases', () => {
+  const apps = Array.from({ length: 100 }, (_, index) => `app${index}`);
+  const others = apps.map((app) => `#- k8s/${app}/kustomization.yaml\nresources: []\n`).join('');
+  const fixture = `${overlay('')}${others}#- k8s/kustomization.yaml\nresources: [${apps.join()}, prod]`;
+  expect(open(fixture).parallelism).toBe('8 k8s/base/config.yaml:6');
+});
+
+test('leaves a placeholder unknown', () => {
+  const read = open(stack('k8s').replace('"8"', '{{ limit }}').replace('replicas: 3', 'replicas: {{ n }}'));
+  expect(read.parallelism).toBe('unknown');
+  expect(read.workerSets[0]).toContain('worker: unknown');
+});
+
+test('lets an encoded Secret beat the ConfigMap, unread', () => {
+  const secret = 'kind: Secret\nmetadata: { name: unseen }\ndata: { AIRFLOW__CORE__PARALLELISM: NjQ= }\n';
+  expect(open(`${stack('k8s')}#- k8s/secret.yaml\n${secret}`).parallelism).toBe('unknown');
+});
+
+test('passes over an autoscaler of another kind of workload', () => {
+  const scaler =
+    'kind: HorizontalPodAutoscaler\nspec: { scaleTargetRef: { kind: StatefulSet, name: worker }, maxReplicas: 9 }\n';
+  expect(open(`${stack('k8s')}#- k8s/hpa.yaml\n${scaler}`).workerSets[0]).toContain('3 k8s/worker.yaml:6');
+});
+
+test.each([
+  'kind: ConfigMap\ndata: { AIRFLOW__WEBSERVER__BASE_URL: "http://airflow" }',
+  workload('scheduler-exporter', 'args: [--port]').replaceAll('apache/airflow', 'acme/airflow-exporter'),
+  'We use: AWS::MWAA::Environment: one',
+])('leaves Compose the default beside what only mentions Airflow: %#', (text) => {
+  expect(open(`${compose()}#- k8s/prod/a.yaml\n${text}`).names).toEqual(['compose.yaml']);
+});
+
+test.each(['values.yaml', 'values-prod.yaml'])('gives %s the ConfigMap of its own stage', (name) => {
+  const values =
+    'executor: CeleryExecutor\nairflowVersion: 2.10.5\nextraEnvFrom: |\n  - configMapRef: { name: settings }\n';
+  const read = open(`#- helm/${name}\n${values}#- helm/dev/a.yaml\n${settings(2)}#- helm/prod/a.yaml\n${settings(64)}`);
+  expect([read.names[0], read.parallelism]).toEqual([`helm/${name}`, '64 helm/prod/a.yaml:6']);
 });

@@ -1,51 +1,58 @@
-import { groupBy } from '../../base/collections';
+import { groupBy, uniqueBy } from '../../base/collections';
 import { assumed, type Fact, type Gap, unknown } from '../../base/fact';
-import { spanKey } from '../../base/span';
+import { spanKey, startOfFile } from '../../base/span';
 import type { Description, WorkerSet } from '../deployment';
 import { lookupIn } from '../formats/env-file';
 import { total } from '../formats/scalars';
 import { unknownValue } from '../formats/text';
-import { factAt, textAt } from '../formats/tree';
+import { dig, factAt, textAt } from '../formats/tree';
 import { parseYamlStream } from '../formats/yaml';
 import { shortPath, type Source, type ProjectFiles } from '../workspace';
 import type { Image } from './dockerfile';
 import { type Cluster, type Component, componentsOf, configIn, filledIn } from './kubernetes-pods';
-import { build, isKustomization } from './kustomize';
-import { appliedWith, dataOf, fileOf, mayBeManifest, type Resource, resourcesOf } from './manifests';
+import { isKustomization, Kustomize } from './kustomize';
+import { appliedWith, dataOf, fileOf, keyOf, mayBeManifest, type Resource, resourcesOf, seenFrom } from './manifests';
 import { workerFlags } from './roles';
 import { guarded, unreadable } from './unreadable';
 
-/** One deployment for each Kustomize overlay, each other file that starts a scheduler, or failing those each ConfigMap of settings. */
+/**
+ * One deployment for each Kustomize overlay and each other file that starts a scheduler, in each namespace. Failing
+ * those, one for each file with a ConfigMap of settings, unless a chart has `used` it.
+ */
 export function readKubernetes(
   workspace: ProjectFiles,
   yaml: readonly Source[],
   images: readonly Image[],
+  used: ReadonlySet<string>,
 ): Description[] {
   const manifests = yaml.filter(mayBeManifest);
   if (!manifests.some(({ text }) => /airflow/i.test(text))) return [];
-  const builds = yaml.filter(isKustomization).map((source) => ({ file: source.file, ...build(workspace, source) }));
-  const bases = new Set(builds.flatMap(({ file, files }) => files.filter((each) => each !== file)));
+  const kustomize = new Kustomize(workspace);
+  const builds = yaml.filter(isKustomization).map((source) => ({ file: source.file, ...kustomize.build(source) }));
+  const taken = new Set(builds.flatMap(({ inputs }) => inputs));
   const overlays = builds
-    .filter(({ file }) => !bases.has(file))
+    .filter(({ file }) => !taken.has(file))
     .flatMap(({ file, resources, images: retagged, unread }) =>
-      describe({ workspace, images, resources, retagged }, file, unread),
+      describeNamespaces({ workspace, images, resources, retagged }, file, unread),
     );
 
-  const built = new Set(builds.flatMap(({ resources }) => resources.flatMap(filesOf)));
-  const plain = manifests.filter(({ file }) => !built.has(file));
-  const resources = plain.flatMap(resourcesOf);
-  const starters = resources.filter((each) => componentsOf({ workspace, images, resources }, each).some(isScheduler));
-  const mains = [...new Set(starters.map(fileOf))];
+  const resources = manifests.filter(({ file }) => !taken.has(file)).flatMap(resourcesOf);
+  const mains = [...new Set(startersIn({ workspace, images, resources }).map(fileOf))];
   const described = [
     ...overlays,
     ...[...appliedWith(workspace, mains, resources)].flatMap(([main, own]) =>
-      describe({ workspace, images, resources: own }, main),
+      describeNamespaces({ workspace, images, resources: own }, main),
     ),
     ...manifests.flatMap((source) => broken(workspace, source)),
   ];
-  return described.length > 0
-    ? described
-    : [...groupBy(resources, fileOf)].flatMap(([file, own]) => describeSettings(workspace, file, own));
+  if (described.length > 0) return described;
+  return manifests
+    .filter(({ file, text }) => !used.has(file) && /airflow/i.test(text))
+    .flatMap((source) => describeSettings(workspace, source.file, resourcesOf(source)));
+}
+
+function startersIn(cluster: Cluster): Resource[] {
+  return cluster.resources.filter((each) => componentsOf(cluster, each).some(isScheduler));
 }
 
 function isScheduler({ role }: Component): boolean {
@@ -63,52 +70,70 @@ function broken(workspace: ProjectFiles, source: Source): Description[] {
   return error ? [unreadable(workspace, 'manifests', source.file, error)] : [];
 }
 
-function describe(cluster: Cluster, main: string, unread?: Gap): Description[] {
+function describeNamespaces(cluster: Cluster, main: string, unread?: Gap): Description[] {
   return guarded(cluster.workspace, 'manifests', main, () => {
-    const components = cluster.resources
-      .flatMap((each) => componentsOf(cluster, each))
-      .map((each) => (unread ? { ...each, process: { variables: [], file: [], unread } } : each));
-    const schedulers = components.filter(isScheduler);
-    const [scheduler] = schedulers;
-    if (!scheduler) return [];
-    const countOf = ({ workload }: Component): Fact<string> =>
-      unread ? unknown(unread) : replicasOf(cluster, workload);
-    const workers = components.flatMap((each) => workersOf(each, countOf(each)));
-    const used = components.flatMap(({ workload, process, config, image, scripts }) => [
-      ...filesOf(workload),
-      ...process.variables.map(({ valueAt }) => valueAt.file),
-      ...scripts,
-      ...[config?.path, image.dockerfile].filter((path) => path !== undefined),
-    ]);
-    const shared = scheduler.process.variables.find(
-      ({ name, nameAt }) =>
-        name.startsWith('AIRFLOW__') &&
-        nameAt.file !== scheduler.image.dockerfile &&
-        components.every(({ process }) => process.variables.some((each) => spanKey(each.nameAt) === spanKey(nameAt))),
-    );
-    const description: Description = {
-      kind: 'manifests',
-      name: shortPath(cluster.workspace, main),
-      sources: [...new Set([main, ...used])],
-      pins: [scheduler, ...components].flatMap(({ image }) => image.pins),
-      scheduler: scheduler.process,
-      parser: components.find(({ role }) => role === 'parser')?.process,
-      otherProcesses: components.map(({ process }) => process),
-      schedulers: total(schedulers.map(countOf)),
-      workers: workers.length > 0 ? workers : undefined,
-      isStandalone: scheduler.role === 'standalone',
-      volumes: components.flatMap(({ volumes }) => volumes),
-      problems: components.flatMap(({ config }) => config?.problems ?? []),
-      settingsHome: shared && { form: 'variable', at: shared.nameAt },
-    };
-    return [description];
+    const namespaces = [...groupBy(startersIn(cluster), ({ namespace }) => namespace)];
+    return namespaces.flatMap(([namespace, starters]) => {
+      const own = { ...cluster, resources: seenFrom(namespace, cluster.resources) };
+      const suffix = namespaces.length > 1 && namespace !== undefined ? `#${namespace}` : '';
+      const name = shortPath(cluster.workspace, main) + suffix;
+      return describe(own, main, name, unread ?? gapOfCopies(starters, main));
+    });
   });
 }
 
-function replicasOf({ resources }: Cluster, { name, layers }: Resource): Fact<string> {
-  const scaler = resources.find(
-    (each) => textAt(each.layers, 'spec', 'scaleTargetRef', 'name') === name && /^(Horizontal|Scaled)/.test(each.kind),
+/** One scheduler under several of Kustomize's prefixes stands for several deployments. */
+function gapOfCopies(starters: readonly Resource[], main: string): Gap | undefined {
+  const reason = 'This applies several copies of Airflow to one namespace, and they are not told apart.';
+  return uniqueBy(starters, keyOf).length > uniqueBy(starters, ({ name }) => name).length
+    ? { affects: 'size', reason, at: startOfFile(main) }
+    : undefined;
+}
+
+function describe(cluster: Cluster, main: string, name: string, unread: Gap | undefined): Description[] {
+  const components = cluster.resources
+    .flatMap((each) => componentsOf(cluster, each))
+    .map((each) => (unread ? { ...each, process: { variables: [], file: [], unread } } : each));
+  const schedulers = components.filter(isScheduler);
+  const [scheduler] = schedulers;
+  if (!scheduler) return [];
+  const countOf = ({ workload }: Component): Fact<string> => (unread ? unknown(unread) : replicasOf(cluster, workload));
+  const workers = components.flatMap((each) => workersOf(each, countOf(each)));
+  const used = components.flatMap(({ workload, process, config, image, scripts }) => [
+    ...filesOf(workload),
+    ...process.variables.map(({ valueAt }) => valueAt.file),
+    ...scripts,
+    ...[config?.path, image.dockerfile].filter((path) => path !== undefined),
+  ]);
+  const shared = scheduler.process.variables.find(
+    ({ name, nameAt }) =>
+      name.startsWith('AIRFLOW__') &&
+      nameAt.file !== scheduler.image.dockerfile &&
+      components.every(({ process }) => process.variables.some((each) => spanKey(each.nameAt) === spanKey(nameAt))),
   );
+  const description: Description = {
+    kind: 'manifests',
+    name,
+    sources: [...new Set([main, ...used])],
+    pins: [scheduler, ...components].flatMap(({ image }) => image.pins),
+    scheduler: scheduler.process,
+    parser: components.find(({ role }) => role === 'parser')?.process,
+    otherProcesses: components.map(({ process }) => process),
+    schedulers: total(schedulers.map(countOf)),
+    workers: workers.length > 0 ? workers : undefined,
+    isStandalone: scheduler.role === 'standalone',
+    volumes: components.flatMap(({ volumes }) => volumes),
+    problems: components.flatMap(({ config }) => config?.problems ?? []),
+    settingsHome: shared && { form: 'variable', at: shared.nameAt },
+  };
+  return [description];
+}
+
+function replicasOf({ resources }: Cluster, { kind, name, fullName, layers }: Resource): Fact<string> {
+  const scaler = resources.find((each) => {
+    const target = /^(Horizontal|Scaled)/.test(each.kind) ? dig(each.layers, 'spec', 'scaleTargetRef') : [];
+    return [name, fullName ?? name].includes(textAt(target, 'name') ?? '') && (textAt(target, 'kind') ?? kind) === kind;
+  });
   if (scaler) {
     const most = factAt(scaler.layers, 'spec', 'maxReplicas') ?? factAt(scaler.layers, 'spec', 'maxReplicaCount');
     return filledIn(most ?? assumed('100', "KEDA's default"));
@@ -129,7 +154,8 @@ function workersOf({ workload, role, words, process }: Component, count: Fact<st
 function describeSettings(workspace: ProjectFiles, file: string, resources: readonly Resource[]): Description[] {
   const data = resources.filter(({ kind }) => kind === 'ConfigMap').flatMap(dataOf);
   const variables = data.map((variable) => ({ ...variable, value: filledIn(variable.value) }));
-  const first = variables.find(({ name }) => name.startsWith('AIRFLOW__'));
+  // Other programs' ConfigMaps name settings too, such as the address of Airflow's API.
+  const first = variables.find(({ name }) => /^AIRFLOW__(CORE|SCHEDULER|CELERY)_/.test(name));
   const entry = data.find(({ name }) => name === 'airflow.cfg');
   const config = entry && configIn(workspace, entry);
   if (!first && !config) return [];

@@ -1,11 +1,12 @@
 /** The objects that `kustomize build` would give, as far as they bear on Airflow's limits. */
 import { basename, dirname, join } from 'node:path/posix';
-import { groupBy } from '../../base/collections';
+import { groupBy, memoised } from '../../base/collections';
 import { declared, type Gap } from '../../base/fact';
+import { type Span, startOfFile } from '../../base/span';
 import type { Variable } from '../deployment';
 import { partAt, type Written } from '../formats/text';
 import { dig, type Entry, itemsOf, keysOf, type Layers, nested, textAt, type Tree } from '../formats/tree';
-import { parseYaml } from '../formats/yaml';
+import { parseYaml, parseYamlStream } from '../formats/yaml';
 import { embedded } from '../formats/yaml-commands';
 import { type Source, sourceAt, sourcesAt, type ProjectFiles } from '../workspace';
 import { loadEnvFile } from './env-files';
@@ -13,11 +14,11 @@ import { isWorkload, keyOf, mayBeManifest, type Resource, resourcesIn, resources
 
 export interface Built {
   readonly resources: readonly Resource[];
-  /** Its own file, and those of its bases. */
-  readonly files: readonly string[];
+  /** The files that it takes in: manifests, patches, and the kustomizations of its bases and components. */
+  readonly inputs: readonly string[];
   /** The entries of `images`, the strongest first. */
   readonly images: readonly Tree[];
-  /** A patch that may change a limit, and is not read. */
+  /** Something that may change a limit, and is not read. */
   readonly unread?: Gap;
 }
 
@@ -27,72 +28,138 @@ export function isKustomization({ file }: Source): boolean {
   return fileNames.includes(basename(file));
 }
 
-/** How many files one build may go through, which also ends a loop of them. */
-const maxBuilds = 64;
+/** Bases that take one another in twice can double the work at each step. */
+const maxDepth = 64;
+const maxComponents = 64;
+const maxResources = 10_000;
 
-/** A component works on what its user has `gathered`. */
-export function build(
-  workspace: ProjectFiles,
-  source: Source,
-  gathered: readonly Resource[] = [],
-  room = { left: maxBuilds },
-): Built {
-  const own: Layers = room.left-- > 0 ? [parseYaml(source).tree ?? []].flat() : [];
-  const listed = (...keys: string[]): Tree[] => keys.flatMap((key) => itemsOf(dig(own, key)));
-  const pathsOf = (...keys: string[]): string[] =>
-    listed(...keys).map((item) => join(dirname(source.file), textAt([item]) ?? ''));
-  const kustomizationsIn = (folders: readonly string[]): Source[] =>
-    sourcesAt(
-      workspace,
-      folders.flatMap((folder) => fileNames.map((name) => join(folder, name))),
-    );
+const mayLimit = /AIRFLOW_|airflow\.cfg|replicas|concurrency|\/(env|envFrom|args|command)\b/i;
 
-  const paths = pathsOf('resources', 'bases');
-  const bases = kustomizationsIn(paths).map((base) => build(workspace, base, [], room));
-  let resources = merged([
-    ...listed('configMapGenerator').map((item) => generate(workspace, item)),
-    ...sourcesAt(workspace, paths).filter(mayBeManifest).flatMap(resourcesOf),
-    ...bases.flatMap((base) => base.resources),
-    ...gathered,
-  ]);
-  for (const component of kustomizationsIn(pathsOf('components'))) {
-    const built = build(workspace, component, resources, room);
-    resources = [...built.resources];
-    bases.unshift(built);
-  }
-  let unread = bases.find((base) => base.unread)?.unread;
-
-  const patches = [
-    ...listed('patchesStrategicMerge', 'patches', 'patchesJson6902').flatMap((item) => patchesOf(workspace, item)),
-    ...listed('replicas').map((item): Patch => ({
-      name: textAt([item], 'name'),
-      layers: dig([item], 'count').map((count) => nested(['spec', 'replicas'], count)),
-    })),
-  ];
-  for (const patch of patches) {
-    unread ??= patch.unread;
-    resources = resources.flatMap((resource) => patched(resource, patch));
-  }
-  const [prefix = '', suffix = ''] = [textAt(own, 'namePrefix'), textAt(own, 'nameSuffix')];
-  return {
-    resources: resources.map((each) =>
-      isWorkload(each) ? { ...each, fullName: prefix + (each.fullName ?? each.name) + suffix } : each,
-    ),
-    files: [source.file, ...bases.flatMap(({ files }) => files)],
-    images: [...listed('images'), ...bases.flatMap(({ images }) => images)],
-    unread,
-  };
+function gapAt(at: Span, reason: string): Gap {
+  return { affects: 'size', reason, at };
 }
 
-/** Objects of one name become layers of one, the first the strongest. */
+function unbuilt(source: Source, reason: string, resources: readonly Resource[] = []): Built {
+  return { resources, inputs: [], images: [], unread: gapAt(startOfFile(source.file), reason) };
+}
+
+/** Builds each base once, however many overlays use it. */
+export class Kustomize {
+  private readonly built = new Map<string, Built>();
+  private readonly open = new Set<string>();
+
+  constructor(private readonly workspace: ProjectFiles) {}
+
+  build(source: Source): Built {
+    return memoised(this.built, source.file, () => this.enter(source, [], { left: maxComponents }));
+  }
+
+  /** A component works on what its user has `gathered`. */
+  private enter(source: Source, gathered: readonly Resource[], room: { left: number }): Built {
+    if (this.open.size >= maxDepth || room.left-- < 0)
+      return unbuilt(source, 'There are too many bases and components to read.', gathered);
+    this.open.add(source.file);
+    const built = this.read(source, gathered, room);
+    this.open.delete(source.file);
+    return built;
+  }
+
+  private read(source: Source, gathered: readonly Resource[], room: { left: number }): Built {
+    const { workspace } = this;
+    const { tree, error } = parseYaml(source);
+    const own: Layers = tree ? [tree] : [];
+    const gaps = error ? [gapAt(error.at, 'This kustomization has a syntax error.')] : [];
+    const listed = (...keys: string[]): Tree[] => keys.flatMap((key) => itemsOf(dig(own, key)));
+    const pathOf = (written = ''): string => join(dirname(source.file), written);
+    const kustomizationsIn = (folders: readonly string[]): Source[] => {
+      const all = sourcesAt(
+        workspace,
+        folders.flatMap((folder) => fileNames.map((name) => join(folder, name))),
+      );
+      const outside = all.filter(({ file }) => !this.open.has(file));
+      if (outside.length < all.length)
+        gaps.push(gapAt(startOfFile(source.file), 'Kustomize refuses this file, since it takes itself in.'));
+      return outside;
+    };
+
+    // The words of a broken file still tell which deployment it is about.
+    const written = error
+      ? new Set(source.text.match(/[\w./-]*\w/g))
+      : listed('resources', 'bases').map((item) => textAt([item]));
+    const paths = [...written].map(pathOf);
+    const manifests = sourcesAt(workspace, paths).filter(mayBeManifest);
+    const bases = kustomizationsIn(paths);
+    const components = kustomizationsIn(listed('components').map((item) => pathOf(textAt([item]))));
+    const parts = bases.map((base) => this.build(base));
+    let resources = merged([
+      ...manifests.flatMap(resourcesOf),
+      ...parts.flatMap((part) => part.resources),
+      ...gathered,
+    ]);
+    if (resources.length > maxResources) {
+      gaps.push(gapAt(startOfFile(source.file), 'This kustomization gives too many objects to read.'));
+      resources = resources.slice(0, maxResources);
+    }
+    for (const item of listed('configMapGenerator'))
+      resources = withGenerated(resources, item, generate(workspace, item, 'ConfigMap'));
+    for (const item of listed('secretGenerator'))
+      resources = withGenerated(resources, item, generate(workspace, item, 'Secret'));
+    for (const component of components) {
+      const built = this.enter(component, resources, room);
+      resources = [...built.resources];
+      parts.unshift(built);
+    }
+
+    const patchItems = listed('patchesStrategicMerge', 'patches', 'patchesJson6902');
+    const patches = [
+      ...patchItems.flatMap((item) => patchesOf(workspace, item)),
+      ...listed('replicas').map((item): Patch => ({
+        name: textAt([item], 'name'),
+        layers: dig([item], 'count').map((count) => nested(['spec', 'replicas'], count)),
+      })),
+      ...listed('replacements', 'transformers').map((item) => ({ layers: [], unread: gapOfUnread(workspace, item) })),
+    ];
+    for (const patch of patches) {
+      if (patch.unread && resources.some((resource) => appliesTo(resource, patch))) gaps.push(patch.unread);
+      resources = resources.flatMap((resource) => patched(resource, patch));
+    }
+    const [prefix = '', suffix = ''] = [textAt(own, 'namePrefix'), textAt(own, 'nameSuffix')];
+    const namespace = textAt(own, 'namespace');
+    const inputs = [
+      ...manifests,
+      ...bases,
+      ...components,
+      ...patchItems.flatMap((item) => fileNamedBy(workspace, item) ?? []),
+    ];
+    return {
+      resources: resources.map((each) => ({
+        ...each,
+        namespace: namespace ?? each.namespace,
+        fullName: isWorkload(each) ? prefix + (each.fullName ?? each.name) + suffix : undefined,
+      })),
+      inputs: inputs.map(({ file }) => file),
+      images: [...new Set([...listed('images'), ...parts.flatMap(({ images }) => images)])],
+      unread: gaps[0] ?? parts.find((part) => part.unread)?.unread,
+    };
+  }
+}
+
+/** Objects of one name and namespace become layers of one, the first the strongest. */
 function merged(resources: readonly Resource[]): Resource[] {
-  return [...groupBy(resources, keyOf).values()].map((alike) => ({
+  return [...groupBy(resources, (each) => `${each.namespace ?? ''}/${keyOf(each)}`).values()].map((alike) => ({
     ...alike[0],
-    layers: alike.flatMap(({ layers }) => layers),
+    layers: [...new Set(alike.flatMap(({ layers }) => layers))],
   }));
 }
 
-function generate(workspace: ProjectFiles, item: Tree): Resource {
+function withGenerated(resources: readonly Resource[], item: Tree, made: Resource): Resource[] {
+  const isChange = /^(merge|replace)$/.test(textAt([item], 'behavior') ?? '');
+  return isChange && resources.some((each) => appliesTo(each, made))
+    ? resources.flatMap((each) => patched(each, made))
+    : [made, ...resources];
+}
+
+function generate(workspace: ProjectFiles, item: Tree, kind: 'ConfigMap' | 'Secret'): Resource {
   const folder = dirname(item.at.file);
   const texts = (key: string): Written[] =>
     itemsOf(dig([item], key)).map((each) => ({ text: textAt([each]) ?? '', at: each.at }));
@@ -116,7 +183,8 @@ function generate(workspace: ProjectFiles, item: Tree): Resource {
     value: { kind: 'scalar', value, at: valueAt },
   }));
   const data: Tree = { kind: 'mapping', entries, at: item.at, replaces: textAt([item], 'behavior') === 'replace' };
-  return { kind: 'ConfigMap', name: textAt([item], 'name') ?? '', layers: [nested(['data'], data)] };
+  const layers = [nested([kind === 'Secret' ? 'stringData' : 'data'], data)];
+  return { kind, name: textAt([item], 'name') ?? '', namespace: textAt([item], 'namespace'), layers };
 }
 
 /** It applies to every object of that kind and name, and to any where it gives neither. */
@@ -127,20 +195,28 @@ interface Patch {
   readonly unread?: Gap;
 }
 
+function fileNamedBy(workspace: ProjectFiles, item: Tree): Source | undefined {
+  return sourceAt(workspace, join(dirname(item.at.file), textAt([item]) ?? textAt([item], 'path') ?? ''));
+}
+
+function gapOfUnread(workspace: ProjectFiles, item: Tree): Gap | undefined {
+  const { at } = item;
+  const text = fileNamedBy(workspace, item)?.text ?? sourceAt(workspace, at.file)?.text.slice(at.start, at.end);
+  return mayLimit.test(text ?? '') ? gapAt(at, 'This change is not read, and may alter the limits.') : undefined;
+}
+
 function patchesOf(workspace: ProjectFiles, item: Tree): Patch[] {
-  const [path, inline] = item.kind === 'scalar' ? [[item], [item]] : [dig([item], 'path'), dig([item], 'patch')];
-  const file = sourceAt(workspace, join(dirname(item.at.file), textAt(path) ?? ''));
+  const file = fileNamedBy(workspace, item);
   const target = dig([item], 'target');
   const name = textAt(target, 'name');
-  const isByPattern = /[*|[]/.test(name ?? '') || keysOf(target).some((key) => key.endsWith('Selector'));
-  const mayLimit = /AIRFLOW_|airflow\.cfg|replicas|concurrency|\/(env|envFrom|args|command)\b/i.test(
-    file?.text ?? textAt(inline) ?? '',
-  );
-  const unread: Gap | undefined = mayLimit
-    ? { affects: 'size', reason: 'This patch is not read, and may change the limits.', at: item.at }
-    : undefined;
-  if (isByPattern) return [{ layers: [], unread }];
-  return (file ? resourcesOf(file) : resourcesIn(embedded(workspace, inline))).map((own) => {
+  const unread = gapOfUnread(workspace, item);
+  if (/[*|[]/.test(name ?? '') || keysOf(target).some((key) => key.endsWith('Selector')))
+    return [{ kind: textAt(target, 'kind'), layers: [], unread }];
+  const documents = file
+    ? parseYamlStream(file).map(({ tree }) => tree)
+    : [embedded(workspace, item.kind === 'scalar' ? [item] : dig([item], 'patch'))[0]];
+  if (documents.includes(undefined)) return [{ name, layers: [], unread }];
+  return resourcesIn(documents.filter((tree) => !!tree)).map((own) => {
     const aim = target.length > 0 ? { kind: textAt(target, 'kind'), name } : own;
     if (own.layers[0]?.kind !== 'list') return { ...aim, layers: own.layers };
     const layers = itemsOf(own.layers).toReversed().map(layerOfOperation);
@@ -162,7 +238,12 @@ function layerOfOperation(operation: Tree): Tree | undefined {
     : undefined;
 }
 
-function patched(resource: Resource, { kind = resource.kind, name = resource.name, layers }: Patch): Resource[] {
-  if (kind !== resource.kind || (name !== resource.name && name !== resource.fullName)) return [resource];
+function appliesTo(resource: Resource, { kind = resource.kind, name = resource.name }: Patch): boolean {
+  return kind === resource.kind && (name === resource.name || name === resource.fullName);
+}
+
+function patched(resource: Resource, patch: Patch): Resource[] {
+  if (!appliesTo(resource, patch)) return [resource];
+  const { layers } = patch;
   return textAt(layers, '$patch') === 'delete' ? [] : [{ ...resource, layers: [...layers, ...resource.layers] }];
 }

@@ -3,7 +3,8 @@ import { dirname } from 'node:path/posix';
 import { groupBy, uniqueBy } from '../../base/collections';
 import { foldersUpFrom, isWithin } from '../../base/files';
 import type { Variable } from '../deployment';
-import { dig, itemsOf, type Layers, textAt, type Tree, variablesOf } from '../formats/tree';
+import { unknownValue } from '../formats/text';
+import { dig, entriesOf, itemsOf, type Layers, textAt, type Tree, variablesOf } from '../formats/tree';
 import { parseYamlStream } from '../formats/yaml';
 import { type Stage, stageOf, stageRank } from '../ranking';
 import { shortPath, type Source, type ProjectFiles } from '../workspace';
@@ -12,6 +13,7 @@ import { shortPath, type Source, type ProjectFiles } from '../workspace';
 export interface Resource {
   readonly kind: string;
   readonly name: string;
+  readonly namespace?: string;
   readonly layers: Layers;
   /** With Kustomize's prefixes and suffixes, by which one base gives several workloads. */
   readonly fullName?: string;
@@ -36,6 +38,7 @@ export function resourcesIn(documents: readonly Tree[]): Resource[] {
     .map((tree) => ({
       kind: textAt([tree], 'kind') ?? '',
       name: textAt([tree], 'metadata', 'name') ?? '',
+      namespace: textAt([tree], 'metadata', 'namespace'),
       layers: [tree],
     }));
 }
@@ -49,18 +52,40 @@ export function keyOf({ kind, name, fullName = name }: Resource): string {
   return `${kind}/${fullName}`;
 }
 
+/** What a pod of that namespace may see. Of two objects with one name, the first counts. */
+export function seenFrom(namespace: string | undefined, resources: readonly Resource[]): Resource[] {
+  return uniqueBy(
+    resources.filter((each) => namespace === undefined || (each.namespace ?? namespace) === namespace),
+    keyOf,
+  );
+}
+
 export function fileOf({ layers }: Resource): string {
   return layers.at(-1)?.at.file ?? '';
 }
 
-/** The entries of a ConfigMap, or the plain ones of a Secret. */
+/** The entries of a ConfigMap or a Secret, the strongest first. A Secret's encoded values are left unread. */
 export function dataOf(resource: Resource | undefined): Variable[] {
-  return resource ? variablesOf(dig(resource.layers, resource.kind === 'Secret' ? 'stringData' : 'data')) : [];
+  if (!resource) return [];
+  const under = (field: string): Variable[] => {
+    const layers = dig(resource.layers, field);
+    // A patch removes an entry by setting it to null.
+    const removed = new Set(
+      uniqueBy(entriesOf(layers), ({ key }) => key).flatMap(({ key, value }) => (value.kind === 'nothing' ? key : [])),
+    );
+    return variablesOf(layers).filter(({ name }) => !removed.has(name));
+  };
+  if (resource.kind !== 'Secret') return under('data');
+  const encoded = under('data').map((variable) => ({
+    ...variable,
+    value: unknownValue('The value is encoded in a Secret.', variable.nameAt),
+  }));
+  return [...under('stringData'), ...encoded];
 }
 
 /**
  * What is applied with each file that starts a scheduler: whatever is for no other stage, and no nearer to another
- * such file. Of two objects with one name, the nearer counts.
+ * such file. The nearest comes first.
  */
 export function appliedWith(
   workspace: ProjectFiles,
@@ -87,12 +112,6 @@ export function appliedWith(
   });
   claims.sort((a, b) => b.nearness - a.nearness || a.rank - b.rank);
   return new Map(
-    [...groupBy(claims, ({ main }) => main)].map(([main, files]) => [
-      main,
-      uniqueBy(
-        files.flatMap(({ own }) => own),
-        keyOf,
-      ),
-    ]),
+    [...groupBy(claims, ({ main }) => main)].map(([main, files]) => [main, files.flatMap(({ own }) => own)]),
   );
 }

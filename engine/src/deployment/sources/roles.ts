@@ -26,7 +26,7 @@ export function roleOf(words: Command): Role | undefined {
 
 /** A guess for a container whose command is a script. */
 export function roleByName(name: string): Role {
-  if (/init|setup|migrat/i.test(name)) return 'other';
+  if (/init|setup|migrat|exporter|monitor|cleanup/i.test(name)) return 'other';
   if (/scheduler/i.test(name)) return 'scheduler';
   if (/dag.?processor/i.test(name)) return 'parser';
   return /worker/i.test(name) ? 'celery' : 'other';
