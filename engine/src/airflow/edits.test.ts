@@ -91,7 +91,8 @@ with D("d"): Op(task_id="a")`;
   ])('waits for a result in a field that it adds by %s', (fields) =>
     expect(
       shape(
-        inDag(`class O(Op):
+        inDag(`from airflow.providers.docker.operators.docker import DockerOperator as Op
+class O(Op):
     template_fields = ${fields}
     def __init__(self, added, other, **k):
         super().__init__(**k)
@@ -136,12 +137,36 @@ test.each([
     'a b c f _PythonDecoratedOperator',
   ],
   ['a result in an argument of `BaseOperator` makes no edge', 't("x", executor_config={"k": a.output})', 'a b c x'],
-  ['a missing task can be caught', 'try: d.get_task("x")\nexcept Exception: t("x")', 'a b c x'],
-  ['so can a second use of an id', 'try: Op(task_id="a")\nexcept Exception: t("x")', 'a b c x'],
+  ['nor does one that is no template field', 't("x", cwd=a.output, output_encoding=b.output)', 'a>x b c x'],
   [
-    'and an argument of another release',
-    'try: Op(task_id="x", task_concurrency=1)\nexcept TypeError: t("y")',
-    'a b c y',
+    'a mapped task has a class of its own',
+    'm = Op.partial(task_id="m").expand(env=[{}]); t(type(m).__name__); t(m.task_type)',
+    'a b c m MappedOperator BashOperator',
+  ],
+  [
+    'so has a decorated one, mapped or not',
+    'f = task.branch(lambda x: 1, task_id="f"); t(f(1).operator.__class__.__name__); t(type(f.expand(x=[1]).operator).__name__)',
+    'a b c f _BranchPythonDecoratedOperator f__1 DecoratedMappedOperator',
+  ],
+  [
+    'a branching `@task` is a `PythonOperator`',
+    'from airflow.operators.python import PythonOperator as P\nif isinstance(task.branch(lambda: 1, task_id="f")().operator, P): a >> b',
+    'a>b b c f',
+  ],
+  [
+    "a group's private id names the tasks that follow",
+    'with TaskGroup("g") as g: h = TaskGroup("h"); t("x"); g._group_id = "k"; t("y", task_group=h)',
+    'a b c g.x k.h.y',
+  ],
+  [
+    "an operator's `__new__` may give another",
+    'class O(Op):\n    def __new__(cls, **k): return t("x")\nO(task_id="o")',
+    'a b c x',
+  ],
+  [
+    "a subclass's private name is not its parent's",
+    'class A:\n    __n = "x"\n    def f(self): return self.__n\nclass B(A): __n = "y"\nt(B().f()); t(B._B__n)',
+    'a b c x y',
   ],
   ['`globals()` sees later names', 'names = globals(); later = "x"; t(names.get("later", "y"))', 'a b c x'],
   ['known text is run', 'exec("x = t(\'x\')"); eval("a >> x") >> eval("bc"[0])', 'a>x b c x>b'],
@@ -203,6 +228,70 @@ describe('an object that an unknown picks', () => {
         ),
       ),
     ).toBe('a b c x'));
+});
+
+test.each([
+  ['2.11.2', 'airflow.utils.trigger_rule', 'True_True_False_all_done'],
+  ['3.3.2', 'airflow.sdk', 'True_True_False_TriggerRule.ALL_DONE'],
+  ['3.3.2', 'airflow.utils.trigger_rule', 'False_False_False_TriggerRule.ALL_DONE'],
+] as const)('in %s a trigger rule is compared with the members in %s', (version, module, expected) => {
+  const body = `from ${module} import TriggerRule as R
+x = t("x", trigger_rule="all_done").trigger_rule; b.trigger_rule = "all_done"
+t(f"{x is R.ALL_DONE}_{a.trigger_rule is R.ALL_SUCCESS}_{b.trigger_rule is R.ALL_DONE}_{x}")`;
+  expect(shape(inDag(body), version)).toBe(`a b c x ${expected}`);
+});
+
+test.each([
+  ['1.10.15', '_concurrency', 2],
+  ['2.11.2', '_concurrency', undefined],
+  ['2.11.2', '_max_active_tasks', 2],
+  ['3.3.2', '_max_active_tasks', undefined],
+] as const)('in %s, setting `%s` gives the limit %s', (version, name, expected) => {
+  const { maxActiveTasks } = load(inDag(`d.${name} = 2`), version).dag;
+  expect(maxActiveTasks && valueOf(maxActiveTasks)).toBe(expected);
+});
+
+test('a setting that a subclass makes a property is what its getter gives in the end', () => {
+  const body = `class O(Op):
+    @property
+    def pool(self): return self._pool + "!"
+    @pool.setter
+    def pool(self, value): self._pool = value
+O(task_id="x", pool="p"); O(task_id="y").pool = "q"; O(task_id="z")`;
+  expect(poolsOf(body).slice(3)).toEqual(['p!', 'q!', 'default_pool!']);
+});
+
+describe('an unknown', () => {
+  const graphsOf = (source: string) => load(source).worlds.map(({ dags }) => dags.map(graphOf).join());
+  const withUnknown = (body: string) => inDag(`k = Variable.get("k")\n${body}`);
+
+  test('`auto_register` gives a world with the DAG and one without, unless a global holds it', () => {
+    const block = 'with DAG("d", auto_register=bool(Variable.get("k"))) as d: Op(task_id="a")';
+    expect([graphsOf(`def f():\n    ${block}\nf()`), graphsOf(block)]).toEqual([['a', ''], ['a']]);
+  });
+
+  test.each(['y.is_teardown = bool(k)', 'if k: y.is_teardown = True'])('role is read both ways: %s', (line) =>
+    expect(graphsOf(withUnknown(`with TaskGroup("g") as g: y = t("x") >> t("y")\n${line}\ng >> a`))).toEqual([
+      'a b c g.x>a,g.y g.y',
+      'a b c g.x>g.y g.y>a',
+    ]),
+  );
+
+  test('assertion is read both ways where its failure is handled', () =>
+    expect(graphsOf(withUnknown('try: assert k; t("x")\nexcept AssertionError: t("y")'))).toEqual([
+      'a b c x',
+      'a b c y',
+    ]));
+
+  test.each([
+    'if len({k: 1, "x": 2}) == 2: t("x")',
+    'for i, _ in enumerate({k, "x"}): t(f"x{i}")',
+    'held = {("x", 1): 1}; held.pop((k, 1), None); t(f"x{len(held)}")',
+    'held = {"x": ["x"]}; held.setdefault(k, []).append("y"); [t(name) for name in held["x"]]',
+  ])('key may be one that is there: %s', (body) => {
+    const { worlds, dag } = load(withUnknown(body));
+    expect(worlds.length > 1 || dag.gaps.some(({ affects }) => affects === 'tasks')).toBe(true);
+  });
 });
 
 test('`@dag` hands params to a function that takes `**kwargs` too', () =>

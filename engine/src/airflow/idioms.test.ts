@@ -28,18 +28,29 @@ test.each([
   ['unidecode', 'from unidecode import unidecode', 't(unidecode("Año"))', 'Ano'],
 ])('`%s` is read', (_name, before, body, expected) => expect(shape(fixture(before, body))).toBe(expected));
 
-test("Airflow 1.10 offers a plugin's operators under its own name", () => {
+test.each([
+  ['from airflow.operators.team import LoadOperator', '"team"'],
+  ['from airflow.operators import LoadOperator', '"team"'],
+  ['from airflow.operators import team; LoadOperator = team.LoadOperator', '"team"'],
+  ['from airflow.operators.my_team import LoadOperator', '"my_" + "team"'],
+])("Airflow 1.10 offers a plugin's operators to `%s`, whatever another plugin raises", (line, name) => {
   const source = `import sys
 sys.path.append("/project/plugins")
-from airflow.operators.team import LoadOperator
+${line}
 with DAG("d") as d: LoadOperator("orders")
+#- plugins/broken.py
+from airflow.plugins_manager import AirflowPlugin
+raise ValueError("LoadOperator")
 #- plugins/loading.py
+import os
 from airflow.models import BaseOperator
 from airflow.plugins_manager import AirflowPlugin
+STAGE = os.environ["STAGE"]
 class LoadOperator(BaseOperator):
     def __init__(self, table): super().__init__(task_id="load_" + table)
+NAME = ${name}
 class Plugin(AirflowPlugin):
-    name = "team"
+    name = NAME
     operators = [LoadOperator]
 `;
   expect(shape(source, '1.10.15')).toBe('load_orders');

@@ -26,7 +26,7 @@ import { DagNode } from './builder/nodes';
 import type { DagLocation } from './discovery';
 import { resolveGenerator } from './generators';
 import { importNeeds } from './import-needs';
-import { airflowFor, dagOf, isCopyOfDag } from './library';
+import { airflowFor, dagOf, isCopyOfDag, readOwnProperties } from './library';
 import { noteOrderGaps } from './order';
 import { platformFor } from './platform';
 import { applyPolicies } from './policies';
@@ -117,6 +117,7 @@ function build(
   const isWhole = withinLimits(builder, () => {
     runEntry(py, file, module);
     found = applyPolicies(builder, registeredDags(builder, module), file);
+    readOwnProperties(builder);
   });
   return { builder, nodes: found ?? builder.dags.slice(0, maxUnfinishedDags), isWhole };
 }
@@ -163,7 +164,10 @@ function registeredDags(builder: Builder, module: Module): DagNode[] {
     if (isCopyOfDag(value)) builder.unread('A copy of a DAG is not followed.', { at: origin?.at ?? py.at }, []);
   }
   const global = new Set([...module.attributes.values()].map(({ value }) => dagOf(value)));
-  return dags.filter((dag) => registered.has(dag) || global.has(dag));
+  return dags.filter((dag) => {
+    const registers = registered.get(dag);
+    return global.has(dag) || (registers && py.decide(registers.value, registers.origin?.at));
+  });
 }
 
 /** Runs `action`, and turns an end that comes early into a gap in every DAG. */

@@ -36,6 +36,7 @@ const behaviours = {
   mappedWaitForDownstreamSetsDependsOnPast: { until: '3.0.0' },
   duplicateTaskIdFails: { since: '2.0.0' },
   hasTaskSdk: { since: '3.0.0' },
+  sdkHasOwnTriggerRule: { since: '3.1.0' },
   hasDaysAgo: { until: '3.0.0' },
   groupsTakeDefaultArgs: { since: '2.2.0' },
   // `TaskGroup._set_relatives`.

@@ -6,7 +6,17 @@ import { holds } from '../../facts/behaviour';
 import type { Assumption, Fault } from '../../model/dag';
 import type { CodeEnvironment, Pool } from '../../model/environment';
 import type { Site } from '../../model/task';
-import { type Cause, type Interpreter, type Namespace, type PyClass, Raised, raiseError } from '../../python';
+import {
+  type Cause,
+  errorClass,
+  type Interpreter,
+  type Namespace,
+  type PyClass,
+  Raised,
+  raiseError,
+  type Traced,
+} from '../../python';
+import { exceptionClass } from './exceptions';
 import { Ids, isKnownId, shownId } from './ids';
 import type { Sample } from './loop-samples';
 import { type DagNode, GroupNode, type TaskNode } from './nodes';
@@ -14,6 +24,12 @@ import { SetupContext } from './setup-context';
 
 /** What making a task or a group costs in steps. It bounds their number, and so the cost of all later work. */
 const stepsPerNode = 40;
+
+/** What one release or another raises for tasks that cannot be wired, or for a value that it does not take. */
+const refusals = [
+  exceptionClass('AirflowException'),
+  ...(['AttributeError', 'RuntimeError', 'TypeError', 'ValueError'] as const).map(errorClass),
+];
 
 export interface GroupRequest {
   readonly label: string;
@@ -30,7 +46,8 @@ export class Builder {
   /** Every DAG and task made so far, in order, whether or not Airflow would find it. */
   readonly dags: DagNode[] = [];
   readonly tasks: TaskNode[] = [];
-  readonly registered = new Set<DagNode>();
+  /** Those that left a `with` block, each with its `auto_register` as it then stood. */
+  readonly registered = new Map<DagNode, Traced>();
   /** Those whose block ended before any unknown condition was decided, and that have not grown since. */
   readonly unconditional = new Set<DagNode>();
   readonly samples: Sample[] = [];
@@ -94,6 +111,7 @@ export class Builder {
 
   addDag(dag: DagNode): void {
     this.willBuild(stepsPerNode);
+    dag.isGuarded = this.isGuarded;
     this.dags.push(dag);
     this.grow(dag);
   }
@@ -133,8 +151,8 @@ export class Builder {
     if (!dag) return;
     dag.isClosed = true;
     if (this.py.branches.decisions.size === 0) this.unconditional.add(dag);
-    const optsOut = dag.settings.get('auto_register')?.value === false;
-    if (!optsOut && holds('dagsRegisterOnLeavingWith', this.version)) this.registered.add(dag);
+    if (holds('dagsRegisterOnLeavingWith', this.version))
+      this.registered.set(dag, dag.settings.get('auto_register') ?? { value: true });
   }
 
   addGroup({ label, site, parent, prefixesChildren, addsSuffix, settings }: GroupRequest): GroupNode {
@@ -161,6 +179,7 @@ export class Builder {
   /** A task with no DAG joins one when it is first wired. */
   addTask(task: TaskNode, dag: DagNode | undefined, group: GroupNode | undefined): void {
     this.willBuild(stepsPerNode + (task.id.length >> 4));
+    task.isGuarded = this.isGuarded;
     this.tasks.push(task);
     if (group) this.moveTo(task, group);
     if (dag) this.attach(task, dag);
@@ -200,9 +219,32 @@ export class Builder {
     for (const dag of dags) dag.gaps.push(gap, { ...gap, affects: 'edges' });
   }
 
-  /** Airflow is about to refuse something. Code that is ready for that, as when it tries two releases' ways, hears of it. */
-  raiseIfExpected(type: PyClass): void {
-    if (this.py.guardFor(type)?.isShort()) raiseError(this.py, type, '');
+  /** Airflow is about to refuse something. That is no fault where the code catches the error, so it is raised there. */
+  raiseIfCaught(type: PyClass): void {
+    const { py } = this;
+    if (!py.survives(type)) return;
+    py.branches.commit();
+    const reason = `Airflow ${this.version} raises ${code(type.name)} here, and the code catches it.`;
+    this.suspects.push({ affects: 'tasks', reason, at: py.at });
+    raiseError(py, type, '');
+  }
+
+  /** Airflow refuses the operation that is in progress, with an error whose class differs between releases. */
+  refuse(message: string): void {
+    this.raiseIfCaught(errorClass('Exception'));
+    if (this.isGuarded) this.unread(message, { at: this.py.at });
+    else if (this.py.isOnFirmGround) this.fault('exception', message, this.py.at);
+  }
+
+  /** Whether the code now running might catch a refusal. */
+  private get isGuarded(): boolean {
+    return this.py.guards.length > 0 && refusals.some((type) => this.py.survives(type));
+  }
+
+  /** Airflow is about to refuse a second use of an id, if the DAG has it. */
+  checkId(dag: DagNode, id: string): void {
+    if ((dag.tasksById.has(id) || dag.groupsById.has(id)) && this.isCertainId(id))
+      this.raiseIfCaught(exceptionClass('DuplicateTaskIdFound'));
   }
 
   /** The DAG whose block is open, or else those that are built without a block. */
@@ -217,12 +259,13 @@ export class Builder {
     if (kind === 'exception' && this.py.branches.decisions.size > 0) this.conditionalFaults.add(fault);
   }
 
+  private isCertainId(id: string): boolean {
+    return isKnownId(id) && this.sampling.length === 0 && holds('duplicateTaskIdFails', this.version);
+  }
+
   private duplicate(dag: DagNode, id: string, site: Site, first: Site): void {
-    const isCertain =
-      isKnownId(id) &&
-      this.sampling.length === 0 &&
-      this.py.isOnFirmGround &&
-      holds('duplicateTaskIdFails', this.version);
+    this.checkId(dag, id);
+    const isCertain = this.isCertainId(id) && this.py.isOnFirmGround;
     const placeOf = ({ invokedAt, nameAt }: Site): Span => invokedAt ?? nameAt;
     const message = `The id ${code(shownId(id))} is used twice in one DAG.`;
     if (isCertain) this.fault('duplicate-task', message, placeOf(site), [placeOf(first)], dag);

@@ -2,7 +2,7 @@
 import { code } from '../../base/text';
 import type { Builder } from './builder';
 import { shownId } from './ids';
-import type { DagNode, TaskNode } from './nodes';
+import { type DagNode, GroupNode, type TaskNode } from './nodes';
 import type { Side } from './wiring';
 
 export function relativesOn(task: TaskNode, side: Side): TaskNode[] {
@@ -27,6 +27,18 @@ export function removeTask(builder: Builder, dag: DagNode, task: TaskNode): void
   dag.isEdited = true;
   dag.tasksById.delete(task.id);
   dag.tasks.splice(dag.tasks.indexOf(task), 1);
+}
+
+/** A group's id is worked out from its parent's each time, while a task keeps the id that it was given. */
+export function renameGroup(builder: Builder, group: GroupNode, id: string): void {
+  const prefixLength = group.childId('').length;
+  builder.willBuild(1 + (group.children.size >> 4));
+  group.dag.groupsById.delete(group.id);
+  group.dag.groupsById.set(id, group);
+  group.id = id;
+  group.settings.set('group_id', { value: builder.ids.toText(id) });
+  for (const child of group.children)
+    if (child instanceof GroupNode) renameGroup(builder, child, group.childId(child.id.slice(prefixLength)));
 }
 
 /** The scheduler's copy of a DAG has only the downstream ids, each naming the task that has that id in the end. */

@@ -46,6 +46,8 @@ export class DagNode {
   isClosed = false;
   /** Code has removed a task or changed one end of an edge by hand. */
   isEdited = false;
+  /** It was made under a `try` that would catch a refusal. */
+  isGuarded = false;
   /** See `Dag.passesSettings`. */
   passesSettings = false;
 
@@ -71,7 +73,7 @@ export class GroupNode {
 
   constructor(
     /** With its parents' prefix. Empty for a DAG's root group. */
-    readonly id: string,
+    public id: string,
     readonly site: Site,
     readonly dag: DagNode,
     readonly parent: GroupNode | undefined,
@@ -125,6 +127,8 @@ export class TaskNode {
   isWrapped = false;
   /** `@task.skip_if` and `@task.run_if`. */
   isConditional = false;
+  /** It was made under a `try` that would catch a refusal. */
+  isGuarded = false;
 
   constructor(
     public id: string,

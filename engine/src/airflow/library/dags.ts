@@ -1,6 +1,7 @@
 /** `DAG` and `@dag`. */
 import { code } from '../../base/text';
 import { takesArgument } from '../../facts/arguments';
+import { holds } from '../../facts/behaviour';
 import type { Site } from '../../model/task';
 import {
   Bag,
@@ -25,7 +26,7 @@ import { removeTask } from '../builder/edits';
 import { isKnownId } from '../builder/ids';
 import { DagNode, type Keywords, merged, type TaskNode } from '../builder/nodes';
 import { Decorated, decorator } from './decorators';
-import { exceptionClass } from './exceptions';
+import { exceptionClass } from '../builder/exceptions';
 import { taskDict, viewProperty } from './internals';
 import { associate, builderOf, dagOf, taskOf } from './registry';
 import {
@@ -56,7 +57,7 @@ export function createDag(
   const { py, version } = builder;
   const settings = instance.attributes;
   const refused = [...(checksNames ? given.known : [])].filter(([name]) => !takesArgument('dag', name, version));
-  if (refused.length > 0) builder.raiseIfExpected(errorClass('TypeError'));
+  if (refused.length > 0) builder.raiseIfCaught(errorClass('TypeError'));
   const dag = new DagNode(site, given, settings, instance);
   builder.addDag(dag);
   for (const [name, held] of given.known) if (name !== 'task_group') settings.set(name, held);
@@ -80,7 +81,7 @@ function getTask(dag: DagNode, id: Value, builder: Builder): Value {
   const task = findTask(dag, id, builder);
   if (task) return task.object;
   if (id instanceof Unknown) return py.getItem(taskDict(builder, dag), id).value;
-  if (dag.gaps.length === 0) builder.raiseIfExpected(exceptionClass('TaskNotFound'));
+  if (dag.gaps.length === 0) builder.raiseIfCaught(exceptionClass('TaskNotFound'));
   return py.unknown('a task that is not found');
 }
 
@@ -114,9 +115,19 @@ function tasksOf(
 
 const objectOf = ({ object }: TaskNode): Value => object;
 
+/** Before Airflow 3 these settings are properties, each kept under its name with an underscore in front. */
+const propertyStores = ['_dag_id', '_max_active_tasks', '_concurrency'];
+
+function assignBehindProperty({ attributes }: Instance, store: string, _value: Value, py: Python): void {
+  const [name, held, { version }] = [store.slice(1), attributes.get(store), builderOf(py)];
+  if (!held || !propertyStores.includes(store) || holds('hasTaskSdk', version)) return;
+  const limit = takesArgument('dag', 'max_active_tasks', version) ? 'max_active_tasks' : 'concurrency';
+  if (name === 'dag_id' || name === limit) attributes.set(name, held);
+}
+
 export const dagClass = new PyClass('DAG', {
   isPartial: true,
-  hooks: { construct: constructing() },
+  hooks: { construct: constructing(), onAssign: assignBehindProperty },
   members: {
     __init__: withParametersOf(
       'dag',

@@ -11,8 +11,9 @@ import { assignUnread, callUnread, decorateUnread, unreadBase } from './unread';
 import { shift } from './wiring';
 
 export { isCopyOfDag } from './dags';
-export { exceptionClass } from './exceptions';
+export { exceptionClass } from '../builder/exceptions';
 export { ownParametersOf, wireResults } from './operators';
+export { readOwnProperties } from './own-properties';
 export { dagOf } from './registry';
 export { XComArg } from './results';
 export { baseAsset } from './schedules';
@@ -27,7 +28,7 @@ export function airflowFor(builder: Builder, resolveOther: Framework['resolve'])
     packageName: 'airflow',
     context: () => builder.currentDag,
     resolve: (path) =>
-      memoised(resolved, path, () => resolveOther(path) ?? resolvePlugin(py, path) ?? resolveName(py, path)),
+      memoised(resolved, path, () => resolveOther(path) ?? resolvePlugin(builder, path) ?? resolveName(py, path)),
     whyMissing: (path) => whyMissingIn(builder.version, path),
     mayBeMissing: (path) => /^airflow\.(models|jobs)\./.test(path) && resolveName(py, path) === undefined,
     baseClassFor: (base) => unreadBase(py, base),

@@ -1,13 +1,13 @@
 /** What the names in the `airflow` package are. They have moved between modules often, so the last part decides. */
 import { compareVersions, type Version } from '../../base/version';
 import { holds } from '../../facts/behaviour';
-import { triggerRules } from '../../facts/trigger-rules';
-import { Bag, fn, functions, Instance, known, memberOf, method, PyClass, type Python, type Value } from '../../python';
+import { Bag, fn, functions, memberOf, PyClass, type Python, type Value } from '../../python';
 import { dagClass, dagDecorator } from './dags';
 import { configuration, createPoolFunction, dagsFolderOf, poolClass, variableClass } from './deployment';
-import { exceptionClass } from './exceptions';
+import { exceptionClass } from '../builder/exceptions';
+import { stringEnum, triggerRuleClass } from './enums';
 import { helperFunctions } from './helpers';
-import { mappedOperator } from './operators';
+import { mappedOperator } from './task-classes';
 import { builderOf, taskOf } from './registry';
 import { XComArg } from './results';
 import { assetDecorator, scheduleMembers } from './schedules';
@@ -17,24 +17,6 @@ import { roleDecorators, taskDecorator, TaskDecorators } from './task-decorator'
 import { groupObject, taskGroupClass, taskGroupDecorator } from './task-groups';
 import { timeMembers } from './time';
 import { wiringFunctions } from './wiring';
-
-/** An enum of strings, whose members are their own names in lower case. */
-function stringEnum(name: string, values: readonly string[]): PyClass {
-  const type: PyClass = new PyClass(name, {
-    isPartial: true,
-    members: { __str__: method('__str__', (self) => (self instanceof Instance ? (self.inner ?? null) : self)) },
-    hooks: {
-      construct: (_type, call) => type.lookUp(call.string(0).toUpperCase()) ?? call.value(0),
-      getItem: (_type, key, py) => py.getAttribute(type, known(py.str(key))),
-    },
-  });
-  for (const value of values) {
-    const member = new Instance(type, value);
-    member.attributes.set('value', { value }).set('name', { value: value.toUpperCase() });
-    type.attributes.set(value.toUpperCase(), { value: member });
-  }
-  return type;
-}
 
 const currentDag = fn('get_current', (_call, py) => builderOf(py).currentDag?.object ?? null);
 const currentGroup = fn('get_current', (_call, py) => {
@@ -93,7 +75,6 @@ const decoratorModule = /\.(decorators|sdk|dag|task_group|setup_teardown|python)
 
 /** Values that code can change or that depend on the deployment, so each run makes its own. */
 const perRun: Readonly<Record<string, (py: Python) => Value>> = {
-  TriggerRule: () => stringEnum('TriggerRule', triggerRules),
   WeightRule: () => stringEnum('WeightRule', ['downstream', 'upstream', 'absolute']),
   conf: configuration,
   DAGS_FOLDER: dagsFolderOf,
@@ -111,6 +92,7 @@ export function resolveName(py: Python, path: string): Value | undefined {
   const [module, name] = [path.slice(0, dot), path.slice(dot + 1)];
   if (isOperatorName(name) && !/^(Mapped|Abstract|Decorated)Operator$/.test(name)) return operatorClass(py, path);
   if (!path.startsWith('airflow.')) return undefined;
+  if (name === 'TriggerRule') return triggerRuleClass(py, path.startsWith('airflow.sdk.'));
   if (name === mappedOperator.name) return mappedOperator;
   if (module.endsWith('.exceptions') && /^[A-Z]/.test(name)) return exceptionClass(name);
   if (path === 'airflow.version.version') return builderOf(py).version;

@@ -34,10 +34,13 @@ import { relativesOn } from '../builder/edits';
 import { shownId } from '../builder/ids';
 import { type Expansion, type Keywords, merged, type TaskNode } from '../builder/nodes';
 import type { Side } from '../builder/wiring';
+import { triggerRuleOf } from './enums';
 import { relativeIds, viewProperty } from './internals';
+import { writeOwnProperties } from './own-properties';
 import { builderOf, dagOf, taskOf } from './registry';
 import { dependOn, enterSetupBlock, XComArg } from './results';
 import { asInstance, constructing, keywordsOf, membersFor, siteOf, unsetParameters, withParametersOf } from './support';
+import { classOfTask, taskTypeOf } from './task-classes';
 import { groupObject } from './task-groups';
 import { createTask, functionIn, MergedDefaults, type Placement, placementOf, type TaskRequest } from './tasks';
 import { wiringMethods } from './wiring';
@@ -51,13 +54,15 @@ export function initialiseTask(
   const given = keywordsOf(call);
   const existing = taskOf(instance);
   if (existing) return existing;
-  return createTask(builder, {
+  const task = createTask(builder, {
     instance,
     given,
     signature,
     site: siteOf(builder, instance, call),
     placement: placementOf(builder, given),
   });
+  writeOwnProperties(builder.py, task, baseOperator);
+  return task;
 }
 
 export const initialiser = (signature: TaskRequest['signature']): NativeFunction =>
@@ -157,6 +162,12 @@ export function wireResults(instance: Instance, builder: Builder): void {
 /** `BaseOperator.__setattr__`. */
 function wireAssigned(instance: Instance, name: string, value: Value, py: Python): void {
   const task = taskOf(instance);
+  if (task && (name === 'is_setup' || name === 'is_teardown')) {
+    // Wiring turns on a task's role, so that cannot be left open.
+    const builder = builderOf(py);
+    builder.willBuild();
+    task.settings.set(name, { ...task.settings.get(name), value: builder.py.decide(value) });
+  }
   if (!task || !finished.has(instance)) return;
   if (name === 'task_id') {
     task.dag?.gaps.push({
@@ -240,16 +251,6 @@ function allRelatives(task: TaskNode, call: Call, { py }: Builder): Set<TaskNode
   return found;
 }
 
-function typeOfTask({ spec: { site, operators } }: TaskNode, { py }: Builder): Value {
-  if (site.form !== 'decorator') return operators[0] ?? null;
-  return operators[0] === 'PythonOperator'
-    ? '_PythonDecoratedOperator'
-    : py.unknown('the class behind a task decorator', { knownType: 'str' });
-}
-
-/** The class of every mapped task, which is no `BaseOperator`. */
-export const mappedOperator = new PyClass('MappedOperator', { isPartial: true });
-
 const dagProperty = new Property(
   fn('dag', (call) => taskOf(call.value(0))?.dag?.object ?? null),
   fn('dag', (call, py) => {
@@ -264,7 +265,7 @@ export const baseOperator = new PyClass('BaseOperator', {
   hooks: {
     construct: constructing(wireResults),
     onAssign: wireAssigned,
-    classOf: (instance) => (taskOf(instance)?.spec.expansion ? mappedOperator : undefined),
+    classOf: classOfTask,
     onSubclass(type, _keywords, py) {
       const init = type.attributes.get('__init__')?.value;
       if (init instanceof PyFunction)
@@ -287,7 +288,7 @@ export const baseOperator = new PyClass('BaseOperator', {
     pool: defaultPool,
     pool_slots: 1,
     priority_weight: 1,
-    trigger_rule: 'all_success',
+    trigger_rule: new Property(method('trigger_rule', (self, _call, py) => triggerRuleOf(py, asInstance(py, self)))),
     depends_on_past: false,
     wait_for_downstream: false,
     max_active_tis_per_dag: null,
@@ -312,7 +313,7 @@ export const baseOperator = new PyClass('BaseOperator', {
         node_id: (task, { ids }) => ids.toText(task.id),
         label: ({ id, group }, { ids }) => ids.toText(id.slice(group?.childId('').length)),
         dag_id: (task) => task.dag?.settings.get('dag_id') ?? 'adhoc_airflow',
-        task_type: typeOfTask,
+        task_type: (task, { py }) => taskTypeOf(py, task),
         partial_kwargs: ({ spec, settings }, { py }) =>
           spec.expansion ? new NamespaceDict(py, settings) : py.raise('AttributeError', 'partial_kwargs'),
         task_group: (task, builder) => (task.group ? groupObject(builder, task.group) : null),

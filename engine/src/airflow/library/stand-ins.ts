@@ -2,7 +2,7 @@
 import { Attached } from '../../base/attached';
 import { memoised } from '../../base/collections';
 import { code } from '../../base/text';
-import { PyClass, type Python, type Unknown, type Value } from '../../python';
+import { PyClass, type Python, tuple, type Value } from '../../python';
 import { airflowClasses, baseOperator, initialiser } from './operators';
 
 /** The base of an operator of Airflow's, where that matters to scheduling or to an `isinstance` test. */
@@ -12,6 +12,8 @@ const bases = new Map([
   ['ShortCircuitOperator', 'PythonOperator'],
   ['LatestOnlyOperator', 'BaseBranchOperator'],
 ]);
+
+const pythonVariants = /^(BranchPython|(Branch)?(PythonVirtualenv|ExternalPython))Operator$/;
 
 function baseNameOf(name: string, path: string): string | undefined {
   if (name === 'BaseSensorOperator' || name === 'BaseBranchOperator') return undefined;
@@ -34,16 +36,24 @@ function makeOperatorClass(py: Python, path: string): PyClass {
   const isStandard = /^airflow\.(operators|sensors|decorators|providers\.standard)\./.test(path);
   const signature = isStandard ? 'standard' : path.startsWith('airflow.providers.') ? 'provider' : 'unknown';
   const isAbstract = name === 'BaseSensorOperator' || name === 'BaseBranchOperator';
-  const fields: Record<string, Value> = isAbstract ? {} : { template_fields: templateFields(py, name) };
+  const fields: Record<string, Value> = isAbstract ? {} : { template_fields: templateFields(py, name, isStandard) };
   const type = new PyClass(name, {
-    bases: [base],
+    bases:
+      isStandard && pythonVariants.test(name) ? [operatorClass(py, 'airflow.operators.PythonOperator'), base] : [base],
     members: { __init__: initialiser(signature), ...fields },
   });
   if (signature !== 'unknown') airflowClasses.add(type);
   return type;
 }
 
-function templateFields(py: Python, name: string): Unknown {
+const knownFields = new Map([
+  ['BashOperator', ['bash_command', 'env', 'cwd']],
+  ['PythonOperator', ['templates_dict', 'op_args', 'op_kwargs']],
+]);
+
+function templateFields(py: Python, name: string, isStandard: boolean): Value {
+  const fields = isStandard ? knownFields.get(name) : undefined;
+  if (fields) return tuple(fields);
   return py.unknown(`the template fields of ${code(name)}`, { key: `fields ${name}` });
 }
 

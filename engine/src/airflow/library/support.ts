@@ -54,7 +54,12 @@ const sites = new Attached<Instance, Site>();
 export function constructing(afterInit?: (instance: Instance, builder: Builder) => void): ClassHooks['construct'] {
   return (type: PyClass, call: Call, py: Python) => {
     const builder = builderOf(py);
-    const instance = new Instance(type);
+    const allocator = type.lookUp('__new__')?.value;
+    const instance =
+      allocator instanceof PyFunction
+        ? py.invoke(allocator, call.with([{ value: type }, ...call.positional])).value
+        : new Instance(type);
+    if (!(instance instanceof Instance) || !instance.type.inherits(type)) return instance;
     builder.willBuild();
     sites.set(instance, builder.siteOf('call', call.site));
     py.invoke(py.getAttribute(instance, '__init__').value, call);

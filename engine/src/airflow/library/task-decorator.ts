@@ -21,6 +21,7 @@ import { builderOf } from './registry';
 import { dependOn, XComArg } from './results';
 import { operatorClass } from './stand-ins';
 import { keywordsOf } from './support';
+import { taskVariants } from './task-classes';
 import { createTask, placementOf, setCallable } from './tasks';
 import { markRole } from './wiring';
 
@@ -90,21 +91,8 @@ const factoryMethods: Methods<TaskFactory> = {
   expand_kwargs: (self, call, py) => self.build(py, call, self.parts.bound, keywordSetsOf(call)),
 };
 
-/** The operators behind Airflow's own variants. Any other variant is a provider's. */
-const operators = new Map([
-  ['python', 'PythonOperator'],
-  ['virtualenv', 'PythonVirtualenvOperator'],
-  ['external_python', 'ExternalPythonOperator'],
-  ['branch', 'BranchPythonOperator'],
-  ['branch_virtualenv', 'BranchPythonVirtualenvOperator'],
-  ['branch_external_python', 'BranchExternalPythonOperator'],
-  ['short_circuit', 'ShortCircuitOperator'],
-  ['sensor', 'PythonSensor'],
-  ['bash', 'BashOperator'],
-]);
-
 function operatorFor(variant: string): string {
-  const own = operators.get(variant);
+  const own = taskVariants.find((each) => each.variant === variant)?.operator;
   if (own !== undefined) return `airflow.operators.${own}`;
   const name = variant.replace(/(?:^|_)(.)/g, (_, letter: string) => letter.toUpperCase());
   return `airflow.providers.${variant.startsWith('kubernetes') ? 'KubernetesPod' : name}Operator`;

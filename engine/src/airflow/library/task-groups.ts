@@ -5,6 +5,7 @@ import type { Site } from '../../model/task';
 import {
   type Call,
   Dict,
+  errorClass,
   fn,
   Instance,
   isVariadic,
@@ -23,6 +24,7 @@ import {
   type Value,
 } from '../../python';
 import type { Builder } from '../builder/builder';
+import { renameGroup } from '../builder/edits';
 import { type Expansion, GroupNode, type Keywords, merged, type TaskNode } from '../builder/nodes';
 import { leavesOf, rootsOf, wire } from '../builder/wiring';
 import { decorator, Decorated } from './decorators';
@@ -61,13 +63,14 @@ function createGroup(
   }
   for (const name of [...schedulingArguments.dag, ...schedulingArguments.task]) {
     const at = known.get(name)?.keyAt;
-    if (at)
-      builder.fault(
-        'argument',
-        `A task group takes no ${code(name)}. Its tasks take their arguments from its \`default_args\`.`,
-        at,
-        [],
-      );
+    if (!at) continue;
+    builder.raiseIfCaught(errorClass('TypeError'));
+    builder.fault(
+      'argument',
+      `A task group takes no ${code(name)}. Its tasks take their arguments from its \`default_args\`.`,
+      at,
+      [],
+    );
   }
   const settings = instance.attributes;
   const group = builder.addGroup({
@@ -126,7 +129,11 @@ export const taskGroupClass: PyClass = new PyClass('TaskGroup', {
     construct: constructing(),
     onAssign(instance, name, value, py) {
       const group = groupOf(instance);
-      if (group?.parent && name === 'prefix_group_id') group.prefixesChildren = py.isTrue(value);
+      if (!group?.parent || (name !== 'prefix_group_id' && name !== '_group_id')) return;
+      const builder = builderOf(py);
+      builder.willBuild();
+      if (name === 'prefix_group_id') group.prefixesChildren = builder.py.decide(value);
+      else renameGroup(builder, group, group.parent.childId(idFrom(builder, value)));
     },
   },
   members: {

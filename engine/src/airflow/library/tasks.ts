@@ -6,7 +6,6 @@ import type { Site } from '../../model/task';
 import {
   BoundMethod,
   Dict,
-  errorClass,
   type Instance,
   type Keyed,
   plain,
@@ -18,7 +17,6 @@ import {
   type Value,
 } from '../../python';
 import type { Builder } from '../builder/builder';
-import { isKnownId } from '../builder/ids';
 import {
   type DagNode,
   type Expansion,
@@ -28,7 +26,7 @@ import {
   noKeywords,
   TaskNode,
 } from '../builder/nodes';
-import { exceptionClass } from './exceptions';
+import { refusalIn } from '../builder/exceptions';
 import { associate, dagOf, groupOf } from './registry';
 import { argument, idFrom, keywordsIn, overrideIn, without } from './support';
 
@@ -127,8 +125,8 @@ export function createTask(builder: Builder, request: TaskRequest): TaskNode {
   );
   builder.willBuild(inherited.known.size >> 2);
   const refused = refusedNames(builder, own, request.signature);
-  if (refused.length > 0) builder.raiseIfExpected(refusalIn(builder));
-  if (dag?.tasksById.has(id) && isKnownId(id)) builder.raiseIfExpected(exceptionClass('DuplicateTaskIdFound'));
+  if (refused.length > 0) builder.raiseIfCaught(refusalIn(builder.version));
+  if (dag) builder.checkId(dag, id);
   // `BaseOperator.__init__` overwrites what a subclass has set before calling it.
   for (const name of instance.attributes.keys()) {
     if (takesArgument('task', name, builder.version)) instance.attributes.delete(name);
@@ -215,9 +213,4 @@ function refusedNames({ version }: Builder, own: Keywords, signature: TaskReques
         (signature === 'standard' && schedulingArguments.dag.includes(name)) ||
         (signature === 'provider' && dagLimits.includes(name))),
   );
-}
-
-/** What `BaseOperator.__init__` raises for an argument that it does not take. */
-function refusalIn({ version }: Builder): PyClass {
-  return holds('hasTaskSdk', version) ? errorClass('TypeError') : exceptionClass('AirflowException');
 }

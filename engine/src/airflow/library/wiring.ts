@@ -71,8 +71,7 @@ function cannotWire(builder: Builder, stranger: Value, operands: readonly Value[
     return;
   }
   const reason = `A ${code(py.typeOf(stranger).name)} is wired as if it were a task.`;
-  if (py.isOnFirmGround && (stranger === null || stranger instanceof Sequence))
-    builder.fault('exception', reason, py.at);
+  if (stranger === null || stranger instanceof Sequence) builder.refuse(reason);
   builder.unread(reason, { at: py.at }, dags);
 }
 
@@ -184,7 +183,7 @@ function chainPair(builder: Builder, up: Value, down: Value): void {
   }
   if (ups.items.length !== downs.items.length) {
     const reason = '`chain` is given two neighbouring lists of different lengths.';
-    if (builder.py.isOnFirmGround && !ups.rest && !downs.rest) builder.fault('exception', reason, builder.py.at);
+    if (!ups.rest && !downs.rest) builder.refuse(reason);
     builder.unread(reason, { at: builder.py.at }, dagsAmong(builder, [up, down]));
     return;
   }

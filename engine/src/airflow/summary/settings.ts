@@ -60,6 +60,7 @@ export class SettingsReader {
     private readonly fallback: Span,
     /** Airflow checks the types of a plain operator's arguments, but not those of a mapped one. */
     private readonly checksTypes = true,
+    private readonly isGuarded = dag.isGuarded,
   ) {
     this.isComplete = !settings.rest && layers.every(({ rest }) => !rest);
   }
@@ -112,7 +113,8 @@ export class SettingsReader {
   }
 
   reject(message: string, at: Span): void {
-    this.builder.fault('value', message, at, [], this.dag);
+    if (this.isGuarded) this.builder.unread(`${message} The code may catch the error.`, { at }, [this.dag]);
+    else this.builder.fault('value', message, at, [], this.dag);
   }
 
   unknown(affects: Gap['affects'], reason: string, cause: Parameters<Builder['gapFor']>[2]): Fact<never> {

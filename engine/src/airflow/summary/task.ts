@@ -54,6 +54,7 @@ export class TaskSummariser {
       [...defaults, own],
       site.nameAt,
       !expansion,
+      task.isGuarded,
     );
     const summary = this.functionOf(task);
     const ownArguments = argumentsOf(own, site.nameAt);

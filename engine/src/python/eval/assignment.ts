@@ -24,7 +24,7 @@ export function assign(frame: Frame, target: Expression, held: Traced): void {
     if (target.kind === 'Attribute') {
       py.at = target.span;
       const keyed = { value: held.value, origin: held.origin, keyAt: target.attrSpan };
-      py.setAttribute(owner, target.attr, keyed);
+      py.setAttribute(owner, frame.mangled(target.attr), keyed);
     } else {
       const key = evaluate(frame, target.slice);
       py.at = target.span;
@@ -77,7 +77,8 @@ export function assignAugmented(frame: Frame, { target, op, span }: AugAssign, o
   };
   if (target.kind === 'Attribute') {
     const owner = evaluate(frame, target.value).value;
-    py.setAttribute(owner, target.attr, update(py.getAttribute(owner, target.attr)));
+    const name = frame.mangled(target.attr);
+    py.setAttribute(owner, name, update(py.getAttribute(owner, name)));
   } else if (target.kind === 'Subscript') {
     const owner = evaluate(frame, target.value).value;
     const key = evaluate(frame, target.slice);
@@ -96,7 +97,8 @@ export function assignAugmented(frame: Frame, { target, op, span }: AugAssign, o
 export function remove(frame: Frame, target: Expression): void {
   const { py } = frame;
   if (target.kind === 'Name') frame.delete(target.id);
-  else if (target.kind === 'Attribute') deleteAttribute(py, evaluate(frame, target.value).value, target.attr);
+  else if (target.kind === 'Attribute')
+    deleteAttribute(py, evaluate(frame, target.value).value, frame.mangled(target.attr));
   else if (target.kind === 'Subscript')
     deleteItem(py, evaluate(frame, target.value).value, evaluate(frame, target.slice).value);
   else if (target.kind === 'Tuple' || target.kind === 'List') target.elts.forEach((element) => remove(frame, element));

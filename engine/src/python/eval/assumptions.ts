@@ -1,6 +1,7 @@
 /** Turns that a run takes on a value which is only assumed, such as the default of an env var. */
 import type { Span } from '../../base/span';
-import { type Node, type Statement, walk } from '../syntax';
+import { type ExceptHandler, type Node, type Statement, type Try, walk } from '../syntax';
+import type { Frame } from './frame';
 import type { Interpreter } from './interpreter';
 
 /**
@@ -13,6 +14,26 @@ export function turnOn(py: Interpreter, because: string, at: Span): (skipped?: r
   return (skipped = []) => {
     if (py.branches.effects > effectsBefore || mayBuild(skipped)) py.framework.assumed(because, at, effectsBefore);
   };
+}
+
+/** Call after a `try` that is only assumed to have raised nothing. A flag that it has set is then assumed too. */
+export function noteSuccess(frame: Frame, node: Try, because: string, effectsBefore: number): void {
+  const { py } = frame;
+  const ways = node.handlers.filter((handler) => !endsInRaise(handler));
+  if (ways.length === 0) return;
+  if (py.branches.effects > effectsBefore || ways.some(({ body }) => mayBuild(body)))
+    py.framework.assumed(because, node.body[0]?.span ?? node.span, effectsBefore);
+  for (const statement of [...node.body, ...node.orelse]) {
+    if (statement.kind !== 'Assign' || statement.value.kind !== 'Constant') continue;
+    for (const { id } of statement.targets.filter((target) => target.kind === 'Name')) {
+      const held = frame.find(id);
+      if (held) frame.set(id, py.assume(held, because));
+    }
+  }
+}
+
+export function endsInRaise({ body }: ExceptHandler): boolean {
+  return body.at(-1)?.kind === 'Raise';
 }
 
 const known = new WeakMap<readonly Statement[], boolean>();

@@ -1,6 +1,6 @@
 import { code } from '../../base/text';
 import { eachOf, tryEach } from './alternatives';
-import { objectClass, typeOf } from './builtins/types';
+import { objectClass, typeOf, visibleTypeOf } from './builtins/types';
 import { GenericAlias, Instance, PyClass } from './classes';
 import { dict, Dict, type Entry, list, tuple } from './containers';
 import { PyFunction } from './function';
@@ -128,7 +128,7 @@ function findOnInstance(py: Interpreter, target: Instance, name: string): Traced
   if (rest && member && !(member.value instanceof PyObject) && isPlainObject(target))
     return { value: py.derive(rest, `.${name}`) };
   if (member) return bound(py, member, target, type);
-  if (name === '__class__') return { value: type };
+  if (name === '__class__') return { value: visibleTypeOf(py, target) };
   if (name === '__dict__') return { value: new NamespaceDict(py, target.attributes) };
   const inherited = target.inner === undefined ? undefined : findModelled(py, target.inner, name);
   if (inherited) return inherited;

@@ -81,6 +81,13 @@ export class Branches {
     return this.decide(condition, at, false);
   }
 
+  /** How a condition comes out in this run, where there are no arms to join. */
+  settle(condition: Unknown, at: Span): boolean {
+    const outcome = this.outcome(condition, at);
+    if (outcome === undefined && !this.isFinished) throw new Replay([at]);
+    return outcome ?? true;
+  }
+
   /** Call before an effect that cannot be wound back. */
   commit(): void {
     if (this.isTentative && !this.isFinished) throw new Replay([...this.tentative].map(({ at }) => at));

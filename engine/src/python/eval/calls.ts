@@ -39,6 +39,7 @@ export function evaluateCall(frame: Frame, node: NodeOf<'Call'>, isDiscarded: bo
     const source = thrown instanceof Unknowable ? thrown.unknown : undefined;
     result = { value: source ? deriveResult(py, source, callee.value, call) : failure };
   }
+  if (result.value instanceof Unknown) py.assumeSuccess('the `try` block raises nothing');
   return result.origin ? result : located(result, node.span, callee.origin?.assumed ?? assumptionIn(call, result));
 }
 

@@ -24,7 +24,8 @@ export function defineClass(outer: Frame, node: ClassDef): PyClass {
   frame.set('__doc__', { value: docstringOf(node.body) });
   runToEnd(py, executeBlock(frame, node.body));
   py.at = node.nameSpan;
-  return finishClass(py, type, frame.variables, call.keywords);
+  const members = [...frame.variables].map(([name, held]) => [frame.mangled(name), held] as const);
+  return finishClass(py, type, members, call.keywords);
 }
 
 export function createClass(

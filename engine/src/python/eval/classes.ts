@@ -17,8 +17,8 @@ export interface ClassHooks {
   readonly getItem?: (type: PyClass, key: Value, py: Python) => Result;
   /** Replaces `isinstance(value, Class)` for this class alone. */
   readonly isInstance?: (value: Value, py: Python) => boolean;
-  /** The class that `isinstance` sees, for an instance that stands for an object of another. */
-  readonly classOf?: (instance: Instance) => PyClass | undefined;
+  /** The class that code sees, for an instance that stands for an object of another. */
+  readonly classOf?: (instance: Instance, py: Python) => PyClass | Unknown | undefined;
   /** For instances that are equal by value; see `compoundKey`. */
   readonly hashKey?: (instance: Instance) => HashKey;
 }

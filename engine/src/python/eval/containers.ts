@@ -181,7 +181,13 @@ export abstract class Table extends PyObject implements Mutable<TableState> {
   }
 
   override length(): number {
+    if (this.possibleTwin) giveUp(this.possibleTwin);
     return this.rest || this.mayHaveDoubts ? [...this.walk()].length : this.size;
+  }
+
+  /** An unknown key that may be the same as another here, so that there may be fewer entries than are stored. */
+  protected get possibleTwin(): Unknown | undefined {
+    return this.size > 1 ? this.unknownKey : undefined;
   }
 
   override isTrue(): boolean {
@@ -241,6 +247,7 @@ export class PySet extends Table {
 
   override iterate(py: Python): Iterable<Result> {
     if (this.rest || this.mayHaveDoubts) return super.iterate(py);
+    if (this.possibleTwin) return this.knownItems(py, this.possibleTwin);
     chargeForWalk(py, this);
     const items = Array.from(this.entries.values(), keyOf);
     // CPython keeps a whole number at its own place in a table that has at least 8 and is at most 3/5 full.
@@ -249,6 +256,13 @@ export class PySet extends Table {
       return items.sort((a, b) => Number(a.value) - Number(b.value));
     py.order.relyOn(py.at, items.length);
     return py.order.isReversed ? items.reverse() : items;
+  }
+
+  private *knownItems(py: Python, twin: Unknown): Iterable<Result> {
+    chargeForWalk(py, this);
+    const entries = [...this.entries.values()];
+    yield* entries.filter(({ key }) => !unknownIn(key)).map(keyOf);
+    giveUp(py.derive(twin, undefined, { inputs: entries.map(({ key }) => key) }));
   }
 
   override hashKey(): HashKey {
@@ -266,7 +280,7 @@ export function keyOf({ key, keyAt }: Entry): Traced {
   return { value: key, origin: keyAt && { at: keyAt } };
 }
 
-function unknownIn(key: Value): Unknown | undefined {
+export function unknownIn(key: Value): Unknown | undefined {
   if (key instanceof Tuple) return key.firstUnknown;
   return key instanceof Unknown ? key : undefined;
 }

@@ -1,10 +1,10 @@
-/** `raise`, `try` and `with`. */
+/** `raise`, `assert`, `try` and `with`. */
 import type { Span } from '../../base/span';
 import { code } from '../../base/text';
-import type { ExceptHandler, Raise, Statement, Try, With } from '../syntax';
+import type { ExceptHandler, NodeOf, Raise, Statement, Try, With } from '../syntax';
 import { tryEach } from './alternatives';
 import { assign } from './assignment';
-import { turnOn } from './assumptions';
+import { endsInRaise, noteSuccess, turnOn } from './assumptions';
 import { specialMethod } from './attributes';
 import { Instance, PyClass, unwrap } from './classes';
 import { truthOf } from './comparison';
@@ -29,6 +29,14 @@ export function executeRaise(frame: Frame, node: Raise): void {
   // The class of an exception from a package that is not read is not known, but it is an `Exception`.
   const error = made instanceof Instance ? made : new Instance(errorClass('Exception'));
   throwRaised(new Raised(error, node.span, { isWritten: true }));
+}
+
+/** The file is taken to load, so an unknown test fails only where a short `try` is ready for that. */
+export function executeAssert(frame: Frame, { test }: NodeOf<'Assert'>): void {
+  const { py } = frame;
+  const truth = truthOf(py, evaluate(frame, test).value);
+  const isOpen = truth instanceof Unknown && py.guardFor(errorClass('AssertionError'))?.isShort();
+  if (isOpen ? !py.decide(truth, test.span) : truth === false) py.raise('AssertionError', '');
 }
 
 export function* executeTry(frame: Frame, node: Try): Run {
@@ -82,11 +90,21 @@ function* executeHandled(frame: Frame, node: Try): Run {
     node.handlers.find((handler) => !handler.type || isCaughtBy(type, handledType(frame, handler)));
   const isShort = node.body.length <= maxShortTry && node.body.every((statement) => !('body' in statement));
   const depth = py.stack.length;
-  const end = yield* guarded(py, executeBlock(frame, node.body), {
+  const effectsBefore = py.branches.effects;
+  const guard: Guard = {
     catches: (type) => handlerFor(type) !== undefined,
     isShort: () => isShort && py.stack.length === depth,
-  });
-  if (!(end instanceof Raised)) return end ?? (yield* executeBlock(frame, node.orelse));
+    passesOn(type) {
+      const handler = handlerFor(type);
+      return handler !== undefined && endsInRaise(handler);
+    },
+  };
+  const end = yield* guarded(py, executeBlock(frame, node.body), guard);
+  if (!(end instanceof Raised)) {
+    const jump = end ?? (yield* executeBlock(frame, node.orelse));
+    if (guard.assumed !== undefined) noteSuccess(frame, node, guard.assumed, effectsBefore);
+    return jump;
+  }
 
   py.budget.tick(stepsPerException);
   const handler = handlerFor(end.error.type) ?? throwRaised(end);

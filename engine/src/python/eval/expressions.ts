@@ -41,7 +41,7 @@ function evaluateNode(frame: Frame, node: Expression): Traced {
     case 'Attribute': {
       const owner = evaluate(frame, node.value);
       py.at = node.span;
-      return located(py.getAttribute(owner.value, node.attr), node.span, owner.origin?.assumed);
+      return located(py.getAttribute(owner.value, frame.mangled(node.attr)), node.span, owner.origin?.assumed);
     }
     case 'Subscript': {
       const owner = evaluate(frame, node.value);

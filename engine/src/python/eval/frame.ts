@@ -53,6 +53,13 @@ export class Frame {
     return new Frame(this.py, kind, this.module, this);
   }
 
+  /** An attribute's name as Python stores it: inside class `A`, `__x` is `_A__x`. */
+  mangled(name: string): string {
+    if (!name.startsWith('__') || name.endsWith('__')) return name;
+    if (!this.definedClass) return this.parent?.mangled(name) ?? name;
+    return `_${this.definedClass.name.replace(/^_+/, '')}${name}`;
+  }
+
   /** Built-ins are left to the caller. */
   find(name: string): Traced | undefined {
     return (this.redirects?.get(name) ?? this.variables).get(name) ?? this.parent?.findForChild(name);

@@ -23,6 +23,7 @@ export function executeImport(frame: Frame, { names }: Import): void {
     py.at = span;
     failIfMissing(py, name);
     const module = importModule(py, name);
+    assumeInstalled(py, module);
     const top = topOf(name);
     frame.set(asname ?? top, { value: asPresent(asname === undefined ? importModule(py, top) : module) });
   }
@@ -31,6 +32,7 @@ export function executeImport(frame: Frame, { names }: Import): void {
 export function executeImportFrom(frame: Frame, node: ImportFrom): void {
   const { py } = frame;
   const module = node.level > 0 ? importRelative(frame, node) : importModule(py, node.module ?? '');
+  assumeInstalled(py, module);
   const paths = node.level > 0 ? [] : node.names.map(({ name }) => `${node.module ?? ''}.${name}`);
   failIfMissing(py, paths.find((path) => py.framework.whyMissing(path)) ?? '');
   for (const { name, asname, span } of node.names) {
@@ -49,6 +51,11 @@ export function executeImportFrom(frame: Frame, node: ImportFrom): void {
     const isOptional = py.guardFor(errorClass('ImportError')) !== undefined;
     frame.set(asname ?? name, isOptional ? { ...held, value: asPresent(held.value) } : held);
   }
+}
+
+function assumeInstalled(py: Interpreter, module: Value): void {
+  const top = module instanceof Unknown && topOf(module.details.path ?? '');
+  if (top && top !== py.framework.packageName && !isStandardModule(top)) py.assumeSuccess(`${code(top)} is installed`);
 }
 
 /** A package that is not read is taken to be installed, so `if module:` after an optional import holds. */

@@ -9,7 +9,7 @@ import { Call, type Keyed } from './call';
 import { invoke } from './calls';
 import { createClass } from './class-definition';
 import { Instance, type PyClass } from './classes';
-import { compare, equals, isTrue } from './comparison';
+import { compare, equals, isTrue, truthOf } from './comparison';
 import { list, type List } from './containers';
 import { errorClass, type ErrorName, Raised, raiseError, throwRaised } from './errors';
 import { formatValue } from './format-spec';
@@ -41,6 +41,10 @@ export interface Guard {
   readonly catches: (type: PyClass) => boolean;
   /** It wraps so little code that its handler is that code's default. */
   readonly isShort: () => boolean;
+  /** Its handler for the type ends in a `raise`, so the error gets past it. */
+  readonly passesOn?: (type: PyClass) => boolean;
+  /** What must be assumed for the code under it to have raised nothing. */
+  assumed?: string;
 }
 
 /** A derived key longer than this is replaced by a new one, which loses only that two tests of it agree. */
@@ -140,6 +144,23 @@ export class Interpreter implements Python {
 
   guardFor(type: PyClass): Guard | undefined {
     return this.guards.findLast((guard) => guard.catches(type));
+  }
+
+  /** Whether the code would go on after such an error. */
+  survives(type: PyClass): boolean {
+    return this.guards.some((guard) => guard.catches(type) && !guard.passesOn?.(type));
+  }
+
+  /** Notes an operation that is taken to succeed, where a short `try` is there for the case that it does not. */
+  assumeSuccess(because: string): void {
+    const guard = this.guards.at(-1);
+    if (guard?.isShort()) guard.assumed ??= because;
+  }
+
+  /** The truth of a value. One that is not known is decided, so that the file is read once for each outcome. */
+  decide(value: Value, at = this.at): boolean {
+    const truth = truthOf(this, value);
+    return truth instanceof Unknown ? this.branches.settle(truth, at) : truth;
   }
 
   /**

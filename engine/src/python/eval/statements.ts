@@ -5,7 +5,7 @@ import { turnOn } from './assumptions';
 import { decorate, evaluateCall } from './calls';
 import { defineClass } from './class-definition';
 import { truthOf } from './comparison';
-import { executeRaise, executeTry, executeWith } from './exceptions';
+import { executeAssert, executeRaise, executeTry, executeWith } from './exceptions';
 import { evaluate } from './expressions';
 import { type Frame, type Jump, located, passedOn, type Run } from './frame';
 import { PyFunction } from './function';
@@ -109,7 +109,7 @@ function perform(frame: Frame, node: Statement): void {
       executeRaise(frame, node);
       return;
     case 'Assert':
-      if (truthOf(frame.py, evaluate(frame, node.test).value) === false) frame.py.raise('AssertionError', '');
+      executeAssert(frame, node);
       return;
     case 'Delete':
       node.targets.forEach((target) => remove(frame, target));

@@ -1,10 +1,21 @@
+import { itemsAt } from '../alternatives';
 import type { Call } from '../call';
-import { chargeForWalk, Dict, type Entry, keyOf, PySet, type Table, tuple } from '../containers';
+import { chargeForWalk, Dict, type Entry, keyOf, PySet, type Table, tuple, unknownIn } from '../containers';
 import { errorClass, raiseError } from '../errors';
 import { pick, storeItem } from '../items';
 import type { Methods } from '../native';
 import type { Python } from '../python';
-import { giveUp, type Operator, PyObject, type Result, type Text, Unknowable, Unknown, type Value } from '../values';
+import {
+  giveUp,
+  objectsAmong,
+  type Operator,
+  PyObject,
+  type Result,
+  type Text,
+  Unknowable,
+  Unknown,
+  type Value,
+} from '../values';
 import { extend, update } from './filling';
 
 class DictView extends PyObject {
@@ -23,6 +34,10 @@ class DictView extends PyObject {
 
   override length(): number {
     return this.source.length();
+  }
+
+  override isTrue(): boolean {
+    return this.source.isTrue();
   }
 
   override contains(py: Python, item: Value): boolean | undefined {
@@ -60,7 +75,7 @@ export function removeEntry(py: Python, table: Table, key: Value): Entry | undef
   try {
     return table.lookUp(key);
   } catch (thrown) {
-    if (thrown instanceof Unknowable && thrown.unknown === key)
+    if (thrown instanceof Unknowable && thrown.unknown === unknownIn(key))
       table.restore({ entries: new Map(), rest: py.derive(thrown.unknown) });
     throw thrown;
   } finally {
@@ -94,8 +109,10 @@ export const dictMethods: Methods<Dict> = {
     const doubt = self.get(key.value) ? undefined : self.rest;
     const found = self.get(key.value) ?? (doubt && { value: py.derive(doubt) });
     const value = found ?? call.find(1) ?? { value: null };
+    const earlier = !found && key.value instanceof Unknown ? itemsAt(py, self, key.value) : undefined;
     if (!found || doubt) storeItem(py, self, key, value);
-    return value;
+    if (!earlier || !(key.value instanceof Unknown)) return value;
+    return py.derive(key.value, undefined, { among: objectsAmong([...earlier, value.value]) });
   },
   pop: (self, call, py) =>
     removeEntry(py, self, call.value(0)) ?? call.find(1) ?? raiseError(py, errorClass('KeyError'), call.value(0)),

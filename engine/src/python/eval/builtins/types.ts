@@ -115,7 +115,7 @@ const typeClass = new PyClass('type', {
   members: { __new__: staticMethod('__new__', (_call, py) => py.classInProgress ?? py.unknown('a class')) },
   hooks: {
     construct(_type, call, py) {
-      if (call.positional.length === 1) return typeOf(known(call.value(0)));
+      if (call.positional.length === 1) return visibleTypeOf(py, known(call.value(0)));
       const members = call.value(2);
       return py.createClass(
         call.string(0),
@@ -204,6 +204,11 @@ export function typeOf(value: Value): PyClass {
   return classNamed(typeNameOf(value), value instanceof PyObject ? value.baseNames : undefined, base);
 }
 
+/** What `type(value)` gives. */
+export function visibleTypeOf(py: Python, value: Value): PyClass | Unknown {
+  return (value instanceof Instance ? value.type.hook('classOf')?.(value, py) : undefined) ?? typeOf(value);
+}
+
 function classNamed(name: string, baseNames: readonly string[] = [], base?: PyClass): PyClass {
   const key = baseNames.length === 0 ? name : [name, ...baseNames].join();
   let type = classes.get(key);
@@ -230,8 +235,9 @@ export function isInstance(py: Python, value: Value, type: Value): boolean {
   if (type instanceof Unknown) return isInstanceOfUnread(typeOf(value), type);
   if (!(type instanceof PyClass)) return giveUp(py.unknown('the result of `isinstance`'));
   if (type.hooks.isInstance) return type.hooks.isInstance(value, py);
+  const visible = visibleTypeOf(py, value);
   return (
-    ((value instanceof Instance ? value.type.hook('classOf')?.(value) : undefined) ?? typeOf(value)).inherits(type) ||
+    (visible instanceof PyClass ? visible : typeOf(value)).inherits(type) ||
     (value instanceof Instance && value.inner !== undefined && type.isNative && typeOf(value.inner).inherits(type))
   );
 }
