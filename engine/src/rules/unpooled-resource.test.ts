@@ -1,5 +1,5 @@
-import { test } from 'vitest';
-import { checkerOf } from './testing/check';
+import { expect, test } from 'vitest';
+import { checkerOf, reportsOf } from './testing/check';
 
 const check = checkerOf('unpooled-resource');
 
@@ -41,3 +41,35 @@ for n in range(12):
     with DAG(f"job_{n}", schedule="@daily", start_date=START):
         load()
 `));
+
+test.each([
+  ['PostgresHook(os.environ["NAME"])', ['warehouse']],
+  ['PostgresHook(os.environ["URL"])', []],
+  ['ShopHook(os.environ["TOKEN"])', []],
+  ['ShopHook(conn_id=os.environ["NAME"])', ['warehouse']],
+])('never takes a secret for the id of a connection: %s', (hook, ids) => {
+  for (const [before, inside] of [
+    [`hook = ${hook}`, 'hook'],
+    [`given = ${hook.match(/os\..*\]/)[0]}`, hook.replace(/os\..*\]/, 'given')],
+  ]) {
+    const reports = reportsOf(`#- .env
+AIRFLOW__CORE__EXECUTOR=LocalExecutor
+NAME=warehouse
+URL=postgresql://me:hidden@db/a
+TOKEN=hidden
+#- dags/etl.py
+import os
+from airflow.sdk import DAG, task
+from airflow.providers.postgres.hooks.postgres import PostgresHook
+from shop import ShopHook
+${before}
+@task
+def load():
+    ${inside}.run("")
+for n in range(12):
+    with DAG(f"job_{n}", schedule="@daily"):
+        load()
+`).filter(({ rule }) => rule === 'unpooled-resource');
+    expect(reports.map(({ message }) => /`(.*)`/.exec(message)[1])).toEqual(ids);
+  }
+});

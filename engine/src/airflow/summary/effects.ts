@@ -104,6 +104,7 @@ export function connectionOf(call: CallNode, textOf: TextOf): Body['connections'
     lastName(call.func) ?? '',
     call.args,
     call.keywords.map(({ arg, value }) => [arg, value] as const),
+    (first) => first.kind === 'Constant' || /conn(ection)?(_id)?$/i.test(lastName(first) ?? ''),
   );
   const id = textOf(source);
   return source && id !== undefined ? { id, at: source.span } : undefined;

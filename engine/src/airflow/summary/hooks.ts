@@ -16,12 +16,18 @@ export function connectionOfHook(value: Value | undefined): Argument | undefined
   return { name, value: { kind: 'string', value: held.value }, nameAt: at, at, via: [] };
 }
 
+const takesIdFirst =
+  /^get_|(Postgres|Sql|SQL|Sqlite|Oracle|Snowflake|Jdbc|Odbc|DbApi|Trino|Presto|Hive\w*|Vertica|Teradata|Exasol|ClickHouse|Databricks|Mongo|Redis|Cassandra|Neo4j|Salesforce|SSH|FTPS?|Samba|Imap)Hook$/;
+
+/** Another hook's first argument may be a token, and an id is shown: it counts only if it `isPlainlyId`. */
 export function connectionAmong<T>(
   hook: string,
-  positional: readonly T[],
+  [first]: readonly T[],
   keywords: readonly (readonly [string | undefined, T])[],
+  isPlainlyId: (argument: T) => boolean = () => false,
 ): T | undefined {
-  return keywords.find(([name]) => name?.endsWith('conn_id'))?.[1] ?? (hook === 'HttpHook' ? undefined : positional[0]);
+  const isId = first !== undefined && hook !== 'HttpHook' && (takesIdFirst.test(hook) || isPlainlyId(first));
+  return keywords.find(([name]) => name?.endsWith('conn_id'))?.[1] ?? (isId ? first : undefined);
 }
 
 /** The hooks among the arguments of the operator and of its function. */

@@ -23,7 +23,9 @@ export function connectionsOf(task: Task): Connection[] {
   const takesDefaults = !task.operators.some((operator) => withoutConnection.test(operator));
   const given = [...(takesDefaults ? task.arguments : task.ownArguments).known, ...task.inputs].flatMap(connectionIn);
   const inBody = (task.body?.connections ?? []).filter(({ id }) => !account.test(id));
-  return uniqueBy([...given, ...inBody], ({ id }) => id);
+  // A connection string in place of an id holds a password, and ids are shown.
+  const named = [...given, ...inBody].filter(({ id }) => !/[@=]|:\/\//.test(id));
+  return uniqueBy(named, ({ id }) => id);
 }
 
 export function isSensor({ operators }: Task): boolean {
