@@ -224,3 +224,18 @@ test.each(['values.yaml', 'values-prod.yaml'])('gives %s the ConfigMap of its ow
   const read = open(`#- helm/${name}\n${values}#- helm/dev/a.yaml\n${settings(2)}#- helm/prod/a.yaml\n${settings(64)}`);
   expect([read.names[0], read.parallelism]).toEqual([`helm/${name}`, '64 helm/prod/a.yaml:6']);
 });
+
+test.each([stack('k8s'), overlay('')])('names a syntax error in the deployment that it belongs to: %#', (fixture) => {
+  const read = open(fixture.replace('  AIRFLOW__CORE__PARALLELISM', '\tAIRFLOW__CORE__PARALLELISM'));
+  expect(read.names).toHaveLength(1);
+  expect(read).toMatchObject({
+    version: '2.10.5',
+    parallelism: 'unknown',
+    remarks: [expect.stringMatching(/^invalid .*config/)],
+  });
+});
+
+test('takes no other object for the autoscaler of a workload without a name', () => {
+  const read = open(stack('k8s').replace('{ name: scheduler }', '{}'));
+  expect(read.schedulers.value).toBe(2);
+});

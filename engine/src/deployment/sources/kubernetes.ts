@@ -6,14 +6,13 @@ import { lookupIn } from '../formats/env-file';
 import { total } from '../formats/scalars';
 import { unknownValue } from '../formats/text';
 import { dig, factAt, textAt } from '../formats/tree';
-import { parseYamlStream } from '../formats/yaml';
 import { shortPath, type Source, type ProjectFiles } from '../workspace';
 import type { Image } from './dockerfile';
 import { type Cluster, type Component, componentsOf, configIn, filledIn } from './kubernetes-pods';
 import { isKustomization, Kustomize } from './kustomize';
 import { appliedWith, dataOf, fileOf, keyOf, mayBeManifest, type Resource, resourcesOf, seenFrom } from './manifests';
 import { workerFlags } from './roles';
-import { guarded, unreadable } from './unreadable';
+import { guarded, syntaxGap, unreadable } from './unreadable';
 
 /**
  * One deployment for each Kustomize overlay and each other file that starts a scheduler, in each namespace. Failing
@@ -43,9 +42,15 @@ export function readKubernetes(
     ...[...appliedWith(workspace, mains, resources)].flatMap(([main, own]) =>
       describeNamespaces({ workspace, images, resources: own }, main),
     ),
-    ...manifests.flatMap((source) => broken(workspace, source)),
   ];
-  if (described.length > 0) return described;
+  const reported = new Set(described.flatMap(({ sources }) => sources));
+  const broken = uniqueBy(
+    [...resources, ...builds.flatMap((each) => each.resources)].filter(({ error }) => error),
+    fileOf,
+  ).flatMap(({ error }) =>
+    error && !reported.has(error.at.file) ? unreadable(workspace, 'manifests', error.at.file, error) : [],
+  );
+  if (described.length + broken.length > 0) return [...described, ...broken];
   return manifests
     .filter(({ file, text }) => !used.has(file) && /airflow/i.test(text))
     .flatMap((source) => describeSettings(workspace, source.file, resourcesOf(source)));
@@ -61,13 +66,6 @@ function isScheduler({ role }: Component): boolean {
 
 function filesOf({ layers }: Resource): string[] {
   return layers.map(({ at }) => at.file);
-}
-
-function broken(workspace: ProjectFiles, source: Source): Description[] {
-  // A file with placeholders becomes YAML only once a tool has filled them in.
-  if (!/AIRFLOW__|apache\/airflow/.test(source.text) || /\{[{%]/.test(source.text)) return [];
-  const error = parseYamlStream(source).find((each) => each.error)?.error;
-  return error ? [unreadable(workspace, 'manifests', source.file, error)] : [];
 }
 
 function describeNamespaces(cluster: Cluster, main: string, unread?: Gap): Description[] {
@@ -90,7 +88,9 @@ function gapOfCopies(starters: readonly Resource[], main: string): Gap | undefin
     : undefined;
 }
 
-function describe(cluster: Cluster, main: string, name: string, unread: Gap | undefined): Description[] {
+function describe(cluster: Cluster, main: string, name: string, gap: Gap | undefined): Description[] {
+  const errors = cluster.resources.flatMap(({ error }) => error ?? []);
+  const unread = errors[0] ? syntaxGap(errors[0].at) : gap;
   const components = cluster.resources
     .flatMap((each) => componentsOf(cluster, each))
     .map((each) => (unread ? { ...each, process: { variables: [], file: [], unread } } : each));
@@ -114,7 +114,7 @@ function describe(cluster: Cluster, main: string, name: string, unread: Gap | un
   const description: Description = {
     kind: 'manifests',
     name,
-    sources: [...new Set([main, ...used])],
+    sources: [...new Set([main, ...used, ...errors.map(({ at }) => at.file)])],
     pins: [scheduler, ...components].flatMap(({ image }) => image.pins),
     scheduler: scheduler.process,
     parser: components.find(({ role }) => role === 'parser')?.process,
@@ -123,7 +123,10 @@ function describe(cluster: Cluster, main: string, name: string, unread: Gap | un
     workers: workers.length > 0 ? workers : undefined,
     isStandalone: scheduler.role === 'standalone',
     volumes: components.flatMap(({ volumes }) => volumes),
-    problems: components.flatMap(({ config }) => config?.problems ?? []),
+    problems: [
+      ...errors.map((error) => ({ kind: 'invalid' as const, ...error })),
+      ...components.flatMap(({ config }) => config?.problems ?? []),
+    ],
     settingsHome: shared && { form: 'variable', at: shared.nameAt },
   };
   return [description];
@@ -132,7 +135,8 @@ function describe(cluster: Cluster, main: string, name: string, unread: Gap | un
 function replicasOf({ resources }: Cluster, { kind, name, fullName, layers }: Resource): Fact<string> {
   const scaler = resources.find((each) => {
     const target = /^(Horizontal|Scaled)/.test(each.kind) ? dig(each.layers, 'spec', 'scaleTargetRef') : [];
-    return [name, fullName ?? name].includes(textAt(target, 'name') ?? '') && (textAt(target, 'kind') ?? kind) === kind;
+    const aim = textAt(target, 'name');
+    return aim !== undefined && [name, fullName].includes(aim) && (textAt(target, 'kind') ?? kind) === kind;
   });
   if (scaler) {
     const most = factAt(scaler.layers, 'spec', 'maxReplicas') ?? factAt(scaler.layers, 'spec', 'maxReplicaCount');

@@ -11,6 +11,7 @@ import { embedded } from '../formats/yaml-commands';
 import { type Source, sourceAt, sourcesAt, type ProjectFiles } from '../workspace';
 import { loadEnvFile } from './env-files';
 import { isWorkload, keyOf, mayBeManifest, type Resource, resourcesIn, resourcesOf } from './manifests';
+import { syntaxGap } from './unreadable';
 
 export interface Built {
   readonly resources: readonly Resource[];
@@ -68,7 +69,7 @@ export class Kustomize {
     const { workspace } = this;
     const { tree, error } = parseYaml(source);
     const own: Layers = tree ? [tree] : [];
-    const gaps = error ? [gapAt(error.at, 'This kustomization has a syntax error.')] : [];
+    const gaps = error ? [syntaxGap(error.at)] : [];
     const listed = (...keys: string[]): Tree[] => keys.flatMap((key) => itemsOf(dig(own, key)));
     const pathOf = (written = ''): string => join(dirname(source.file), written);
     const kustomizationsIn = (folders: readonly string[]): Source[] => {

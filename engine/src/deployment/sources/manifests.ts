@@ -4,7 +4,7 @@ import { groupBy, uniqueBy } from '../../base/collections';
 import { foldersUpFrom, isWithin } from '../../base/files';
 import type { Variable } from '../deployment';
 import { unknownValue } from '../formats/text';
-import { dig, entriesOf, itemsOf, type Layers, textAt, type Tree, variablesOf } from '../formats/tree';
+import { dig, entriesOf, itemsOf, type Layers, type Parsed, textAt, type Tree, variablesOf } from '../formats/tree';
 import { parseYamlStream } from '../formats/yaml';
 import { type Stage, stageOf, stageRank } from '../ranking';
 import { shortPath, type Source, type ProjectFiles } from '../workspace';
@@ -17,6 +17,8 @@ export interface Resource {
   readonly layers: Layers;
   /** With Kustomize's prefixes and suffixes, by which one base gives several workloads. */
   readonly fullName?: string;
+  /** Set when it stands for a document about Airflow that does not parse. */
+  readonly error?: Parsed['error'];
 }
 
 /** Cheap enough to ask of every YAML file. The workloads of other programs are not worth parsing. */
@@ -43,9 +45,14 @@ export function resourcesIn(documents: readonly Tree[]): Resource[] {
     }));
 }
 
-/** A document that does not parse is left out. */
 export function resourcesOf(source: Source): Resource[] {
-  return resourcesIn(parseYamlStream(source).flatMap(({ tree }) => tree ?? []));
+  const { file, text } = source;
+  const documents = parseYamlStream(source);
+  const resources = resourcesIn(documents.flatMap(({ tree }) => tree ?? []));
+  const error = documents.find((each) => each.error)?.error;
+  // A file with placeholders becomes YAML only once a tool has filled them in.
+  if (!error || !/AIRFLOW__|apache\/airflow/.test(text) || /\{[{%]/.test(text)) return resources;
+  return [...resources, { kind: '', name: file, layers: [{ kind: 'nothing', at: error.at }], error }];
 }
 
 export function keyOf({ kind, name, fullName = name }: Resource): string {

@@ -23,11 +23,15 @@ export function unreadable(
     scheduler: {
       variables: [],
       file: [],
-      unread: { affects: 'size', reason: 'The file that describes this deployment has a syntax error.', at: error.at },
+      unread: syntaxGap(error.at),
     },
     hidesConfigFile: true,
     problems: [{ kind: 'invalid', ...error }],
   };
+}
+
+export function syntaxGap(at: Span): Gap {
+  return { affects: 'size', reason: 'The file that describes this deployment has a syntax error.', at };
 }
 
 /** One file that its reader cannot cope with never takes down the rest. */
