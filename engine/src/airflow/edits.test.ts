@@ -309,3 +309,16 @@ test('two different DAGs of one id in a file are a gap', () =>
     { affects: 'tasks' },
     { affects: 'edges' },
   ]));
+
+test.each([
+  ['1.10.15', '', 'own'],
+  ['1.10.15', '@apply_defaults', 'shared'],
+  ['2.11.2', '', 'shared'],
+] as const)('in %s an `__init__` under "%s" takes the %s default', (version, decorator, expected) => {
+  const source = `from airflow.utils.decorators import apply_defaults
+class O(Op):
+    ${decorator}
+    def __init__(self, pool="own", **k): super().__init__(pool=pool, **k)
+with DAG("d", default_args={"pool": "shared"}) as d: O(task_id="a")`;
+  expect(valueOf(load(source, version).task('a').pool)).toBe(expected);
+});

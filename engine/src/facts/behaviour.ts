@@ -34,6 +34,8 @@ const behaviours = {
   argumentTypesAreChecked: { since: '2.10.0' },
   unknownTaskArgumentFails: { since: '2.0.0' },
   mappedWaitForDownstreamSetsDependsOnPast: { until: '3.0.0' },
+  /** Until then only an `__init__` under `@apply_defaults` was handed `default_args`. */
+  everyOperatorAppliesDefaults: { since: '2.1.0' },
   duplicateTaskIdFails: { since: '2.0.0' },
   hasTaskSdk: { since: '3.0.0' },
   sdkHasOwnTriggerRule: { since: '3.1.0' },

@@ -33,6 +33,7 @@ import {
   argument,
   asInstance,
   constructing,
+  copyOfDefaults,
   idFrom,
   keywordsOf,
   membersFor,
@@ -41,7 +42,7 @@ import {
   withParametersOf,
 } from './support';
 import { TaskDecorators } from './task-decorator';
-import { copyOfDefaults, groupObject } from './task-groups';
+import { groupObject } from './task-groups';
 import { functionIn } from './tasks';
 import { shift } from './wiring';
 

@@ -1,18 +1,14 @@
 /** Enums of strings, such as `TriggerRule`, whose members code may compare with `is`. */
-import { Attached } from '../../base/attached';
-import { memoised } from '../../base/collections';
 import { holds } from '../../facts/behaviour';
 import { triggerRules } from '../../facts/trigger-rules';
 import { Instance, known, method, PyClass, type Python, type Traced, unwrap, type Value } from '../../python';
-import { builderOf, taskOf } from './registry';
-
-const classes = new Attached<Python, Map<string, PyClass>>();
+import { builderOf, classFor, taskOf } from './registry';
 
 /** The task SDK has a class of its own beside Airflow's. Their members are equal, but not identical. */
 export function triggerRuleClass(py: Python, isSdks: boolean): PyClass {
-  const own = classes.get(py) ?? new Map<string, PyClass>();
-  classes.set(py, own);
-  return memoised(own, isSdks ? 'sdk' : 'core', () => stringEnum('TriggerRule', triggerRules, isSdks));
+  return classFor(py, isSdks ? 'sdk.TriggerRule' : 'TriggerRule', () =>
+    stringEnum('TriggerRule', triggerRules, isSdks),
+  );
 }
 
 /** `task.trigger_rule`. `BaseOperator.__init__` turns its argument into a member; `partial` and assignment do not. */

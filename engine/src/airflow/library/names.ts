@@ -2,6 +2,7 @@
 import { compareVersions, type Version } from '../../base/version';
 import { holds } from '../../facts/behaviour';
 import { Bag, fn, functions, memberOf, PyClass, type Python, type Value } from '../../python';
+import { applyDefaults } from './apply-defaults';
 import { dagClass, dagDecorator } from './dags';
 import { configuration, createPoolFunction, dagsFolderOf, poolClass, variableClass } from './deployment';
 import { exceptionClass } from '../builder/exceptions';
@@ -29,9 +30,9 @@ const members: Readonly<Record<string, Value>> = {
   ...scheduleMembers,
   ...helperFunctions,
   ...functions({
-    apply_defaults: (call) => call.value(0),
     import_string: (call, py) => importString(py, call.string(0, 'dotted_path')),
   }),
+  apply_defaults: applyDefaults,
   DAG: dagClass,
   get_parsing_context: fn(
     'get_parsing_context',

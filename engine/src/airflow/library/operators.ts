@@ -1,48 +1,40 @@
-/** `BaseOperator`, what it does to its subclasses, and `partial`. */
+/** `BaseOperator`. */
 import { code } from '../../base/text';
-import { releasesTaking } from '../../facts/arguments';
+import { defaultPool } from '../../model/environment';
 import {
   type Call,
   ClassLevelMethod,
-  extend,
   fn,
-  Instance,
-  isVariadic,
-  type Keyed,
+  type Instance,
   list,
-  List,
   method,
-  methodOf,
-  type Methods,
   NamespaceDict,
   type NativeFunction,
   Property,
   PyClass,
-  PyFunction,
   PyObject,
   type Python,
-  type Result,
   set,
   tuple,
-  Unknown,
   type Value,
 } from '../../python';
-import { defaultPool } from '../../model/environment';
-import type { Site } from '../../model/task';
 import type { Builder } from '../builder/builder';
 import { relativesOn } from '../builder/edits';
 import { shownId } from '../builder/ids';
-import { type Expansion, type Keywords, merged, type TaskNode } from '../builder/nodes';
+import { merged, type TaskNode } from '../builder/nodes';
 import type { Side } from '../builder/wiring';
+import { type Parameters, parametersOfInit, wrapInit } from './apply-defaults';
 import { triggerRuleOf } from './enums';
 import { relativeIds, viewProperty } from './internals';
 import { writeOwnProperties } from './own-properties';
+import { partial } from './partial';
 import { builderOf, dagOf, taskOf } from './registry';
 import { dependOn, enterSetupBlock, XComArg } from './results';
 import { asInstance, constructing, keywordsOf, membersFor, siteOf, unsetParameters, withParametersOf } from './support';
 import { classOfTask, taskTypeOf } from './task-classes';
 import { groupObject } from './task-groups';
-import { createTask, functionIn, MergedDefaults, type Placement, placementOf, type TaskRequest } from './tasks';
+import { createTask, placementOf, type TaskRequest } from './tasks';
+import { templatedValues, templateFieldsOf } from './template-fields';
 import { wiringMethods } from './wiring';
 
 export function initialiseTask(
@@ -71,82 +63,13 @@ export const initialiser = (signature: TaskRequest['signature']): NativeFunction
     return null;
   });
 
-interface Parameters {
-  readonly names: ReadonlySet<string>;
-  readonly takesAny: boolean;
-}
-
 const noParameters: Parameters = { names: new Set(), takesAny: false };
-const parametersOfInit = new WeakMap<PyObject, Parameters>();
 
 /** What an operator's `__init__` takes besides the arguments of `BaseOperator`; `undefined` when it is not read. */
 export function ownParametersOf(type: PyClass): Parameters | undefined {
   const init = type.lookUp('__init__')?.value;
   if (init === baseOperator.lookUp('__init__')?.value) return noParameters;
   return init instanceof PyObject ? parametersOfInit.get(init) : undefined;
-}
-
-/** A subclass's `__init__` is handed the DAG, the group and the defaults that it has parameters for (`_apply_defaults`). */
-function applyingDefaults(init: Value, { node }: PyFunction): Value {
-  const names = new Set(node.parameters.filter((parameter) => !isVariadic(parameter)).map(({ name }) => name));
-  const takesAny = node.parameters.some(({ role }) => role === 'var-keyword');
-  const wrapped = method(
-    '__init__',
-    (self, call, py) => {
-      const builder = builderOf(py);
-      const placement = placementOf(builder, keywordsOf(call));
-      const defaults = new MergedDefaults(placement);
-      const keywords = new Map(call.keywords);
-      const positional = new Set([...names].slice(0, call.positional.length + 1));
-      for (const name of names) {
-        const fallback = defaults.get(name);
-        if (fallback && !keywords.has(name) && !positional.has(name)) keywords.set(name, fallback);
-      }
-      const hand = (name: string, value: Value | undefined): void => {
-        if (value !== undefined && (takesAny || names.has(name)) && !positional.has(name))
-          keywords.set(name, { value });
-      };
-      hand('dag', placement.dag?.object);
-      hand('task_group', placement.group && groupObject(builder, placement.group));
-      hand('default_args', defaults);
-      return py.invoke(init, call.with([{ value: self }, ...call.positional], keywords));
-    },
-    { __wrapped__: init },
-  );
-  parametersOfInit.set(wrapped, { names, takesAny });
-  return wrapped;
-}
-
-/** `isOpen`: there may be more. */
-function templateFieldsOf(py: Python, { type, attributes }: Instance): { names: string[]; isOpen: boolean } {
-  const fields = (attributes.get('template_fields') ?? type.lookUp('template_fields'))?.value;
-  if (fields === undefined || fields instanceof Property) return { names: [], isOpen: true };
-  const { items, rest } = extend(py, new List([]), typeof fields === 'string' ? list([fields]) : fields);
-  // Names that follow the unknown ones of a base class have no place in the list, and are kept with its rest.
-  const found = new Set<Value | undefined>([...items.map(({ value }) => value), rest]);
-  for (const each of found) if (each instanceof Unknown) each.details.inputs?.forEach((input) => found.add(input));
-  py.budget.tick(found.size >> 2);
-  return {
-    names: [...found].filter((name) => typeof name === 'string'),
-    isOpen: rest !== undefined,
-  };
-}
-
-/** Template fields of the Bash, Python, SQL, Docker and Kubernetes operators, which subclasses often fill by assignment. */
-const usualFields =
-  'arguments bash_command cmds command env env_vars environment op_args op_kwargs parameters sql'.split(' ');
-
-/** Of the arguments of `BaseOperator`, only `params` is some operators' template field. */
-const mayBeTemplated = (name: string): boolean => name === 'params' || releasesTaking('task', name).length === 0;
-
-/** The values in which a result makes an edge: template fields, which for a provider's operator may be any argument. */
-function templatedValues(py: Python, instance: Instance, given: Keywords): Value[] {
-  const { names, isOpen } = templateFieldsOf(py, instance);
-  const named = [...names, ...(isOpen ? usualFields : [])].flatMap((name) => instance.attributes.get(name) ?? []);
-  const others = isOpen ? [...given.known] : [];
-  return [...named, ...others.filter(([name]) => mayBeTemplated(name)).map(([, held]) => held)].map(
-    ({ value }) => value,
-  );
 }
 
 /** Operators whose `__init__` has returned. */
@@ -181,60 +104,6 @@ function wireAssigned(instance: Instance, name: string, value: Value, py: Python
   if (isOpen || names.includes(name)) dependOn(builderOf(py), task, [value]);
 }
 
-/** The operators that come with Airflow or one of its providers. */
-export const airflowClasses = new WeakSet<PyClass>();
-
-/** What `Operator.partial(...)` gives. */
-class OperatorPartial extends PyObject {
-  readonly typeName = 'OperatorPartial';
-
-  constructor(
-    readonly type: PyClass,
-    readonly given: Keywords,
-    readonly site: Site,
-    readonly placement: Placement,
-  ) {
-    super();
-  }
-
-  override getAttribute(_py: Python, name: string): Result | undefined {
-    return methodOf(partialMethods, this, name);
-  }
-}
-
-export function expansionOf(call: Call): Expansion {
-  const unknown = call.moreKeywords ? [{ value: call.moreKeywords }] : [];
-  const inputs: Keyed[] = [...call.positional, ...call.keywords.values(), ...unknown];
-  return { inputs, at: call.site.at };
-}
-
-export function keywordSetsOf(call: Call): Expansion {
-  return { inputs: [call.traced(0, 'kwargs')], at: call.site.at };
-}
-
-/** A mapped task's `__init__` does not run until the task does, so only what `partial` was given counts. */
-function expand({ type, given, site, placement }: OperatorPartial, expansion: Expansion, py: Python): Instance {
-  const builder = builderOf(py);
-  const instance = new Instance(type);
-  const signature = airflowClasses.has(type) ? 'provider' : 'unknown';
-  const task = createTask(builder, { instance, site, given, placement, expansion, signature });
-  dependOn(builder, task, [...expansion.inputs.map(({ value }) => value), ...templatedValues(py, instance, given)]);
-  return instance;
-}
-
-const partialMethods: Methods<OperatorPartial> = {
-  expand: (self, call, py) => expand(self, expansionOf(call), py),
-  expand_kwargs: (self, call, py) => expand(self, keywordSetsOf(call), py),
-};
-
-function partial(call: Call, py: Python): Result {
-  const builder = builderOf(py);
-  const type = call.value(0);
-  const given = keywordsOf(call);
-  if (!(type instanceof PyClass)) return py.unknown('`partial`');
-  return new OperatorPartial(type, given, builder.siteOf('partial', call.site), placementOf(builder, given));
-}
-
 const objectsOf = (tasks: Iterable<TaskNode>): Value => list([...tasks].map(({ object }) => object));
 const idsOf = ({ ids }: Builder, tasks: Iterable<TaskNode>): ReturnType<typeof set> =>
   set([...tasks].map(({ id }) => ids.toText(id)));
@@ -266,11 +135,7 @@ export const baseOperator = new PyClass('BaseOperator', {
     construct: constructing(wireResults),
     onAssign: wireAssigned,
     classOf: classOfTask,
-    onSubclass(type, _keywords, py) {
-      const init = type.attributes.get('__init__')?.value;
-      if (init instanceof PyFunction)
-        type.attributes.set('__init__', { value: applyingDefaults(init, functionIn(py, init) ?? init) });
-    },
+    onSubclass: (type, _keywords, py) => wrapInit(type, py),
   },
   members: {
     __init__: withParametersOf('task', initialiser('exact')),

@@ -1,13 +1,14 @@
 /** Which builder an interpreter feeds, and which node a Python object stands for. */
 import { Attached } from '../../base/attached';
-import type { Python, Value } from '../../python';
-import { PyObject } from '../../python';
+import { memoised } from '../../base/collections';
+import { type PyClass, PyObject, type Python, type Value } from '../../python';
 import type { Builder } from '../builder/builder';
 import { DagNode, GroupNode, TaskNode } from '../builder/nodes';
 
 type Node = DagNode | GroupNode | TaskNode;
 
 const builders = new Attached<Python, Builder>();
+const classes = new Attached<Python, Map<string, PyClass>>();
 const nodes = new Attached<PyObject, Node>();
 
 export function useBuilder(builder: Builder): void {
@@ -18,6 +19,13 @@ export function builderOf(py: Python): Builder {
   const builder = builders.get(py);
   if (!builder) throw new Error('The interpreter has no DAG builder.');
   return builder;
+}
+
+/** The run's one class under this key. */
+export function classFor(py: Python, key: string, make: () => PyClass): PyClass {
+  const own = classes.get(py) ?? new Map<string, PyClass>();
+  classes.set(py, own);
+  return memoised(own, key, make);
 }
 
 export function associate(object: PyObject, node: Node): void {

@@ -1,9 +1,9 @@
 /** The operators that derive from `BaseOperator` outside the workspace, known only by their names. */
-import { Attached } from '../../base/attached';
-import { memoised } from '../../base/collections';
-import { code } from '../../base/text';
-import { PyClass, type Python, tuple, type Value } from '../../python';
-import { airflowClasses, baseOperator, initialiser } from './operators';
+import { PyClass, type Python, type Value } from '../../python';
+import { baseOperator, initialiser } from './operators';
+import { airflowClasses } from './partial';
+import { classFor } from './registry';
+import { standInFields } from './template-fields';
 
 /** The base of an operator of Airflow's, where that matters to scheduling or to an `isinstance` test. */
 const bases = new Map([
@@ -24,7 +24,7 @@ function baseNameOf(name: string, path: string): string | undefined {
 
 /** The stand-in for an operator class whose source is not read. Classes of one name are one class. */
 export function operatorClass(py: Python, path: string): PyClass {
-  return memoised(classesOf(py), path, () => makeOperatorClass(py, path));
+  return classFor(py, path, () => makeOperatorClass(py, path));
 }
 
 function makeOperatorClass(py: Python, path: string): PyClass {
@@ -36,7 +36,7 @@ function makeOperatorClass(py: Python, path: string): PyClass {
   const isStandard = /^airflow\.(operators|sensors|decorators|providers\.standard)\./.test(path);
   const signature = isStandard ? 'standard' : path.startsWith('airflow.providers.') ? 'provider' : 'unknown';
   const isAbstract = name === 'BaseSensorOperator' || name === 'BaseBranchOperator';
-  const fields: Record<string, Value> = isAbstract ? {} : { template_fields: templateFields(py, name, isStandard) };
+  const fields: Record<string, Value> = isAbstract ? {} : { template_fields: standInFields(py, name, isStandard) };
   const type = new PyClass(name, {
     bases:
       isStandard && pythonVariants.test(name) ? [operatorClass(py, 'airflow.operators.PythonOperator'), base] : [base],
@@ -44,23 +44,4 @@ function makeOperatorClass(py: Python, path: string): PyClass {
   });
   if (signature !== 'unknown') airflowClasses.add(type);
   return type;
-}
-
-const knownFields = new Map([
-  ['BashOperator', ['bash_command', 'env', 'cwd']],
-  ['PythonOperator', ['templates_dict', 'op_args', 'op_kwargs']],
-]);
-
-function templateFields(py: Python, name: string, isStandard: boolean): Value {
-  const fields = isStandard ? knownFields.get(name) : undefined;
-  if (fields) return tuple(fields);
-  return py.unknown(`the template fields of ${code(name)}`, { key: `fields ${name}` });
-}
-
-const classes = new Attached<Python, Map<string, PyClass>>();
-
-function classesOf(py: Python): Map<string, PyClass> {
-  const own = classes.get(py) ?? new Map<string, PyClass>();
-  classes.set(py, own);
-  return own;
 }

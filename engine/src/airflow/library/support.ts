@@ -115,6 +115,11 @@ export function keywordsIn(py: Python, held: Keyed | undefined): Keywords {
   return { known, rest: source.rest ?? source.unknownKey };
 }
 
+/** Airflow copies `default_args`, so later changes to the dictionary do not reach the DAG or the group. */
+export function copyOfDefaults(py: Python, held: Keyed | undefined): Keyed {
+  return { ...held, value: held && held.value !== null ? update(py, new Dict(), held.value) : new Dict() };
+}
+
 /** An id that may be unknown. If replaying a joined condition would make it known, that is done. */
 export function idFrom(builder: Builder, value: Value): string {
   const { py } = builder;

@@ -16,7 +16,7 @@ import {
 } from '../../python';
 import { type Expansion, type Keywords, merged, noKeywords } from '../builder/nodes';
 import { Decorated, type DecoratedParts, decorator } from './decorators';
-import { expansionOf, keywordSetsOf } from './operators';
+import { expansionOf, keywordSetsOf } from './partial';
 import { builderOf } from './registry';
 import { dependOn, XComArg } from './results';
 import { operatorClass } from './stand-ins';

@@ -4,12 +4,10 @@ import { schedulingArguments } from '../../facts/arguments';
 import type { Site } from '../../model/task';
 import {
   type Call,
-  Dict,
   errorClass,
   fn,
   Instance,
   isVariadic,
-  type Keyed,
   list,
   method,
   methodOf,
@@ -20,7 +18,6 @@ import {
   type Result,
   type Traced,
   Unknown,
-  update,
   type Value,
 } from '../../python';
 import type { Builder } from '../builder/builder';
@@ -29,10 +26,10 @@ import { type Expansion, GroupNode, type Keywords, merged, type TaskNode } from 
 import { leavesOf, rootsOf, wire } from '../builder/wiring';
 import { decorator, Decorated } from './decorators';
 import { childrenOf, viewProperty } from './internals';
-import { expansionOf, keywordSetsOf } from './operators';
+import { expansionOf, keywordSetsOf } from './partial';
 import { associate, builderOf, dagOf, groupOf, taskOf } from './registry';
 import { MappedArgument, referencesIn } from './results';
-import { argument, asInstance, constructing, idFrom, keywordsOf, membersFor, siteOf } from './support';
+import { argument, asInstance, constructing, copyOfDefaults, idFrom, keywordsOf, membersFor, siteOf } from './support';
 import { functionIn } from './tasks';
 import { wiringMethods } from './wiring';
 
@@ -94,11 +91,6 @@ function createGroup(
       at: site.nameAt,
     });
   return group;
-}
-
-/** Airflow copies `default_args`, so later changes to the dictionary do not reach the DAG or the group. */
-export function copyOfDefaults(py: Python, held: Keyed | undefined): Keyed {
-  return { ...held, value: held && held.value !== null ? update(py, new Dict(), held.value) : new Dict() };
 }
 
 /** A DAG's root group gets its Python object only when code asks for it. */

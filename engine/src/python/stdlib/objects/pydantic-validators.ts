@@ -13,8 +13,8 @@ import {
   type Result,
   type Traced,
   type Value,
+  PyFunction,
 } from '../../eval';
-import { PyFunction } from '../../eval/function';
 import { decorateWith, notModelled } from '../support';
 
 type Stage = 'before' | 'after';
