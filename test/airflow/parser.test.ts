@@ -58,6 +58,9 @@ async function compare(release, folders: Map<string, Folder>) {
       } else if (theirs.error) {
         tally.refused++;
         expect.soft(ours, `${where}\n${theirs.error}`).toHaveProperty('error');
+      } else if (/"maxActiveTisPerDag":"/.test(JSON.stringify(theirs))) {
+        // Older releases import a limit that is a string, and their scheduler then fails on it.
+        expect.soft(JSON.stringify(ours), where).toContain('is not a whole number');
       } else {
         for (const { tasks } of Object.values(theirs.dags ?? {})) {
           tally.dags++;

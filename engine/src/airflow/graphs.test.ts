@@ -222,3 +222,14 @@ globals()["x"] = DAG("by_name")`;
     expect(dags[1]).toMatchObject({ id: 'clean', catchup: { value: false }, schedule: { value: { kind: 'assets' } } });
   });
 });
+
+test.each([
+  ['2.8.0', 'a>b,down,z b>z down z'],
+  ['2.8.1', 'a>b,down b>z down z'],
+])('what follows a group with a teardown on %s waits as in %s', (version, graph) => {
+  const body = `
+with TaskGroup("g", prefix_group_id=False) as g:
+    t("a") >> [t("b"), t("down").as_teardown()]
+g >> t("z")`;
+  expect(shape(inDag(body), version)).toBe(graph);
+});

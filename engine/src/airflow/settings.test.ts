@@ -242,3 +242,35 @@ describe('a fault', () => {
     expect(load('try: from airflow.sdk import DAG\nexcept ImportError: pass', '2.10.5').faults).toEqual([]);
   });
 });
+
+describe('on an older Airflow 2', () => {
+  const mapped = `
+with DAG("d", default_args={"pool": "default"}):
+    Op.partial(task_id="a", pool="own", pool_slots=2).expand(env=[1])
+    @task(pool="own")
+    def b(value): pass
+    b.expand(value=[1])`;
+  test.each([
+    ['2.5.3', 'default'],
+    ['2.6.0', 'own'],
+  ])('the pool of a mapped operator on %s is its %s one', (version, pool) => {
+    const { task } = load(mapped, version);
+    expect([task('a').pool.value, task('a').poolSlots.value, task('b').pool.value]).toEqual([pool, 2, 'own']);
+  });
+
+  const nested = 'with DAG("d"), TaskGroup("g", default_args={"pool": "outer"}), TaskGroup("h"):\n    Op(task_id="a")';
+  test.each([
+    ['2.6.1', 'default_pool'],
+    ['2.6.2', 'outer'],
+  ])("a nested group's task on %s is in %s", (version, pool) => {
+    expect(load(nested, version).task('g.h.a').pool.value).toBe(pool);
+  });
+
+  const grouped = 'with DAG("d"):\n    Op.partial(task_id="a", task_group=TaskGroup("g")).expand(env=[1])';
+  test.each([
+    ['2.6.0', 'a'],
+    ['2.6.1', 'g.a'],
+  ])('a mapped operator that names its group on %s is called %s', (version, id) => {
+    expect(load(grouped, version).dag.tasks.map((task) => task.id)).toEqual([id]);
+  });
+});

@@ -41,6 +41,12 @@ const behaviours = {
   sdkHasOwnTriggerRule: { since: '3.1.0' },
   hasDaysAgo: { until: '3.0.0' },
   groupsTakeDefaultArgs: { since: '2.2.0' },
+  groupsInheritDefaultArgs: { since: '2.6.2' },
+  // `partial` in `baseoperator.py`.
+  defaultArgsBeatPartial: { until: '2.6.0' },
+  partialTakesTaskGroup: { since: '2.6.1' },
+  /** In `TaskGroup.get_leaves`, a task before a teardown is a leaf even if other work follows it. */
+  allWorkBeforeTeardownEndsGroup: { until: '2.8.1' },
   // `TaskGroup._set_relatives`.
   emptyGroupsPassEdgesOn: { since: '3.0.0' },
   decoratedTasksHaveOverride: { since: '2.3.0' },

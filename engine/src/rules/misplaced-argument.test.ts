@@ -141,3 +141,12 @@ with DAG("b", default_args={"depend_on_past": True}): ...
 with DAG("c", default_args={"catchup": False}): ...
 #                            ^ hint: misplaced-argument: The configuration gives the same value
 `));
+
+test('stays silent on an argument that the function may read through `locals()`', () =>
+  check(`
+@task
+def load(**kwargs):
+    send(locals())
+with DAG("etl"):
+    load(pool="db")
+`));

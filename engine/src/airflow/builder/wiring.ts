@@ -94,8 +94,10 @@ export function leavesOf(builder: Builder, group: GroupNode): TaskNode[] {
   const ends = new Set([...members].filter(({ downstream }) => within(downstream.keys()).length === 0));
   for (const teardown of ends) {
     for (const task of teardown.isTeardown ? within(teardown.upstream) : []) {
-      const isLastWork = !task.isSetup && within(task.downstream.keys()).every(({ isTeardown }) => isTeardown);
-      if (task.isTeardown || isLastWork) ends.add(task);
+      const isLast =
+        holds('allWorkBeforeTeardownEndsGroup', builder.version) ||
+        within(task.downstream.keys()).every(({ isTeardown }) => isTeardown);
+      if (task.isTeardown || (isLast && !task.isSetup)) ends.add(task);
     }
   }
   return [...ends].filter(({ isTeardown }) => !isTeardown);

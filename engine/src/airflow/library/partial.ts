@@ -1,4 +1,6 @@
 /** `Operator.partial`, and what `expand` and `expand_kwargs` are given. */
+import { takesArgument } from '../../facts/arguments';
+import { holds } from '../../facts/behaviour';
 import type { Site } from '../../model/task';
 import {
   type Call,
@@ -11,10 +13,10 @@ import {
   type Python,
   type Result,
 } from '../../python';
-import type { Expansion, Keywords } from '../builder/nodes';
+import { type Expansion, type Keywords, merged } from '../builder/nodes';
 import { builderOf } from './registry';
 import { dependOn } from './results';
-import { keywordsOf } from './support';
+import { keywordsOf, without } from './support';
 import { createTask, type Placement, placementOf } from './tasks';
 import { templatedValues } from './template-fields';
 
@@ -67,7 +69,14 @@ const partialMethods: Methods<OperatorPartial> = {
 export function partial(call: Call, py: Python): Result {
   const builder = builderOf(py);
   const type = call.value(0);
-  const given = keywordsOf(call);
   if (!(type instanceof PyClass)) return py.unknown('`partial`');
-  return new OperatorPartial(type, given, builder.siteOf('partial', call.site), placementOf(builder, given));
+  const { version } = builder;
+  const written = keywordsOf(call);
+  const placement = placementOf(
+    builder,
+    holds('partialTakesTaskGroup', version) ? written : without(written, 'task_group'),
+  );
+  const defaults = holds('defaultArgsBeatPartial', version) ? [...merged(...placement.defaults).known.keys()] : [];
+  const given = without(written, ...defaults.filter((name) => takesArgument('task', name, version)));
+  return new OperatorPartial(type, given, builder.siteOf('partial', call.site), placement);
 }

@@ -67,7 +67,7 @@ export function placementOf(builder: Builder, { known }: Keywords): Placement {
   const group = groupOf(givenGroup) ?? (dag && builder.currentGroup(dag));
   const earlier = givenDefaults?.value instanceof MergedDefaults ? givenDefaults.value.placement : undefined;
   const ownDefaults = earlier?.ownDefaults ?? keywordsIn(py, givenDefaults);
-  const owners = dag ? [dag, ...(group && holds('groupsTakeDefaultArgs', builder.version) ? group.path : [])] : [];
+  const owners = dag ? [dag, ...groupsWithDefaults(builder, group)] : [];
   const inherited = owners.map(({ settings }) => keywordsIn(py, settings.get('default_args')));
   return {
     dag,
@@ -75,6 +75,11 @@ export function placementOf(builder: Builder, { known }: Keywords): Placement {
     ownDefaults,
     defaults: [...inherited, ownDefaults, ...(earlier ? [changesIn(py, givenDefaults, earlier)] : [])],
   };
+}
+
+function groupsWithDefaults({ version }: Builder, group: GroupNode | undefined): readonly GroupNode[] {
+  if (!group || !holds('groupsTakeDefaultArgs', version)) return [];
+  return holds('groupsInheritDefaultArgs', version) ? group.path : [group];
 }
 
 /** What a subclass has put into the merged defaults on their way through it. */

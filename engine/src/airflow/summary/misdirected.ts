@@ -35,13 +35,15 @@ export function misdirectedArgumentsOf(
 
 /** Whether the function does more with its `**kwargs` than look up other keys. */
 function mayRead({ node }: PyFunction, catchAll: string, key: string): boolean {
-  const { parents, captured } = Outline.of(node);
+  const outline = Outline.of(node);
+  const { parents, captured } = outline;
   const keyOf = (use: Node): Node | undefined => {
     const parent = parents.get(use);
     if (parent?.kind === 'Subscript') return parent.slice;
     const call = parent?.kind === 'Attribute' && parent.attr === 'get' ? parents.get(parent) : undefined;
     return call?.kind === 'Call' ? call.args[0] : undefined;
   };
-  const keys = Outline.of(node).usesOf(catchAll).map(keyOf);
-  return captured.has(catchAll) || keys.some((each) => each?.kind !== 'Constant' || each.value === key);
+  const keys = outline.usesOf(catchAll).map(keyOf);
+  const readsAll = ['locals', 'vars'].some((name) => outline.usesOf(name).length > 0);
+  return readsAll || captured.has(catchAll) || keys.some((each) => each?.kind !== 'Constant' || each.value === key);
 }

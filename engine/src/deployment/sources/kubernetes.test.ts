@@ -128,6 +128,10 @@ test.each([
     'patches:\n  - target: { name: scheduler }\n    patch: |-\n      - { op: remove, path: /spec/template/spec/containers/0/envFrom/0 }',
     'unknown',
   ],
+  [
+    'patches:\n  - target: { name: scheduler }\n    patch: |-\n      - { op: replace, path: /spec/template/spec/containers/0/image, value: "apache/airflow:3.1.8" }',
+    'unknown',
+  ],
   ['bases: [../prod]', 'unknown'],
   ['patches: [{ path: more.yaml', 'unknown'],
   [`patches: [{ path: a.yaml }]\n#- k8s/prod/a.yaml\n${settings(64)}  : [\n`, 'unknown'],

@@ -34,7 +34,7 @@ const maxDepth = 64;
 const maxComponents = 64;
 const maxResources = 10_000;
 
-const mayLimit = /AIRFLOW_|airflow\.cfg|replicas|concurrency|\/(env|envFrom|args|command)\b/i;
+const mayLimit = /AIRFLOW_|airflow\.cfg|airflow:\d|replicas|concurrency|\/(env|envFrom|args|command)\b/i;
 
 function gapAt(at: Span, reason: string): Gap {
   return { affects: 'size', reason, at };
