@@ -2,5 +2,5 @@ import { setFlagsFromString } from 'node:v8';
 
 /** Left alone on a machine with much memory, V8 lets the heap grow to four times what is in use. */
 export function keepHeapSmall(): void {
-  setFlagsFromString('--heap-growing-percent=10');
+  setFlagsFromString('--heap-growing-percent=25');
 }

@@ -1,3 +1,4 @@
+import { Cancelled } from '../../base/budget';
 import { groupBy } from '../../base/collections';
 import { isAtOrBelow, readText } from '../../base/files';
 import { contains } from '../../base/span';
@@ -28,7 +29,7 @@ export class Checker {
 
   /** The whole project is analysed whatever `paths` are, so that one file gets the findings that it gets in CI. */
   check(paths?: readonly string[]): Finding[] {
-    const { dagFiles, environments } = this.workspace;
+    const { dagFiles, environments, sources } = this.workspace;
     const asked = new Set(dagFiles.list(paths));
     const ofFiles = [...new Set([...dagFiles.list(), ...asked])].map((file) => ({
       file,
@@ -36,6 +37,7 @@ export class Checker {
     }));
     const ofConfiguration = this.findings.ofConfiguration();
     const all = [...ofFiles.flatMap(({ found }) => found), ...ofConfiguration, ...this.findings.acrossDags.all()];
+    if (sources.host.isCancelled?.()) throw new Cancelled();
     const everything = [...all, ...this.unusedSuppressions(all)];
     this.findings.forgetUnused();
     this.suppressions.forgetUnused();
@@ -43,7 +45,7 @@ export class Checker {
 
     const isAsked = isAtOrBelow(paths);
     const governing = new Set(
-      [...new Set([...asked].map((file) => environments.active(file)))].flatMap(({ sources }) => sources),
+      [...new Set([...asked].map((file) => environments.active(file)))].flatMap((each) => each.sources),
     );
     const reached = new Set([
       ...ofFiles.flatMap(({ file, found }) => (asked.has(file) ? found : [])),
@@ -103,11 +105,12 @@ export class Checker {
   private unusedSuppressions(findings: readonly Finding[]): Finding[] {
     const { dagFiles, environments } = this.workspace;
     const used = this.used(findings);
-    const read = [
-      ...dagFiles.all().flatMap(({ modules }) => [...modules]),
-      ...environments.config().deployments.flatMap(({ sources }) => sources),
-    ];
-    return [...new Set(read)].flatMap((file) => this.unusedIn(file, used));
+    const read = new Set<string>();
+    for (const { modules } of dagFiles.all()) for (const module of modules) read.add(module);
+    for (const { sources } of environments.config().deployments) for (const source of sources) read.add(source);
+    return [...read]
+      .filter((file) => this.suppressions.get(file) !== none)
+      .flatMap((file) => this.unusedIn(file, used));
   }
 
   private unusedIn(file: string, used: ReadonlySet<Suppression>): Finding[] {

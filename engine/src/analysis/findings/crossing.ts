@@ -1,5 +1,5 @@
 import { Cancelled } from '../../base/budget';
-import { groupBy } from '../../base/collections';
+import { groupBy, remembering } from '../../base/collections';
 import type { Deployment } from '../../deployment';
 import type { Finding } from '../../model/finding';
 import { checkProject, type ProjectInput, ruleCatalogue } from '../../rules';
@@ -54,14 +54,9 @@ export class Crossing {
   }
 
   private inputsOf(deployment: Deployment, files: readonly AnalysedFile[]): ProjectInput[] {
-    const dags = files.flatMap(dagsOf);
-    const isShapeOpen = (gap: { readonly affects: string }): boolean => gap.affects !== 'schedule';
-    const certain = dags.filter(
-      (dag) => !gapsBetween(dag.variants).some(isShapeOpen) && conditionsOfExistence(dag).length === 0,
-    );
-    const isComplete =
-      certain.length === dags.length &&
-      files.every(({ readings }) => readings.every(({ world }) => world.gaps.length === 0));
+    const parts = files.map(certainPartOf);
+    const certain = parts.flatMap(({ dags }) => dags);
+    const isComplete = parts.every((part) => part.isComplete);
     return this.workspace.environments.of(deployment).map((environment) => ({
       dags: certain.map(
         ({ variants }) => (variants.find(({ reading }) => reading.environment === environment) ?? variants[0]).deployed,
@@ -71,3 +66,17 @@ export class Crossing {
     }));
   }
 }
+
+/** The DAGs that exist and have one shape whatever the unknowns are, and whether the file can have no others. */
+const certainPartOf = remembering((file: AnalysedFile) => {
+  const all = dagsOf(file);
+  const dags = all.filter(
+    (dag) =>
+      gapsBetween(dag.variants).every(({ affects }) => affects === 'schedule') &&
+      conditionsOfExistence(dag).length === 0,
+  );
+  return {
+    dags,
+    isComplete: dags.length === all.length && file.readings.every(({ world }) => world.gaps.length === 0),
+  };
+});

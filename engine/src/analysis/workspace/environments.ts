@@ -21,6 +21,7 @@ export class Environments {
   private readonly resolved = new Cells((key) => this.resolve(key), isDeepStrictEqual);
   private readonly codeViews = new Map<string, CodeEnvironment>();
   private readonly withCodePools = new Cells((key) => this.addCodePools(key), isDeepStrictEqual);
+  private readonly activeFor = new Cells((file) => this.choose(file));
   private readonly governing = new Cells((file) => this.keysOf(this.active(file)), isDeepStrictEqual);
   private readonly importsSdk = new Cells((file) => this.findsSdkImport(file));
   private readonly usesSdk = new Cells((scope) => this.pythonFiles(scope).some((file) => this.importsSdk.get(file)));
@@ -39,6 +40,10 @@ export class Environments {
 
   /** The deployment that the user chose, where it applies; else the default for this file or for the project. */
   active(file?: string): Deployment {
+    return file === undefined ? this.choose() : this.activeFor.get(file);
+  }
+
+  private choose(file?: string): Deployment {
     const config = this.config();
     const chosen = this.choices.get('environment');
     const isUnknown = chosen !== undefined && !config.deployments.some(({ name }) => name === chosen);

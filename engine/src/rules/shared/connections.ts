@@ -1,9 +1,8 @@
-import { groupBy, remembering, uniqueBy } from '../../base/collections';
+import { groupBy, uniqueBy } from '../../base/collections';
 import type { Span } from '../../base/span';
 import type { Argument } from '../../model/datum';
 import type { Task } from '../../model/task';
-import type { DeployedDag } from '../deployed-dag';
-import { collector, type Use } from './usage';
+import { grouper, type Use } from './usage';
 
 export interface Connection {
   readonly id: string;
@@ -37,14 +36,13 @@ function connectionIn({ name, value, at }: Argument): Connection[] {
   return isConnection && value.kind === 'string' && !value.value.includes('{{') ? [{ id: value.value, at }] : [];
 }
 
-const connectionUses = collector((use): ConnectionUse[] =>
-  connectionsOf(use.task).map((connection) => ({ connection, ...use })),
-);
-
 /** Every task that works on each connection. */
-export const usersOfConnections = remembering((dags: readonly DeployedDag[]) =>
-  groupBy(connectionUses(dags), ({ connection }) => connection.id),
-);
+export const usersOfConnections = grouper((uses) => {
+  const all = uses.flatMap((use) =>
+    connectionsOf(use.task).map((connection): ConnectionUse => ({ connection, ...use })),
+  );
+  return groupBy(all, ({ connection }) => connection.id);
+});
 
 export interface ConnectionUse extends Use {
   readonly connection: Connection;

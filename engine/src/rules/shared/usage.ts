@@ -28,8 +28,23 @@ export function collector<T>(pick: (use: Use) => readonly T[]): (dags: readonly 
   return (dags) => dags.flatMap(pickedIn);
 }
 
-/** Several rules ask about the same DAGs. */
-export const usersOfPools = remembering((dags: readonly DeployedDag[]) => usesByPool(dags.flatMap(usesIn)));
+/** `collector`, with what it finds in groups. Several rules ask about the same DAGs. */
+export function grouper<T>(
+  group: (uses: readonly Use[]) => Map<string, [T, ...T[]]>,
+): (dags: readonly DeployedDag[]) => ReadonlyMap<string, readonly [T, ...T[]]> {
+  const groupsIn = remembering((deployed: DeployedDag) => [...group(usesIn(deployed))]);
+  return remembering((dags: readonly DeployedDag[]) => {
+    const all = new Map<string, [T, ...T[]]>();
+    for (const [key, members] of dags.flatMap(groupsIn)) {
+      const earlier = all.get(key);
+      if (earlier) for (const member of members) earlier.push(member);
+      else all.set(key, [...members]);
+    }
+    return all;
+  });
+}
+
+export const usersOfPools = grouper(usesByPool);
 
 /** Leaves out tasks whose pool is not known. */
 export function usesByPool<T extends Use>(uses: readonly T[]): Map<string, [T, ...T[]]> {
