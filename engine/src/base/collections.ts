@@ -35,11 +35,11 @@ export function memoised<K, V>(cache: Map<K, V>, key: K, compute: () => V): V {
 }
 
 /** `compute`, run once for each object, for as long as that lives. */
-export function remembering<K extends object, V extends object>(compute: (key: K) => V): (key: K) => V {
+export function remembering<K extends object, V extends object | boolean>(compute: (key: K) => V): (key: K) => V {
   const known = new WeakMap<K, V>();
   return (key) => {
     let value = known.get(key);
-    if (!value) known.set(key, (value = compute(key)));
+    if (value === undefined) known.set(key, (value = compute(key)));
     return value;
   };
 }

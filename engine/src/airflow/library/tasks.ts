@@ -1,4 +1,5 @@
 /** Making a task from arguments, which operators, `.partial()` and `@task` share. */
+import { remembering } from '../../base/collections';
 import { code } from '../../base/text';
 import { limitArguments, releasesTaking, schedulingArguments, takesArgument } from '../../facts/arguments';
 import { holds } from '../../facts/behaviour';
@@ -154,14 +155,8 @@ export function createTask(builder: Builder, request: TaskRequest): TaskNode {
   return task;
 }
 
-const classNames = new WeakMap<PyClass, readonly string[]>();
-
 /** One list for all the tasks of a class. */
-function namesOf(type: PyClass): readonly string[] {
-  const names = classNames.get(type) ?? type.mro.map(({ name }) => name);
-  classNames.set(type, names);
-  return names;
-}
+const namesOf = remembering((type: PyClass): readonly string[] => type.mro.map(({ name }) => name));
 
 /** Whether a subclass only passes on what it was handed from `default_args`. */
 function isHandedDown({ origin }: Keyed, fallback: Keyed | undefined): boolean {

@@ -1,4 +1,5 @@
 /** Turns that a run takes on a value which is only assumed, such as the default of an env var. */
+import { remembering } from '../../base/collections';
 import type { Span } from '../../base/span';
 import { type ExceptHandler, type Node, type Statement, type Try, walk } from '../syntax';
 import type { Frame } from './frame';
@@ -36,13 +37,7 @@ export function endsInRaise({ body }: ExceptHandler): boolean {
   return body.at(-1)?.kind === 'Raise';
 }
 
-const known = new WeakMap<readonly Statement[], boolean>();
-
-function mayBuild(body: readonly Statement[]): boolean {
-  const found = known.get(body) ?? [...walk(body)].some(looksLikeBuilding);
-  known.set(body, found);
-  return found;
-}
+const mayBuild = remembering((body: readonly Statement[]) => [...walk(body)].some(looksLikeBuilding));
 
 /** Wiring, a call that is given an id, or a function that is called for its effect. */
 function looksLikeBuilding(node: Node): boolean {

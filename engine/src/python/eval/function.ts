@@ -1,3 +1,4 @@
+import { remembering } from '../../base/collections';
 import { OutOfSteps } from '../../base/budget';
 import { code, series } from '../../base/text';
 import type { FunctionDef, Lambda, Parameter, Statement } from '../syntax';
@@ -139,13 +140,7 @@ export function docstringOf([first]: readonly Statement[]): string | null {
   return typeof constant === 'string' ? constant : null;
 }
 
-const generators = new WeakMap<FunctionDef, boolean>();
-
-function isGenerator(node: FunctionDef): boolean {
-  let found = generators.get(node);
-  if (found === undefined) generators.set(node, (found = node.body.some(yields)));
-  return found;
-}
+const isGenerator = remembering((node: FunctionDef) => node.body.some(yields));
 
 function yields(statement: Statement): boolean {
   switch (statement.kind) {
