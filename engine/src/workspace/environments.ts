@@ -15,16 +15,21 @@ import {
 import { lastAirflow2Release, newestKnownRelease } from '../facts/releases';
 import type { DagLoadEnvironment, Environment } from '../model/environment';
 import { UsageError } from './host';
-import { CacheCell, CacheCellMap } from './cache/cell';
+import { type CacheCell, CacheCellMap } from './cache/cell';
 import type { TrackedOptions } from './tracked-options';
 import { CodeCreatedPoolFinder } from './code-created-pools';
 import { trackedCodeEnvironment } from './tracked-code-environment';
 import { reportInternalError } from './internal-errors';
 import type { SourceFileStore } from './sources';
 
+interface ProjectConfigWithErrors {
+  readonly config: ProjectConfig;
+  readonly internalErrors: ReadonlyMap<string, string>;
+}
+
 /** Finds the deployment that applies to a file, and resolves it to an environment for each candidate release. */
 export class EnvironmentResolver {
-  private readonly projectConfig = new CacheCell(() => this.readConfig());
+  private readonly projectConfig: CacheCell<ProjectConfigWithErrors>;
   /** Compared by value, so a config edit that leaves an environment unchanged does not re-evaluate its DAGs. */
   private readonly resolved = new CacheCellMap((key) => this.resolve(key), isDeepStrictEqual);
   private readonly codeViews = new Map<string, DagLoadEnvironment>();
@@ -41,6 +46,7 @@ export class EnvironmentResolver {
     private readonly sources: SourceFileStore,
     private readonly userOptions: TrackedOptions,
   ) {
+    this.projectConfig = sources.results.storedCells('configuration', () => this.readConfig()).cellFor('');
     this.codePools = new CodeCreatedPoolFinder(sources, userOptions);
     sources.results.addInput('environment', this.withCodePools, { isDerived: true });
     sources.results.addInput('environment keys', this.keysByFile, { isDerived: true });
@@ -98,7 +104,7 @@ export class EnvironmentResolver {
     }));
   }
 
-  private readConfig(): { config: ProjectConfig; internalErrors: ReadonlyMap<string, string> } {
+  private readConfig(): ProjectConfigWithErrors {
     const { files, host } = this.sources;
     const { root, grammars } = host;
     const internalErrors = new Map<string, string>();
