@@ -34,12 +34,15 @@ export interface DagcapOptions {
 /** Results must not depend on the day on which the benchmark runs. */
 export const fixedClock = ['--now', '2026-06-15T12:00:00Z'];
 
+/** With this variable set, as behind a company's proxy, Node reads a file of certificates before it runs any program. */
+const nodeEnvironment = { ...process.env, NODE_EXTRA_CA_CERTS: undefined };
+
 export function dagcap(folder: string, args: readonly string[], { build = today, cache }: DagcapOptions = {}): Command {
   return {
     argv: [process.execPath, '--require', path.resolve('bench/peak-memory.cjs'), build, ...args],
     cwd: folder,
     get env() {
-      return { ...process.env, DAGCAP_NO_CACHE: undefined, DAGCAP_CACHE_DIR: cache ?? emptyFolder() };
+      return { ...nodeEnvironment, DAGCAP_NO_CACHE: undefined, DAGCAP_CACHE_DIR: cache ?? emptyFolder() };
     },
   };
 }
@@ -49,6 +52,7 @@ export const check = (folder: string, options?: DagcapOptions, flags: readonly s
 
 export const floor = (folder: string): Command => ({
   argv: [process.execPath, path.resolve('bench/floor.cjs'), folder],
+  env: nodeEnvironment,
 });
 
 /** The best of several runs of each, taken in turns so that a busy moment hits all alike. */
