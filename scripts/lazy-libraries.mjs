@@ -21,6 +21,9 @@ const lazyLibraries = [
   './server/src/pull/http-library',
 ];
 
+/** Node's own modules that are slow to load and seldom needed. commander imports the first for commands that we lack. */
+const lazyNodeModules = /^node:(child_process|readline\/promises)$/;
+
 const bundleNameOf = (library) =>
   `library-${(library.startsWith('.') ? path.basename(library, '-library') : library).replace(/\W+/g, '-').replace(/^-/, '')}`;
 
@@ -45,22 +48,24 @@ export const libraryBundles = (root) => ({
  * esbuild reads each import as a property of an object that shares the module's prototype. A proxy there sees the
  * first use of a name, and puts the real export in front of itself.
  */
-const standInFor = (bundle) => `
+const standInFor = (id) => `
   module.exports = Object.create(new Proxy({}, {
     get: (_, name, imports) =>
-      name === '__esModule' || Object.defineProperty(imports, name, { value: require('./${bundle}.js')[name] })[name],
+      name === '__esModule' || Object.defineProperty(imports, name, { value: require('${id}')[name] })[name],
   }));`;
 
 export const lazyLibraryImports = (root) => ({
   name: 'lazy libraries',
   setup(build) {
+    const lazily = (id) => ({ path: id, namespace: 'lazy', sideEffects: false });
+    build.onResolve({ filter: lazyNodeModules, namespace: 'file' }, ({ path: id }) => lazily(id));
     build.onResolve({ filter: /^[^.]|-library$/ }, ({ path: id, resolveDir, importer }) => {
       const isWanted = (each) =>
         id.startsWith('.') ? path.resolve(root, each) === path.resolve(resolveDir, id) : each === id;
       const library = importer.includes('node_modules') ? undefined : lazyLibraries.find(isWanted);
-      return library && { path: bundleNameOf(library), namespace: 'lazy', sideEffects: false };
+      return library && lazily(`./${bundleNameOf(library)}.js`);
     });
     build.onResolve({ filter: /./, namespace: 'lazy' }, ({ path: id }) => ({ path: id, external: true }));
-    build.onLoad({ filter: /./, namespace: 'lazy' }, ({ path: bundle }) => ({ contents: standInFor(bundle) }));
+    build.onLoad({ filter: /./, namespace: 'lazy' }, ({ path: id }) => ({ contents: standInFor(id) }));
   },
 });

@@ -7,6 +7,7 @@ export function suggestSpelling(written: string, candidates: Iterable<string>): 
   let fewestEdits = (written.length < 8 ? 1 : 2) + 1;
   for (const candidate of candidates) {
     if (candidate === written) return undefined;
+    if (Math.abs(candidate.length - written.length) >= fewestEdits) continue;
     const edits = distance(written.toLowerCase(), candidate.toLowerCase());
     if (edits < fewestEdits) [best, fewestEdits] = [candidate, edits];
   }

@@ -89,13 +89,13 @@ export function withSearchProgress<T>(search: (onProgress: PlanProgressListener)
 
 /** On a terminal, `show` writes to one line that is wiped at the end. */
 export function withProgressLine<T>(work: (show: (text: string) => void) => T): T {
-  const firstDraw = performance.now() + progressDelayMilliseconds;
+  const firstDraw = Date.now() + progressDelayMilliseconds;
   let nextDraw = firstDraw;
   try {
     return work((text) => {
-      if (performance.now() < nextDraw) return;
+      if (Date.now() < nextDraw) return;
       showProgressLine(text);
-      nextDraw = performance.now() + redrawMilliseconds;
+      nextDraw = Date.now() + redrawMilliseconds;
     });
   } finally {
     if (nextDraw > firstDraw) showProgressLine('');

@@ -20,9 +20,10 @@ const standIn = `
 
 function start() {
   const workers = [];
-  const spawn = (workerData) => workers[workers.push(new Worker(standIn, { eval: true, workerData })) - 1];
+  const workerData = { abandoned: new Int32Array(new SharedArrayBuffer(4)) };
+  const spawn = () => workers[workers.push(new Worker(standIn, { eval: true, workerData })) - 1];
   onTestFinished(() => Promise.all(workers.map((worker) => worker.terminate())));
-  const thread = new EngineThread(spawn, () => [{ kind: 'buffer', file: 'open.py' }], vi.fn());
+  const thread = new EngineThread({ ...workerData, spawn }, () => [{ kind: 'buffer', file: 'open.py' }], vi.fn());
   return { thread, workers };
 }
 

@@ -10,7 +10,10 @@ const interruptiblePriorities: readonly QueryPriority[] = ['action', 'menu', 'wo
 
 export type QueryPriority = (typeof queryPriorities)[number];
 
-export type SpawnWorker = (data: WorkerStartupData) => Worker;
+/** Each worker that `spawn` gives was started with this data. */
+export interface WorkerSupply extends WorkerStartupData {
+  spawn(): Worker;
+}
 
 interface QueuedQuery {
   readonly method: WorkerQuery['method'];
@@ -28,14 +31,13 @@ export function isCancellationError(error: unknown): boolean {
 
 /** Runs queries in the worker one at a time, the most urgent first, and replaces a worker that dies. */
 export class EngineThread {
-  private readonly abandoned = new Int32Array(new SharedArrayBuffer(Int32Array.BYTES_PER_ELEMENT));
   private worker: Worker | undefined;
   private waiting: QueuedQuery[] = [];
   private running: QueuedQuery | undefined;
   private lastId = 0;
 
   constructor(
-    private readonly spawn: SpawnWorker,
+    private readonly workers: WorkerSupply,
     /** The updates that give a newly started worker the current settings and open buffers. */
     private readonly currentState: () => readonly WorkerUpdate[],
     private readonly log: (message: string) => void,
@@ -71,7 +73,7 @@ export class EngineThread {
   }
 
   private interrupt(): void {
-    Atomics.store(this.abandoned, 0, this.lastId);
+    Atomics.store(this.workers.abandoned, 0, this.lastId);
   }
 
   private runNext(): void {
@@ -90,7 +92,7 @@ export class EngineThread {
   }
 
   private start(): Worker {
-    const worker = this.spawn({ abandoned: this.abandoned });
+    const worker = this.workers.spawn();
     worker.on('message', (reply: WorkerReply) => this.handleReply(reply));
     worker.on('error', (error) => this.log(`The analysis thread failed: ${error.stack ?? error.message}`));
     worker.on('exit', () => this.handleWorkerExit());

@@ -13,7 +13,7 @@ import { isWatchedByClient, type EditorSetup, type WorkerUpdate } from '../worke
 import type { LspContext } from './context';
 import { DiagnosticsPublisher } from './diagnostics';
 import { OpenDocuments } from './documents';
-import { EngineThread, type SpawnWorker } from './engine-thread';
+import { EngineThread, type WorkerSupply } from './engine-thread';
 import { registerRequestHandlers, featureCapabilities } from './features';
 import { CodeLensProvider } from './lenses';
 import { parseEditorSettings } from './settings';
@@ -23,9 +23,9 @@ import { TypingTracker } from './typing';
 const diskPollMilliseconds = 2000;
 const pollMillisecondsAfterFailure = 60_000;
 
-export function startLanguageServer(connection: Connection, spawn: SpawnWorker): void {
+export function startLanguageServer(connection: Connection, workers: WorkerSupply): void {
   connection.onInitialize((params) => {
-    new LanguageServer(connection, params, spawn).listen();
+    new LanguageServer(connection, params, workers).listen();
     return {
       serverInfo: { name: 'dagcap', version: dagcapVersion },
       capabilities: {
@@ -52,12 +52,12 @@ class LanguageServer {
   constructor(
     connection: Connection,
     private readonly params: InitializeParams,
-    spawn: SpawnWorker,
+    workers: WorkerSupply,
   ) {
     const documents = new OpenDocuments();
     const state = (): WorkerUpdate[] =>
       this.setup ? [{ kind: 'setup', setup: this.setup }, ...documents.buffers] : [];
-    const engine = new EngineThread(spawn, state, (message) => connection.console.error(message));
+    const engine = new EngineThread(workers, state, (message) => connection.console.error(message));
     this.context = { connection, capabilities: params.capabilities, documents, engine, typing: new TypingTracker() };
     this.diagnostics = new DiagnosticsPublisher(this.context);
     // eslint-disable-next-line @typescript-eslint/no-deprecated -- a client without workspace folders sends only this

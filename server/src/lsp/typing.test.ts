@@ -39,12 +39,14 @@ async function startTyping(files: Record<string, string>) {
   const [toServer, toClient] = [new PassThrough(), new PassThrough()];
   let worker, lastQuery;
   let passes = 0;
-  startLanguageServer(createConnection(toServer, toClient), (workerData) => {
+  const workerData = { abandoned: new Int32Array(new SharedArrayBuffer(4)) };
+  const spawn = () => {
     worker = new Worker(path.join(built, 'worker.js'), { workerData });
     const post = worker.postMessage.bind(worker);
     worker.postMessage = (message) => post(((lastQuery = message.method ?? lastQuery), message));
     return worker.on('message', () => void (lastQuery === 'check' && passes++));
-  });
+  };
+  startLanguageServer(createConnection(toServer, toClient), { ...workerData, spawn });
   const client = createMessageConnection(toClient, toServer);
   const published = [];
   const errors = [];

@@ -14,7 +14,9 @@ if (command === 'lsp' && flags.includes('--stdio') && !flags.some((flag) => ['-h
   // The server runs the engine in its worker, so this thread need not load the program.
   createRequire(__filename)(installedFilePath('server.js'));
 } else {
-  // This comes first, because V8 takes compiled code only under the flags that it was saved with.
+  // This loads Node's streams, whose built-in compiled code V8 would refuse once a flag has changed.
+  void process.stdout;
+  // This comes before the program, because V8 takes compiled code only under the flags that it was saved with.
   for (const flag of shortRunFlags) setFlagsFromString(flag);
   const bundles = new BundleLoader(openUserCacheFolder(), command);
   process.on('exit', () => bundles.saveCompiledCode());
