@@ -36,6 +36,16 @@ test('--no-cache and DAGCAP_NO_CACHE write nothing, and a repeat run writes noth
     for (const file of [cache.at('entries'), ...entries()]) expect(fs.statSync(file).mode & 0o077).toBe(0);
 });
 
+test('a preview of fixes keeps the results for the files as they are', () => {
+  const { folder, env, entries } = projectWithCache();
+  const contents = () => String(entries().map((file) => fs.readFileSync(file, 'base64')));
+  dagcap(folder.root, ['explain'], env);
+  expect(dagcap(folder.root, ['check', '--diff', '--unsafe-fixes'], env).stderr).toContain('Would fix');
+  const afterPreview = contents();
+  dagcap(folder.root, ['explain'], env);
+  expect(contents() === afterPreview).toBe(true);
+});
+
 test('entries that are cut short or damaged are rebuilt, also by two runs at once', async () => {
   const { folder, env, entries, expected, check } = projectWithCache();
   check();

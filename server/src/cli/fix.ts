@@ -14,7 +14,7 @@ import { byteOrderMark, diskFiles } from '../files';
 import { toNativePath } from '../paths';
 import { type SessionFlags } from './flags';
 import { formatDisplayPath, formatPathAndLine } from './user-paths';
-import { openCliSession, analyseDagFilesWithProgress } from './session';
+import { openCliSession, analyseDagFilesWithProgress, saveSessionResults } from './session';
 import { printToStderr } from './terminal';
 import { writeFilesAtomically } from './write-text';
 
@@ -38,12 +38,14 @@ const maxFixRounds = 10;
 /** Works the fixes out in memory, so that a preview and a real run cannot differ. */
 export async function planBulkFixes(
   entries: readonly string[],
-  flags: SessionFlags,
+  flags: SessionFlags & { readonly diff?: true },
   safety: 'safe' | 'unsafe',
 ): Promise<BulkFixPlan> {
   const [original, fixed] = [new Map<string, string>(), new Map<string, string>()];
   const session = await openCliSession(entries, flags, overlayFileTexts(diskFiles, fixed));
   analyseDagFilesWithProgress(session);
+  // A preview leaves the files as they are, so results for the fixed texts must not replace theirs in the cache.
+  if (flags.diff) saveSessionResults();
   const linkedFiles: (readonly string[])[] = [];
   const lastRounds = session.scopes.map(({ project, paths, owns }) => {
     for (let round = 0; ; round++) {
