@@ -47,6 +47,7 @@ const keysIgnoredInFingerprint = new Set([
   'shadows',
   'ownArguments',
   'body',
+  'returnedLengths',
   'inputs',
   'assumptions',
 ]);

@@ -89,6 +89,14 @@ export interface TaskRepetition {
   readonly copies: Bounds;
   /** For a mapping, the ids of the tasks whose whole return value is expanded over. */
   readonly sources?: readonly string[];
+  /** For each of `sources`, what its function returns, where that is certain. */
+  readonly returnedLengths?: readonly (ReturnedLength | undefined)[];
+  readonly at: Span;
+}
+
+/** The length of the list or dictionary that a task's function returns. */
+export interface ReturnedLength {
+  readonly length: number;
   readonly at: Span;
 }
 
@@ -109,8 +117,6 @@ export type SkipBehaviour =
 
 /** What static inspection finds in a task's function and its helpers. The lists hold only what is certain. */
 export interface TaskBodySummary {
-  /** The length of the list or dictionary that the function returns. */
-  readonly returnsLength?: { readonly length: number; readonly at: Span };
   /** Reads of the clock; `asDate` when the result is used as a calendar date rather than to time something. */
   readonly clockReads: readonly { readonly at: Span; readonly asDate: boolean }[];
   /** The run context values that the function reads, such as `logical_date` or `data_interval_end`. */

@@ -15,11 +15,13 @@ export const mapTooLong: Rule = {
     if (limit === undefined) return;
     const mappings = new Map(
       dag.tasks.flatMap(({ repeats }) =>
-        repeats.flatMap(({ sources = [], at }) => sources.map((id) => [id, at] as const)),
+        repeats.flatMap(({ sources = [], returnedLengths, at }) =>
+          sources.map((id, index) => [id, [returnedLengths?.[index], at]] as const),
+        ),
       ),
     );
     for (const task of dag.tasks) {
-      const [returned, mappedAt] = [task.body?.returnsLength, mappings.get(task.id)];
+      const [returned, mappedAt] = mappings.get(task.id) ?? [];
       if (!returned || !mappedAt || returned.length <= limit) continue;
       yield {
         at: returned.at,

@@ -1,6 +1,6 @@
 /** Summarises a task's function, and the helpers that it calls, without running them. */
 import { getOrInsert } from '../../base/collections';
-import type { RunContextRead, TaskBodySummary } from '../../model/task';
+import type { ReturnedLength, RunContextRead, TaskBodySummary } from '../../model/task';
 import {
   type Expression,
   type ArgumentLookup,
@@ -28,10 +28,9 @@ export interface FunctionSummary {
   readonly body: TaskBodySummary;
   /** The task ids in each `return` of a branch function, or `undefined` if any of them is unknown. */
   readonly returnedIds: (given: ArgumentLookup) => string[][] | undefined;
+  readonly returnedLength: (given: ArgumentLookup) => ReturnedLength | undefined;
   readonly raisesSkip: boolean;
 }
-
-type TaskBodyEffects = Omit<TaskBodySummary, 'returnsLength'>;
 
 /** How many calls deep helpers are followed, and how many of them for one task. */
 const [maxDepth, maxHelpers] = [3, 20];
@@ -55,7 +54,8 @@ export class FunctionSummariser {
     const asWritten: ArgumentLookup = (name) => getOrInsert(read, name, () => given(name));
     const { returns, raisesSkip, contextParameters } = scanFunctionSyntax(subject);
     const effects = this.effectsOf(new ConstantEvaluator(subject, asWritten), 0, { left: maxHelpers });
-    const rendered = new ConstantEvaluator(subject, (name) => unlessTemplatedOrUnknown(asWritten(name)));
+    const rendered = (own: ArgumentLookup): ConstantEvaluator =>
+      new ConstantEvaluator(subject, (name) => unlessTemplatedOrUnknown(own(name)));
     const summary = {
       body: {
         ...effects,
@@ -63,10 +63,9 @@ export class FunctionSummariser {
           ...contextParameters.map((parameter) => markIfShiftedByCallee(subject, parameter)),
           ...effects.contextReads,
         ],
-        returnsLength: inferReturnedLength(this.py, rendered, returns),
       },
-      returnedIds: (own: ArgumentLookup) =>
-        inferReturnedTaskIds(new ConstantEvaluator(subject, (name) => unlessTemplatedOrUnknown(own(name))), returns),
+      returnedIds: (own: ArgumentLookup) => inferReturnedTaskIds(rendered(own), returns),
+      returnedLength: (own: ArgumentLookup) => inferReturnedLength(this.py, rendered(own), returns),
       raisesSkip,
     };
     this.latest.set(subject, { summary, read });
@@ -100,7 +99,7 @@ export class FunctionSummariser {
     return typeof text === 'string' ? text : undefined;
   }
 
-  private effectsOf(peek: ConstantEvaluator, depth: number, room: { left: number }): TaskBodyEffects {
+  private effectsOf(peek: ConstantEvaluator, depth: number, room: { left: number }): TaskBodySummary {
     const { calls, ioCalls, outerCalls, clockCalls, constants, contextLookups, triggerDagIds } = scanFunctionSyntax(
       peek.subject,
     );

@@ -2,7 +2,7 @@ import { type Bounds, exactBounds, multiplyBounds } from '../../base/bounds';
 import { getOrInsert } from '../../base/collections';
 import { factValue } from '../../base/fact';
 import { code } from '../../base/text';
-import type { TaskBodySummary, TaskRepetition } from '../../model/task';
+import type { ReturnedLength, TaskRepetition } from '../../model/task';
 import { PyDict, type KeyedValue, PySequence, UnknownValue, unwrapBuiltin } from '../../python';
 import type { DagBuilder } from '../builder/builder';
 import { type DagNode, type ExpandInputs, GroupNode, type TaskNode } from '../builder/nodes';
@@ -18,7 +18,7 @@ export class TaskRepetitionResolver {
     private readonly dag: DagNode,
     private readonly dagId: string,
     private readonly ids: ReadonlyMap<TaskNode | GroupNode, string>,
-    private readonly returnsOf: (task: TaskNode) => TaskBodySummary['returnsLength'],
+    private readonly returnsOf: (task: TaskNode) => ReturnedLength | undefined,
   ) {}
 
   /** Outermost first. A mapping lies inside the loops that were running when its group or task was made. */
@@ -46,9 +46,10 @@ export class TaskRepetitionResolver {
     const id = this.ids.get(owner) ?? owner.id;
     const name = `${this.dagId}.${id}`;
     const results = inputs.map(({ value }) => value).filter((value) => value instanceof XComArg);
-    const sources = results.flatMap(({ form, tasks }) =>
-      form === 'other' ? [] : tasks.flatMap((task) => this.ids.get(task) ?? []),
+    const sourceTasks = results.flatMap(({ form, tasks }) =>
+      form === 'other' ? [] : tasks.filter((task) => this.ids.has(task)),
     );
+    const sources = sourceTasks.flatMap((task) => this.ids.get(task) ?? []);
     const stated = context.mapLengths.get(name);
     const longest = factValue(settings.maxMapLength) ?? Infinity;
     const { lo, hi } =
@@ -68,7 +69,7 @@ export class TaskRepetitionResolver {
       const reason = `The number of mapped instances of ${code(id)} is known only at run time${seen}.`;
       this.dag.gaps.push({ affects: 'copies', reason, at, needs: { kind: 'map-length', name }, modelled: true });
     }
-    return { id, kind: 'mapping', copies, sources, at };
+    return { id, kind: 'mapping', copies, sources, returnedLengths: sourceTasks.map(this.returnsOf), at };
   }
 
   private lengthOf({ value }: KeyedValue, longest: number): Bounds {

@@ -1,6 +1,6 @@
 /** What a task's function returns, where that is certain. */
 import { type Bounds, isExact } from '../../base/bounds';
-import type { TaskBodySummary } from '../../model/task';
+import type { ReturnedLength } from '../../model/task';
 import {
   PyDict,
   type Expression,
@@ -21,7 +21,7 @@ export function inferReturnedLength(
   py: Python,
   peek: ConstantEvaluator,
   returns: FunctionSyntaxScan['returns'],
-): TaskBodySummary['returnsLength'] {
+): ReturnedLength | undefined {
   const lengthOf = (expression: Expression | undefined): number | undefined => {
     if (expression?.kind === 'List' && expression.elts.every(({ kind }) => kind !== 'Starred'))
       return expression.elts.length;

@@ -7,7 +7,7 @@ import type { Dag } from '../../model/dag';
 import type { WrittenArgument, WrittenArguments } from '../../model/plain-value';
 import { defaultPoolName } from '../../model/environment';
 import type { PerTaskLimit, SchedulingField } from '../../model/scheduling-fields';
-import type { RunContextRead, TaskBodySummary, SkipBehaviour, Task } from '../../model/task';
+import type { ReturnedLength, RunContextRead, TaskBodySummary, SkipBehaviour, Task } from '../../model/task';
 import {
   FunctionNameIndex,
   PyInstance,
@@ -52,13 +52,7 @@ export class TaskSummariser {
     private readonly ids: ReadonlyMap<TaskNode | GroupNode, string>,
     private readonly bodies: FunctionSummariser,
   ) {
-    this.repeats = new TaskRepetitionResolver(
-      builder,
-      dag,
-      named.id,
-      ids,
-      (task) => this.functionOf(task)?.body.returnsLength,
-    );
+    this.repeats = new TaskRepetitionResolver(builder, dag, named.id, ids, (task) => this.returnedLengthOf(task));
   }
 
   /** The second half of the type makes it an error to leave a field of the table unread, even an optional one. */
@@ -134,7 +128,12 @@ export class TaskSummariser {
     const { callable } = task;
     const summary = callable && this.bodies.summarise(callable, taskArgumentLookup(task, callable, this.bodies));
     if (!summary || !task.isWrapped) return summary;
-    return { ...summary, body: { ...summary.body, returnsLength: undefined }, returnedIds: () => undefined };
+    return { ...summary, returnedIds: () => undefined, returnedLength: () => undefined };
+  }
+
+  private returnedLengthOf(task: TaskNode): ReturnedLength | undefined {
+    const { callable } = task;
+    return callable && this.functionOf(task)?.returnedLength(taskArgumentLookup(task, callable, this.bodies));
   }
 
   /** A date that the task is given, or may be, takes the place of the run's. */
@@ -165,8 +164,7 @@ export class TaskSummariser {
     const execute = findUserMethod(object, 'execute');
     // A mapped task's `__init__` has not run, so its attributes are not there yet.
     const self = spec.expansion ? undefined : { value: object };
-    const summary = execute && this.bodies.summarise(execute, (name) => (name === 'self' ? self : undefined));
-    return summary && { ...summary.body, returnsLength: undefined };
+    return execute && this.bodies.summarise(execute, (name) => (name === 'self' ? self : undefined)).body;
   }
 
   private limitsOf(
