@@ -46,8 +46,9 @@ export function listProjectFiles(files: Files, root: string, followsLinksOut: ()
     const entries = files.list(folder);
     if (!entries) unvisited.push(folder);
     if (!entries || (folder !== root && isVirtualEnvironment(entries))) return;
+    const prefix = join(folder, '/');
     for (const { name, kind, isLink } of entries) {
-      const path = join(folder, name);
+      const path = `${prefix}${name}`;
       if (kind === 'file') {
         if (isLink && name.endsWith('.py')) follows(path);
         paths.push(path);

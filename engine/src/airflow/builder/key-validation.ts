@@ -10,11 +10,17 @@ import type { DagNode } from './nodes';
 
 /** Python's `\w` is any letter or number, and its `$` lets a last line break pass. */
 const taskAndDagIdRules = {
+  usual: /^[\w.-]*$/,
   refused: /[^\p{L}\p{N}_.-](?<!\n$)/u,
   allowed: 'letters, digits, `-`, `.` and `_`',
   maxLength: 250,
 };
-const groupIdRules = { refused: /[^\p{L}\p{N}_-](?<!\n$)/u, allowed: 'letters, digits, `-` and `_`', maxLength: 200 };
+const groupIdRules = {
+  usual: /^[\w-]*$/,
+  refused: /[^\p{L}\p{N}_-](?<!\n$)/u,
+  allowed: 'letters, digits, `-` and `_`',
+  maxLength: 200,
+};
 
 interface IdToValidate {
   readonly name: 'dag_id' | 'task_id' | 'group_id';
@@ -45,11 +51,14 @@ export function validateAirflowId(builder: DagBuilder, { name, id, argument, at,
   builder.recordFault('id', `Airflow refuses the ${code(name)} ${mistake}.`, argument.origin?.at ?? at, [], dag);
 }
 
-function describeInvalidId(id: string, { refused, allowed, maxLength }: typeof taskAndDagIdRules): string | undefined {
+function describeInvalidId(
+  id: string,
+  { usual, refused, allowed, maxLength }: typeof taskAndDagIdRules,
+): string | undefined {
   if (id === '') return 'when it is empty';
   const known = withoutUnknownParts(id);
-  // The classes of Unicode are slow to compile, and most ids need none of them.
-  if (/[^\w-]/.test(known) && refused.test(known)) return `${code(formatPartialId(id))}: it may hold only ${allowed}`;
+  // The classes of Unicode are slow to compile and to match, and most ids need none of them.
+  if (!usual.test(known) && refused.test(known)) return `${code(formatPartialId(id))}: it may hold only ${allowed}`;
   const isTooLong = known.length > maxLength && Array.from(known).length > maxLength;
   return isTooLong ? `when it has more than ${maxLength} characters` : undefined;
 }

@@ -11,32 +11,56 @@ const tagBits = 3;
 
 type Encoded = [primitives: unknown[], keyLists: string[], words: Uint32Array];
 
+/** A tree of the lists of keys that objects have, which finds an object's list without building a string for it. */
+interface KeyListNode {
+  readonly longer: Map<string, KeyListNode>;
+  index?: number;
+}
+
 /** `undefined` if `root` holds a function or an instance of a class, which could not be read back. */
 export function encodePlainData(root: unknown): Buffer | undefined {
-  const [primitives, keyLists, seen] = [
-    new Map<unknown, number>(),
-    new Map<string, number>(),
-    new Map<object, number>(),
-  ];
+  const primitives = new Map<unknown, number>();
+  const seen = new Map<object, number>();
+  const keyLists: string[] = [];
+  const noKeys: KeyListNode = { longer: new Map() };
   const words: number[] = [];
   const add = (tag: number, payload: number): boolean => words.push((payload << tagBits) | tag) > 0;
-  const indexIn = <T>(table: Map<T, number>, value: T): number => getOrInsert(table, value, () => table.size);
+  const writePrimitive = (value: unknown): boolean => {
+    let index = primitives.get(value);
+    if (index === undefined) primitives.set(value, (index = primitives.size));
+    return add(tags.primitive, index);
+  };
+  const writeObject = (object: Record<string, unknown>): boolean => {
+    const start = words.push(0) - 1;
+    let list = noKeys;
+    for (const key in object) {
+      if (!write(object[key])) return false;
+      let longer = list.longer.get(key);
+      if (!longer) list.longer.set(key, (longer = { longer: new Map() }));
+      list = longer;
+    }
+    words[start] = ((list.index ??= keyLists.push(Object.keys(object).join('\0')) - 1) << tagBits) | tags.object;
+    return true;
+  };
+  const writeEach = (items: Iterable<unknown>): boolean => {
+    for (const item of items) if (!write(item)) return false;
+    return true;
+  };
   const write = (value: unknown): boolean => {
     if (typeof value === 'function' || typeof value === 'symbol') return false;
     if (typeof value === 'number' && (value & 0xfffffff) === value) return add(tags.integer, value);
-    if (typeof value !== 'object' || value === null) return add(tags.primitive, indexIn(primitives, value));
+    if (typeof value !== 'object' || value === null) return writePrimitive(value);
     const earlier = seen.get(value);
     if (earlier !== undefined) return add(tags.seenBefore, earlier);
     seen.set(value, seen.size);
-    if (Array.isArray(value)) return add(tags.array, value.length) && Array.from(value).every(write);
+    if (Array.isArray(value)) return add(tags.array, value.length) && writeEach(value);
     const { constructor } = value;
-    if (constructor === Object)
-      return add(tags.object, indexIn(keyLists, Object.keys(value).join('\0'))) && Object.values(value).every(write);
-    if (value instanceof Map && constructor === Map) return add(tags.map, value.size) && [...value].flat().every(write);
-    return value instanceof Set && constructor === Set && add(tags.set, value.size) && [...value].every(write);
+    if (constructor === Object) return writeObject(value as Record<string, unknown>);
+    if (value instanceof Map && constructor === Map) return add(tags.map, value.size) && [...value].every(writeEach);
+    return value instanceof Set && constructor === Set && add(tags.set, value.size) && writeEach(value);
   };
   if (!write(root)) return undefined;
-  return serialize([[...primitives.keys()], [...keyLists.keys()], Uint32Array.from(words)] satisfies Encoded);
+  return serialize([[...primitives.keys()], keyLists, new Uint32Array(words)] satisfies Encoded);
 }
 
 export function decodePlainData(bytes: Uint8Array): unknown {
