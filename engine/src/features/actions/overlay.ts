@@ -84,6 +84,10 @@ class ResolverWithParentConfig extends EnvironmentResolver {
   override config(): ProjectConfig {
     return withoutDependencyTracking(() => this.parent.config());
   }
+
+  override internalErrors(): ReadonlyMap<string, string> {
+    return withoutDependencyTracking(() => this.parent.internalErrors());
+  }
 }
 
 class ResolverDelegatingToParent extends ResolverWithParentConfig {

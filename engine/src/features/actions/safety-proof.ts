@@ -157,7 +157,7 @@ function describeConfigBehaviourChange(
   }
   const [environment] = old.forDeployment(old.active());
   return (
-    environment && describeNewFinding(before.findings.ofConfiguration(), after.findings.ofConfiguration(), environment)
+    environment && describeNewFinding(before.findings.ofSettings(), after.findings.ofSettings(), environment)
   );
 }
 

@@ -25,12 +25,15 @@ export class FindingCollector {
   private readonly byFile = new CacheCellMap((file) =>
     runRulesCatchingErrors(this.workspace.sources.host, file, (guard) => this.checkFile(file, guard)),
   );
-  private readonly configuration = new CacheCell(() => [
+  private readonly settings = new CacheCell(() => [
     ...this.checkDeployments(),
     ...this.checkProjectFile(),
+    ...Array.from(this.workspace.environments.internalErrors(), ([file, reason]) => internalErrorFinding(file, reason)),
+  ]);
+  private readonly configuration = new CacheCell(() => [
+    ...this.ofSettings(),
     ...problemsToErrorFindings('invalid-setting', findMissingDagFolders(this.workspace)),
     ...problemsToErrorFindings('unread-file', findUnlistableDagFolders(this.workspace)),
-    ...Array.from(this.workspace.environments.internalErrors(), ([file, reason]) => internalErrorFinding(file, reason)),
   ]);
 
   /** Remedies refer to the DAGs and tasks of this process, so they are not stored. */
@@ -64,6 +67,11 @@ export class FindingCollector {
     const [version] = environments.versionsOf(environments.active(file));
     if (!isLoaded || (error.mayBePython2 && hasBehaviour('runsOnPython2', version))) return [];
     return problemsToErrorFindings(syntaxError.id, [{ at: error.at, message: syntaxErrorMessage(error.message) }]);
+  }
+
+  /** The part of `ofConfiguration` that needs no search of the DAG folders. */
+  ofSettings(): readonly Finding[] {
+    return this.settings.get();
   }
 
   ofConfiguration(): readonly Finding[] {
