@@ -81,6 +81,7 @@ describe.each(['2.11.2', '3.1.8'])('on Airflow %s', (version) => {
     ],
     ['the target starts later', { ...together, up: '"0 3 * * *", start_date=datetime(2026, 6, 1)' }],
     ['its own DAG has ended', { down: '"0 5 * * *", end_date=datetime(2025, 6, 1)' }],
+    ['its own DAG runs on assets and has ended', { down: '[Dataset("orders")], end_date=datetime(2025, 6, 1)' }],
     [
       'another DAG triggers the target with a date',
       { more: trigger('trigger_dag_id="up", logical_date="{{ logical_date }}"') },
@@ -229,6 +230,7 @@ describe.each(['2.11.2', '3.1.8'])('on Airflow %s', (version) => {
 test('reports a sensor in a DAG that runs on datasets, and leaves Airflow 3 to another rule', () => {
   const setup = { down: '[Dataset("orders")]' };
   expect(findings(setup, '2.10.5')).toEqual([expect.stringMatching(/^warning: .*in a run that an asset starts/)]);
+  expect(findings({ down: `${setup.down}, end_date=datetime(2099, 1, 1)` }, '2.10.5')).toHaveLength(1);
   expect(findings(setup, '3.1.8')).toEqual([]);
 });
 

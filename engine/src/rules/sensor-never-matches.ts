@@ -13,6 +13,7 @@ import {
   constantShiftOfRunDate,
   describeDuration,
   describeSchedule,
+  effectiveEndDate,
   findAwaitedDateMismatch,
   formatLogicalDate,
   logicalDateCalendarOfDag,
@@ -231,6 +232,9 @@ class SensorDateChecker {
     if (!own || !theirs || typeof expression.from === 'number') return undefined;
     if (own.timetable.kind === 'assets') {
       const [sensorName, targetName] = [code(link.task.id), code(target.dag.id)];
+      // A sensor gets no instance after its DAG's end date.
+      const end = effectiveEndDate(own.dag, own.environment);
+      if (end && (end.kind === 'unknown' || end.value.time < this.input.today)) return undefined;
       // On Airflow 3, `missing-logical-date` reports it.
       const isOffSchedule =
         !hasBehaviour('assetRunsHaveNoLogicalDate', own.environment.version) &&
