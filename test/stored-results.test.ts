@@ -205,6 +205,7 @@ describe('a run with stored results equals one without', () => {
       return worlds;
     };
     const computed = worldsInNewProcess();
+    expect(resultStore.written).toContain('configuration of ');
     expect(worldsInNewProcess()).toStrictEqual(computed);
     expect(resultStore.written).toEqual([]);
     run(texts, resultStore);
@@ -232,6 +233,15 @@ describe('a later run computes only what a change reaches', () => {
       'DAGs of dags/sized.py',
       'findings of dags/sized.py',
     ]);
+  });
+
+  test('the configuration, only when one of its own files changes', () => {
+    const store = memoryStore();
+    run(original, store);
+    run(withFile('dags/common.py', 'width = 4\n'), store);
+    expect(store.written).not.toContain('configuration of ');
+    run(withFile('.env', `${textOf('.env')}EXTRA=1\n`), store);
+    expect(store.written).toContain('configuration of ');
   });
 
   test('the readers of an env var, and then the rules', () => {
