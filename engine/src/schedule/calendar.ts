@@ -1,4 +1,5 @@
-import { countLeadingItems, getOrInsert, weakMemo } from '../base/collections';
+import { countValuesAtMost } from '../base/ascending';
+import { getOrInsert, weakMemo } from '../base/collections';
 import { day, hour, minute, second } from '../base/time';
 import type { ParsedCron, CronMonthDays, CronWeekday } from './cron';
 
@@ -11,11 +12,18 @@ const maxDaysBetweenTicks = 41 * 366;
  */
 export class CronCalendar {
   private readonly timesByMatch = new Map<string, readonly number[]>();
+  /** Stepping from tick to tick asks about one day again and again. */
+  private lastDay = { midnight: NaN, times: noTimes };
 
   constructor(private readonly crons: readonly ParsedCron[]) {}
 
   /** The ticks of the day starting at `midnight`, as ascending times of day. Days that match alike share an array. */
   timesOn(midnight: number): readonly number[] {
+    if (this.lastDay.midnight !== midnight) this.lastDay = { midnight, times: this.findTimesOn(midnight) };
+    return this.lastDay.times;
+  }
+
+  private findTimesOn(midnight: number): readonly number[] {
     const [only, another] = this.crons;
     if (only && !another) return cronMatchesDay(only, midnight) ? cronTimesOfDay(only) : noTimes;
     const matches = this.crons.map((cron) => cronMatchesDay(cron, midnight));
@@ -64,10 +72,6 @@ const cronTimesOfDay = weakMemo(({ hours, minutes, seconds }: ParsedCron): reado
 
 function startOfWallDay(wall: number): number {
   return Math.floor(wall / day) * day;
-}
-
-function countValuesAtMost(ascending: readonly number[], limit: number): number {
-  return countLeadingItems(ascending, (value) => value <= limit);
 }
 
 function cronMatchesDay({ months, monthDays, weekdays }: ParsedCron, midnight: number): boolean {

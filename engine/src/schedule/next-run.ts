@@ -137,6 +137,7 @@ function firstCronTick(
 
 /** `MultipleCronTriggerTimetable`: the oldest run, but without catch-up the latest of those that are due. */
 function multipleCronRunFinder(successors: readonly NextRunFinder[], catchup: boolean): NextRunFinder {
+  if (successors[0] && successors.length === 1) return successors[0];
   return (last, now) => {
     const runs = successors.flatMap((successor) => successor(last, now) ?? []);
     runs.sort((a, b) => a.logicalDate - b.logicalDate);

@@ -1,4 +1,5 @@
 import { DateTime } from 'luxon';
+import { weakMemo } from '../base/collections';
 import type { AirflowVersion } from '../base/version';
 import { hasBehaviour } from '../facts/behaviour';
 import type { PlainTimedelta } from '../model/schedule';
@@ -18,15 +19,17 @@ export interface TickStepper {
   alignToPrevious(instant: number): number;
 }
 
+const calendarOfCron = weakMemo((cron: ParsedCron) => new CronCalendar([cron]));
+
 export function createCronStepper(cron: ParsedCron, zone: ScheduleTimeZone, version: AirflowVersion): TickStepper {
-  const calendar = new CronCalendar([cron]);
+  const calendar = calendarOfCron(cron);
   const keepsWallClock = hasBehaviour('cronKeepsWallClockUnlessHourly', version)
     ? cron.hours.length < 24
     : cron.hours.length * cron.minutes.length === 1;
 
   const step = (instant: number, direction: 'next' | 'previous'): number => {
     const wall = zone.toWallTime(instant);
-    const tick = calendar[direction](wall);
+    const tick = direction === 'next' ? calendar.next(wall) : calendar.previous(wall);
     return keepsWallClock ? zone.toInstant(tick, true) : instant + (tick - wall);
   };
   const next = (instant: number): number => step(instant, 'next');
