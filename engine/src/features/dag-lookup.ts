@@ -1,10 +1,11 @@
 // Finds the DAGs that a request names, and rejects a request whose result would be misleading.
+import { groupBy, weakMemo } from '../base/collections';
 import { suggestSpelling } from '../base/spelling-suggestion';
 import { code, formatList } from '../base/text';
 import { findUnmatchedOverride } from '../deployment';
 import type { Dag } from '../model/dag';
 import { dagDefinitionSpan } from '../workspace/answers/definition-spans';
-import { analysedDagsInFile, type AnalysedDag } from '../workspace/answers/analysed-dags';
+import { analysedDagsInFile, type AnalysedDag, type AnalysedDagFile } from '../workspace/answers/analysed-dags';
 import { UsageError, type SingleDagRequest } from './api';
 import { plainLocationFormatter } from '../wording/location-formatter';
 import type { AnalysisWorkspace } from '../workspace/workspace';
@@ -23,18 +24,20 @@ export function throwIfOverrideUnmatched({ userOptions, dagFiles }: AnalysisWork
   if (stray) throw new UsageError(`${code(stray.name)} names no DAG or task of this project.`);
 }
 
-export function listDagsUnderPaths(
-  { dagFiles }: AnalysisWorkspace,
-  paths: readonly string[] | undefined,
-): AnalysedDag[] {
-  return dagFiles
-    .list(paths)
-    .flatMap((file) => dagFiles.analyse(file) ?? [])
-    .flatMap(analysedDagsInFile);
+export function listDagsUnderPaths(workspace: AnalysisWorkspace, paths: readonly string[] | undefined): AnalysedDag[] {
+  return analyseFiles(workspace, paths).flatMap(analysedDagsInFile);
 }
 
+function analyseFiles({ dagFiles }: AnalysisWorkspace, paths: readonly string[] | undefined): AnalysedDagFile[] {
+  return dagFiles.list(paths).flatMap((file) => dagFiles.analyse(file) ?? []);
+}
+
+const idOf = ({ variants }: AnalysedDag): string => variants[0].deployed.dag.id;
+
+/** A report looks up each DAG of a file, which may make thousands. */
+const dagsOfFileById = weakMemo((file: AnalysedDagFile) => groupBy(analysedDagsInFile(file), idOf));
+
 export function requireDagsWithId(id: string, dags: readonly AnalysedDag[]): [AnalysedDag, ...AnalysedDag[]] {
-  const idOf = ({ variants }: AnalysedDag): string => variants[0].deployed.dag.id;
   const [first, ...others] = dags.filter((dag) => idOf(dag) === id);
   if (first) return [first, ...others];
   const meant = suggestSpelling(id, dags.map(idOf));
@@ -46,7 +49,8 @@ export function requireSingleDag(
   { paths, dagId }: Omit<SingleDagRequest, 'runs'>,
 ): AnalysedDag {
   throwIfOptionsInvalid(workspace);
-  const named = requireDagsWithId(dagId, listDagsUnderPaths(workspace, paths));
+  const found = analyseFiles(workspace, paths).flatMap((file) => dagsOfFileById(file).get(dagId) ?? []);
+  const named = requireDagsWithId(dagId, found.length > 0 ? found : listDagsUnderPaths(workspace, paths));
   if (named.every(({ source }) => source === named[0].source)) return named[0];
   const places = named.map(({ variants }) =>
     plainLocationFormatter(workspace.sources)(dagDefinitionSpan(variants[0].deployed.dag)),
