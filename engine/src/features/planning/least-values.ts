@@ -24,19 +24,17 @@ export interface LeastValues {
 
 /** The first value is made as small as it can be, then the second, and so on. */
 export function findLeastValues(ranges: readonly ValueRange[], search: ValueSearch): LeastValues {
-  const bisected = lowerUntilStable(
-    ranges.map(({ most }) => most),
-    (values, index) => {
-      const [least = 0, enough = 0] = [ranges[index]?.least, values[index]];
-      if (search.shouldStop?.()) return enough;
-      const isEnough = (value: number): boolean => search.isEnough(values.with(index, value));
-      // After the first round a value seldom falls further, which one trial shows.
-      const likely = enough === ranges[index]?.most ? 0 : enough;
-      return isEnough(least)
-        ? least
-        : findSmallestSufficientSize({ tooFew: least, enough, likely }, isEnough, search.shouldStop);
-    },
-  );
+  const bisect = (values: readonly number[], index: number): number => {
+    const [least = 0, enough = 0] = [ranges[index]?.least, values[index]];
+    if (search.shouldStop?.()) return enough;
+    const isEnough = (value: number): boolean => search.isEnough(values.with(index, value));
+    // After the first round a value seldom falls further, which one trial shows.
+    const likely = enough === ranges[index]?.most ? 0 : enough;
+    return isEnough(least)
+      ? least
+      : findSmallestSufficientSize({ tooFew: least, enough, likely }, isEnough, search.shouldStop);
+  };
+  const bisected = lowerUntilStable(lowerEachFromMost(ranges, search, bisect), bisect);
   if (search.shouldStop?.()) return { values: bisected, isExhaustive: false };
   const earlier = ranges.reduce(
     (before, { least, most }, index) => before * (most - least + 1) + (bisected[index] ?? least) - least,
@@ -45,6 +43,32 @@ export function findLeastValues(ranges: readonly ValueRange[], search: ValueSear
   if (!search.canAfford(earlier)) return tryEverySmallerValue(bisected, ranges, search);
   for (const values of combinationsInOrder(ranges)) if (search.isEnough(values)) return { values, isExhaustive: true };
   return { values: bisected, isExhaustive: true };
+}
+
+/**
+ * Of many limits most need no change, so the more in a row are enough at their least, the more are tried at
+ * once. A batch that fails is halved.
+ */
+function lowerEachFromMost(
+  ranges: readonly ValueRange[],
+  { isEnough, shouldStop }: ValueSearch,
+  lowest: (values: readonly number[], index: number) => number,
+): readonly number[] {
+  let values = ranges.map(({ most }) => most);
+  const open = [...ranges.entries()].filter(([, { least, most }]) => least < most);
+  for (let done = 0, inARow = 0; done < open.length;) {
+    const batch = open.slice(done, done + (inARow >> 1));
+    if (batch.length < 2 || shouldStop?.()) {
+      const [index, { least }] = open[done++] as [number, ValueRange];
+      values = values.with(index, lowest(values, index));
+      inARow = values[index] === least ? inARow + 1 : 0;
+      continue;
+    }
+    const lowered = batch.reduce((some, [index, { least }]) => some.with(index, least), values);
+    if (isEnough(lowered)) [values, done, inARow] = [lowered, done + batch.length, inARow + batch.length];
+    else inARow = batch.length;
+  }
+  return values;
 }
 
 /** Lowers one value at a time, for as long as any lower one is enough. */
