@@ -1,6 +1,7 @@
 import { setFlagsFromString } from 'node:v8';
 
 const limitedGrowthPercent = 15;
+const growthPercentWhileSimulating = 100;
 let isGrowthLimited = false;
 
 /** 0 leaves it to V8. */
@@ -13,6 +14,17 @@ const setGrowthPercent = (percent: number): void => setFlagsFromString(`--heap-g
 export function limitHeapGrowth(): void {
   if (!isGrowthLimited) setGrowthPercent(limitedGrowthPercent);
   isGrowthLimited = true;
+}
+
+/** A simulation makes so much garbage that under the usual limit it would take twice as long. */
+export function withRoomToSimulate<T>(simulate: () => T): T {
+  if (!isGrowthLimited) return simulate();
+  setGrowthPercent(growthPercentWhileSimulating);
+  try {
+    return simulate();
+  } finally {
+    setGrowthPercent(limitedGrowthPercent);
+  }
 }
 
 /** Saves compiled code under the flags that the next run starts with. */

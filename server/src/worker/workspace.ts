@@ -19,7 +19,7 @@ import {
   type WorkspaceViewRequest,
 } from '../../../engine/src/features';
 import { filterByBaseline } from '../baseline';
-import { limitHeapGrowth, withHeapGrowthAsAtStart } from '../heap';
+import { limitHeapGrowth, withHeapGrowthAsAtStart, withRoomToSimulate } from '../heap';
 import { relativePath, toNativePath } from '../paths';
 import { clockOptions, ProjectRegistry, type ProjectScope } from '../projects';
 import type {
@@ -235,7 +235,13 @@ export class EditorWorkspace {
     const scope = this.currentPass().scopes.find(({ project }) => project.root === root);
     if (!scope) return disabledFolderRefusal;
     return catchUsageErrorAsRefusal(() =>
-      answer(scope.project, { ...request, paths: scope.paths, date: date === undefined ? date : parseViewDate(date) }),
+      withRoomToSimulate(() =>
+        answer(scope.project, {
+          ...request,
+          paths: scope.paths,
+          date: date === undefined ? date : parseViewDate(date),
+        }),
+      ),
     );
   }
 
