@@ -96,7 +96,7 @@ function oneTaskOfUnknownKind(task: Task): FirstTaskBatch {
 function admitInstances(usage: CapUsage, node: NodeId, wanted: number): number {
   const room = usage
     .capsUsedBy(node)
-    .map(([cap, cost]) => (cost > 0 ? (cap.size - usage.amountInUse(cap)) / cost : wanted));
+    .map(({ cap, cost }) => (cost > 0 ? (cap.size - usage.amountInUse(cap)) / cost : wanted));
   const instances = Math.floor(Math.min(wanted, ...room));
   usage.add({ node, run: 0 }, instances);
   return instances;

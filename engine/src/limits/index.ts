@@ -17,7 +17,7 @@ export { findKnownBugs } from './known-bugs';
 export * from './sizes';
 export { sortTasksTopologically } from './topological-order';
 export * from './problem';
-export { CapUsage, type TaskInstanceRef } from './usage';
+export { addCharges, CapUsage, findCapWithoutRoom, type CapCharge, type TaskInstanceRef } from './usage';
 export { FirstTaskLimits, listFirstTaskBatches, mergeFirstTaskBatches, type FirstTaskBatch } from './first-tasks';
 export { findExecutorNamed, findUnlistedExecutorFault } from './task-executors';
 export {

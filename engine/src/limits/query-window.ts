@@ -87,9 +87,9 @@ function hiddenByBlockedTasksCheck(batch: number, batchNow: (usage: CapUsage) =>
 
 /** The query itself leaves out the tasks of full pools and, from 3.2, of full runs. */
 function usesFullCap(isKind: (cap: Cap) => boolean, { node, run }: TaskInstanceRef, usage: CapUsage): boolean {
-  return usage.capsUsedBy(node).some(([cap]) => isKind(cap) && usage.amountInUse(cap, run) >= cap.size);
+  return usage.capsUsedBy(node).some(({ cap }) => isKind(cap) && usage.amountInUse(cap, run) >= cap.size);
 }
 
 function findMaxActiveTasksCap({ node }: TaskInstanceRef, usage: CapUsage): Cap | undefined {
-  return usage.capsUsedBy(node).find(([cap]) => isMaxActiveTasksCap(cap))?.[0];
+  return usage.capsUsedBy(node).find(({ cap }) => isMaxActiveTasksCap(cap))?.cap;
 }

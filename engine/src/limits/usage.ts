@@ -6,41 +6,92 @@ export interface TaskInstanceRef {
   readonly run: number;
 }
 
+/** What one instance of a task takes of a cap. */
+export interface CapCharge {
+  readonly cap: Cap;
+  readonly cost: number;
+  readonly meter: CapMeter;
+}
+
+/** How much of one cap is in use. */
+class CapMeter {
+  /** The most that was ever in use, in any one run for a cap on each run. */
+  peak = 0;
+  private inAll = 0;
+  private readonly byRun: number[] | undefined;
+  private readonly size: number;
+
+  constructor({ per, size }: Cap) {
+    this.byRun = per === 'run' ? [] : undefined;
+    this.size = size;
+  }
+
+  inUse(run: number): number {
+    return this.byRun ? (this.byRun[run] ?? 0) : this.inAll;
+  }
+
+  hasRoomFor(cost: number, run: number): boolean {
+    return this.inUse(run) + cost <= this.size;
+  }
+
+  add(amount: number, run: number): void {
+    const inUse = this.inUse(run) + amount;
+    if (this.byRun) this.byRun[run] = inUse;
+    else this.inAll = inUse;
+    if (inUse > this.peak) this.peak = inUse;
+  }
+}
+
+const noCharges: readonly CapCharge[] = [];
+
 /** How much of each cap the running instances hold. */
 export class CapUsage {
-  private readonly capsByNode = new Map<NodeId, [Cap, cost: number][]>();
-  private readonly held = new Map<Cap, Map<number, number>>();
+  private readonly chargesByNode = new Map<NodeId, CapCharge[]>();
+  private readonly meters = new Map<Cap, CapMeter>();
 
   constructor(caps: readonly Cap[]) {
     for (const cap of caps) {
-      for (const [node, cost] of cap.costs) getOrInsert(this.capsByNode, node, () => []).push([cap, cost]);
+      const meter = getOrInsert(this.meters, cap, () => new CapMeter(cap));
+      let charge: CapCharge | undefined;
+      cap.costs.forEach((cost, node) => {
+        if (charge?.cost !== cost) charge = { cap, cost, meter };
+        const charges = this.chargesByNode.get(node);
+        if (charges) charges.push(charge);
+        else this.chargesByNode.set(node, [charge]);
+      });
     }
   }
 
   /** The first cap that has no room for the instance, in the order in which the scheduler checks them. */
   findBlockingCap({ node, run }: TaskInstanceRef): Cap | undefined {
-    const isFull = ([cap, cost]: [Cap, number]): boolean => this.amountInUse(cap, run) + cost > cap.size;
-    return this.capsByNode.get(node)?.find(isFull)?.[0];
+    return findCapWithoutRoom(this.capsUsedBy(node), run);
   }
 
   amountInUse(cap: Cap, run = 0): number {
-    return this.held.get(cap)?.get(usageScopeKey(cap, run)) ?? 0;
+    return this.meters.get(cap)?.inUse(run) ?? 0;
+  }
+
+  /** Undefined for a cap that is not tracked here. */
+  peakUse(cap: Cap): number | undefined {
+    return this.meters.get(cap)?.peak;
   }
 
   /** The caps that a task uses, with what it takes of each. */
-  capsUsedBy(node: NodeId): readonly (readonly [Cap, cost: number])[] {
-    return this.capsByNode.get(node) ?? [];
+  capsUsedBy(node: NodeId): readonly CapCharge[] {
+    return this.chargesByNode.get(node) ?? noCharges;
   }
 
   /** Adds running instances to the usage. A negative number releases what they held. */
   add({ node, run }: TaskInstanceRef, instances: number): void {
-    for (const [cap, cost] of this.capsByNode.get(node) ?? []) {
-      const scopes = getOrInsert(this.held, cap, () => new Map<number, number>());
-      scopes.set(usageScopeKey(cap, run), (scopes.get(usageScopeKey(cap, run)) ?? 0) + cost * instances);
-    }
+    addCharges(this.capsUsedBy(node), run, instances);
   }
 }
 
-function usageScopeKey(cap: Cap, run: number): number {
-  return cap.per === 'run' ? run : 0;
+export function addCharges(charges: readonly CapCharge[], run: number, instances: number): void {
+  for (const { cost, meter } of charges) meter.add(cost * instances, run);
+}
+
+export function findCapWithoutRoom(charges: readonly CapCharge[], run: number): Cap | undefined {
+  for (const { cap, cost, meter } of charges) if (!meter.hasRoomFor(cost, run)) return cap;
+  return undefined;
 }

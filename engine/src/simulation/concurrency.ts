@@ -1,4 +1,4 @@
-import type { ChartedTaskInstance, LimitWait } from './history';
+import type { ChartedTaskInstance } from './history';
 
 export interface WeightedInterval {
   readonly start: number;
@@ -12,18 +12,83 @@ export interface ConcurrencyStep {
   readonly level: number;
 }
 
+/** `ConcurrencyStep`s without an object for each. */
+export interface ConcurrencyLevels {
+  readonly times: readonly number[];
+  readonly levels: readonly number[];
+}
+
+/** Collects intervals, and gives the total weight of the open ones as a step function of time. */
+export class ConcurrencyCounter {
+  private readonly starts = new WeightedTimes();
+  private readonly ends = new WeightedTimes();
+
+  add(start: number, end: number, weight = 1): void {
+    this.starts.add(start, weight);
+    this.ends.add(end, weight);
+  }
+
+  /** The last step is 0. */
+  toSteps(): ConcurrencyStep[] {
+    const { times, levels } = this.toLevels();
+    return times.map((from, step) => ({ from, level: levels[step] as number }));
+  }
+
+  toLevels(): ConcurrencyLevels {
+    return sumChanges(this.starts, this.ends);
+  }
+
+  toLevelsIfNoneEnded(): ConcurrencyLevels {
+    return sumChanges(this.starts, new WeightedTimes());
+  }
+}
+
+/** Times sort far faster alone than in pairs with their weights, and nearly every weight is 1. */
+class WeightedTimes {
+  private readonly times: number[] = [];
+  private latest = -Infinity;
+  private isAscending = true;
+  private weightsBeyondOne: Map<number, number> | undefined;
+
+  add(time: number, weight: number): void {
+    this.times.push(time);
+    if (time < this.latest) this.isAscending = false;
+    else this.latest = time;
+    if (weight !== 1) (this.weightsBeyondOne ??= new Map()).set(time, this.weightBeyondOneAt(time) + weight - 1);
+  }
+
+  weightBeyondOneAt(time: number): number {
+    return this.weightsBeyondOne?.get(time) ?? 0;
+  }
+
+  sorted(): Float64Array {
+    const times = new Float64Array(this.times);
+    return this.isAscending ? times : times.sort();
+  }
+}
+
+function sumChanges(rises: WeightedTimes, falls: WeightedTimes): ConcurrencyLevels {
+  const [starts, ends] = [rises.sorted(), falls.sorted()];
+  const [times, levels]: [number[], number[]] = [[], []];
+  for (let started = 0, ended = 0, level = 0; started < starts.length || ended < ends.length;) {
+    const time = Math.min(starts[started] ?? Infinity, ends[ended] ?? Infinity);
+    // Such a time equals no other, so the loop would never get past it.
+    if (Number.isNaN(time)) throw new Error('An interval has a time that is not a number.');
+    let change = rises.weightBeyondOneAt(time) - falls.weightBeyondOneAt(time);
+    for (; starts[started] === time; started++) change++;
+    for (; ends[ended] === time; ended++) change--;
+    if (change === 0) continue;
+    times.push(time);
+    levels.push((level += change));
+  }
+  return { times, levels };
+}
+
 /** The total weight of the open intervals as a step function of time. The last step is 0. */
 export function concurrencyOverTime(intervals: Iterable<WeightedInterval>): ConcurrencyStep[] {
-  const changes = new Map<number, number>();
-  for (const { start, end, weight = 1 } of intervals) {
-    changes.set(start, (changes.get(start) ?? 0) + weight);
-    changes.set(end, (changes.get(end) ?? 0) - weight);
-  }
-  let level = 0;
-  return [...changes]
-    .filter(([, change]) => change !== 0)
-    .sort(([a], [b]) => a - b)
-    .map(([from, change]) => ({ from, level: (level += change) }));
+  const counter = new ConcurrencyCounter();
+  for (const { start, end, weight } of intervals) counter.add(start, end, weight);
+  return counter.toSteps();
 }
 
 /** The earliest step that has the highest concurrency. */
@@ -40,16 +105,4 @@ export function runningTasksOverTime(stints: readonly ChartedTaskInstance[]): Co
 
 export function peakRunningTasks(stints: readonly ChartedTaskInstance[]): number {
   return highestConcurrencyStep(runningTasksOverTime(stints))?.level ?? 0;
-}
-
-/** A task's waits as consecutive intervals ending at its start. Separate waits for one limit are merged. */
-export function limitWaitIntervals<Limit>({
-  start,
-  waits,
-}: {
-  readonly start: number;
-  readonly waits: readonly LimitWait<Limit>[];
-}): (WeightedInterval & { limit: Limit })[] {
-  let from = waits.reduce((time, { length }) => time - length, start);
-  return waits.map(({ limit, length }) => ({ limit, start: from, end: (from += length) }));
 }

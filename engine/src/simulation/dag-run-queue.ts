@@ -1,7 +1,8 @@
 import Heap from 'tinyqueue';
+import { countValuesAtMost } from '../base/ascending';
 import type { DagRunRules } from '../limits';
 import type { AssetNode } from '../model/dag-graph';
-import { isAssetConditionMet } from '../model/links';
+import { isAssetConditionMet, type AssetCondition } from '../model/links';
 import type { RunDateContext } from '../model/run-date';
 import type { DagRunKind, DagRunRecord } from './history';
 import type { DagRunRequest, DagSimulationInput, SimulatedBackfill, SimulatedTrigger } from './inputs';
@@ -41,7 +42,8 @@ export class DagRunQueue {
   private readonly bypassing: CreatedDagRun[] = [];
   /** Airflow keeps one flag for each asset, so updates that arrive before a run is created fold into that run. */
   private readonly updates = new Map<AssetNode, { at: number; causes: bigint }>();
-  private readonly usedDates = new Set<number>();
+  /** Ascending. A set would allocate each of them. */
+  private readonly usedDates: number[] = [];
   private lastScheduled: DagRunRequest | undefined;
   /** The run that `nextRun` has returned but that has not started. */
   private coming: DagRunRequest | undefined;
@@ -65,7 +67,8 @@ export class DagRunQueue {
   }
 
   hasRunAt(logicalDate: number): boolean {
-    return this.usedDates.has(logicalDate);
+    const earlier = countValuesAtMost(this.usedDates, logicalDate);
+    return earlier > 0 && this.usedDates[earlier - 1] === logicalDate;
   }
 
   recordAssetUpdate(asset: AssetNode, now: number, causes: bigint): void {
@@ -144,14 +147,18 @@ export class DagRunQueue {
 
   /** The scheduler does not notice that an asset run has filled the DAG, and creates a scheduled run that is due too. */
   private takeAssetRunAndQueueScheduled(now: number): CreatedDagRun | undefined {
-    const [assetRun, scheduled] = [this.takeAssetRun(now), this.takeScheduledRun(now)];
+    const assetRun = this.takeAssetRun(now);
+    const scheduled = this.takeScheduledRun(now);
     if (scheduled) this.enqueue(scheduled);
     return assetRun;
   }
 
   private takeAssetRun(now: number): CreatedDagRun | undefined {
     const { condition } = this.input;
-    if (!condition || this.updates.size === 0) return undefined;
+    return condition && this.updates.size > 0 ? this.takeRunForUpdates(condition, now) : undefined;
+  }
+
+  private takeRunForUpdates(condition: AssetCondition<AssetNode>, now: number): CreatedDagRun | undefined {
     if (this.countActiveRuns(now) >= this.maxActiveRuns) return undefined;
     const isOwnUpdate = (asset: AssetNode): boolean => ((this.updates.get(asset)?.causes ?? 0n) & this.causeBit) !== 0n;
     if (isAssetConditionMet(condition, isOwnUpdate)) {
@@ -183,7 +190,8 @@ export class DagRunQueue {
         if (this.alarmAt !== request.runAt) this.host.wakeAt((this.alarmAt = request.runAt));
         return undefined;
       }
-      [this.lastScheduled, this.coming] = [request, undefined];
+      this.lastScheduled = request;
+      this.coming = undefined;
       if (!this.hasRunAt(request.logicalDate))
         return this.create('scheduled', request.runAt, dataIntervalDates(request), request.logicalDate);
     }
@@ -209,8 +217,18 @@ export class DagRunQueue {
 
   private create(kind: DagRunKind, runAt: number, dates: RunDateContext, findableDate?: number): CreatedDagRun {
     const isDated = dates.dataIntervalStart !== undefined;
-    const record = { member: this.member, kind, runAt, logicalDate: isDated ? dates.logicalDate : undefined };
-    if (findableDate !== undefined) this.usedDates.add(findableDate);
+    const logicalDate = isDated ? dates.logicalDate : undefined;
+    const record = {
+      member: this.member,
+      kind,
+      runAt,
+      logicalDate,
+      number: undefined,
+      start: undefined,
+      end: undefined,
+    };
+    if (findableDate !== undefined)
+      this.usedDates.splice(countValuesAtMost(this.usedDates, findableDate), 0, findableDate);
     this.host.onCreated(record);
     return { record, dates, findableDate, triggerOrder: 0, causes: 0n };
   }

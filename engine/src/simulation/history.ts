@@ -1,7 +1,7 @@
 /** What a simulation records. `member` is an index into `MultiDagWorkload.members`, and `node` one into its nodes. */
 import type { NodeId } from '../limits';
 import type { LimitName } from '../model/capacity';
-import type { AttributedWait, TaskSlotRecord, WaitAttribution } from './wait-attribution';
+import type { AttributedWait, TaskSlotRecord } from './wait-attribution';
 
 export interface LimitWait<Limit = LimitName> {
   readonly limit: Limit;
@@ -56,14 +56,24 @@ export interface LinkIncident {
   readonly target: number;
 }
 
-export interface SimulationHistory extends Pick<WaitAttribution, 'findHolders'> {
+/** The tasks of the period. A search reads little of most of its trials, so each list is worked out as it is read. */
+export interface TaskHistory {
+  readonly instanceCount: number;
   /** In the order in which they started. */
-  readonly taskInstances: readonly TaskInstanceRecord[];
-  readonly runs: readonly DagRunRecord[];
-  /** The waits for limits that all DAGs share, whoever held the slots. */
-  readonly waitsOnSharedLimits: readonly AttributedWait[];
+  instances(): Iterable<TaskInstanceRecord>;
   /** Every pass through the scheduler that reaches into the period. */
-  readonly slotRecords: readonly TaskSlotRecord[];
+  slotRecords(): Iterable<TaskSlotRecord>;
+  /** The waits for limits that all DAGs share, whoever held the slots. Passes that are not wanted cost next to nothing. */
+  sharedWaitsOfEachPass(
+    isWanted?: (record: TaskSlotRecord) => boolean,
+  ): Iterable<readonly [AttributedWait, ...AttributedWait[]]>;
+  /** For each wait, the other DAGs that held its limit meanwhile, the heaviest user first. */
+  findHolders(waits: readonly AttributedWait[]): Map<AttributedWait, number[]>;
+}
+
+export interface SimulationHistory {
+  readonly tasks: TaskHistory;
+  readonly runs: readonly DagRunRecord[];
   /** Tasks that never start. Those that do not fit even alone come first; the rest wait behind them. */
   readonly stuck: readonly { readonly member: number; readonly node: NodeId; readonly limit: LimitName }[];
   readonly incidents: readonly LinkIncident[];
@@ -71,4 +81,6 @@ export interface SimulationHistory extends Pick<WaitAttribution, 'findHolders'> 
   readonly partlyUpdated: readonly number[];
   /** Whether a task that fitted had to wait because it was outside the scheduler's query window. */
   readonly hasOverlooked: boolean;
+  /** Present if no cap ever held a task back. For each of the fleet's caps, a size with which that is still so. */
+  readonly sufficientSizes?: readonly number[];
 }

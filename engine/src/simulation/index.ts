@@ -4,16 +4,16 @@
  * only when its link to another DAG does.
  */
 export {
+  ConcurrencyCounter,
   highestConcurrencyStep,
   concurrencyOverTime,
   peakRunningTasks,
   runningTasksOverTime,
-  limitWaitIntervals,
   type ConcurrencyStep,
 } from './concurrency';
 export type * from './history';
 export type * from './inputs';
-export { simulateScheduler, stepsPerTaskInstance } from './simulator';
+export { simulateScheduler, stepsPerTaskInstance, type SimulationCheckpoint } from './simulator';
 export { listRecordedSteps, type RecordedStep } from './recorded-steps';
 export { createHistoryReplayer, type HistoryReplayer } from './replay';
 export * from './wait-attribution';

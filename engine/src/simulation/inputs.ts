@@ -77,3 +77,8 @@ export interface ReportedPeriod {
   /** Scheduled runs compete with the period's unfinished work until this time. */
   readonly scheduleUntil: number;
 }
+
+/** Whether something was not over by the start of the period. */
+export function overlapsPeriod(period: ReportedPeriod, start: number, end = Infinity): boolean {
+  return start >= period.start || end > period.start;
+}

@@ -53,7 +53,7 @@ describe('on seeded random linked DAGs', () => {
   test('no shared limit is ever exceeded', () => {
     for (const { seed, fleet, history } of cases) {
       for (const { size, costs } of fleet.caps.filter(({ per }) => per === 'all')) {
-        const holds = history.taskInstances.map(({ member, node, start, end }) => ({
+        const holds = [...history.tasks.instances()].map(({ member, node, start, end }) => ({
           start,
           end,
           weight: costs.get(fleet.members[member].firstNodeId + node) ?? 0,
@@ -69,8 +69,8 @@ describe('on seeded random linked DAGs', () => {
   test('a wait behind others names some other DAG, and no more time than it lasted', () => {
     let checked = 0;
     for (const { seed, history } of cases) {
-      for (const [wait, holders] of history.findHolders(
-        history.waitsOnSharedLimits.filter((wait) => wait.behindOthers > 0),
+      for (const [wait, holders] of history.tasks.findHolders(
+        [...history.tasks.sharedWaitsOfEachPass()].flat().filter((wait) => wait.behindOthers > 0),
       )) {
         expect(holders.length, `seed ${seed}`).toBeGreaterThan(0);
         expect(holders).not.toContain(wait.record.member);
@@ -83,7 +83,7 @@ describe('on seeded random linked DAGs', () => {
 
   test('a task never waits while every limit has room', () => {
     for (const { seed, history } of cases) {
-      const unexplained = history.taskInstances
+      const unexplained = [...history.tasks.instances()]
         .flatMap(({ waits }) => waits)
         .filter(({ limit }) => limit === 'unexplained');
       expect(unexplained, `seed ${seed}`).toEqual([]);

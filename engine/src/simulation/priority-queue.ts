@@ -15,11 +15,11 @@ export class CountablePriorityQueue<T> {
   }
 
   peek(): T | undefined {
-    return this.front[0] ?? this.rest.peek();
+    return this.front.length > 0 ? this.front[0] : this.rest.peek();
   }
 
   pop(): T | undefined {
-    return this.front.shift() ?? this.rest.pop();
+    return this.front.length > 0 ? this.front.shift() : this.rest.pop();
   }
 
   push(item: T): void {

@@ -1,9 +1,9 @@
 /** Plays a real history again under other limits, with every task's real length and the scheduler's real delays. */
-import Heap from 'tinyqueue';
 import { StepBudget } from '../base/budget';
 import { countLeadingItems, groupBy } from '../base/collections';
 import type { Cap } from '../limits';
 import { AdmissionQueue, type QueuedTask } from './admission-queue';
+import { EventQueue } from './event-queue';
 import type { RecordedStep } from './recorded-steps';
 import { maxHandOverDelay, type AttributedWait, type TaskSlotRecord } from './wait-attribution';
 
@@ -162,7 +162,7 @@ function realDelay({ real, reallyHeldUntil, reallyHeldInQueueUntil }: ReplayedSt
 class HistoryReplay {
   private readonly scheduler: AdmissionQueue<ReplayedStep>;
   private readonly executor: AdmissionQueue<ReplayedStep>;
-  private readonly events = new Heap<{ at: number; happen: () => void }>([], (a, b) => a.at - b.at);
+  private readonly events = new EventQueue();
   private now = -Infinity;
 
   constructor(
@@ -187,9 +187,9 @@ class HistoryReplay {
       step.ready = step.queued = step.start = step.end = Infinity;
     }
     for (const step of steps) if (step.awaited === 0) this.unblock(step, 0);
-    for (let next = this.events.peek(); next; next = this.events.peek()) {
-      this.now = next.at;
-      while (this.events.peek()?.at === this.now) this.events.pop()?.happen();
+    while (!this.events.isEmpty) {
+      this.now = this.events.nextTime;
+      this.events.playEventsAt(this.now);
       for (const step of this.scheduler.admit()) this.dispatch(step);
       for (const step of this.executor.admit()) this.launch(step);
     }
@@ -259,7 +259,7 @@ class HistoryReplay {
   }
 
   private at(time: number, happen: () => void): void {
-    if (time < Infinity) this.events.push({ at: time, happen });
+    if (time < Infinity) this.events.add(time, happen);
   }
 }
 

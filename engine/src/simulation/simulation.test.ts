@@ -32,7 +32,7 @@ function play(sketches, { runs = 1, lengthOf = () => 1, edit = (task) => task, e
   }));
   const history = simulateScheduler(fleet, demands, 0, new StepBudget(5_000_000));
   const idOf = ({ member, node }) => fleet.members[member].tasks[node].id;
-  const stints = history.taskInstances.map((stint) => ({ ...stint, id: idOf(stint) }));
+  const stints = [...history.tasks.instances()].map((stint) => ({ ...stint, id: idOf(stint) }));
   return {
     ...history,
     stints,

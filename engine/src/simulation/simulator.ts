@@ -1,27 +1,31 @@
-import Heap from 'tinyqueue';
 import type { StepBudget } from '../base/budget';
 import { factValue } from '../base/fact';
 import type { MultiDagWorkload, DagWorkload } from '../limits';
 import { AdmissionQueue, type QueuedTask } from './admission-queue';
 import { DagLinkSimulator, type LinkedDag, type LinkedTaskInstance } from './dag-links';
-import { SimulatedDagRun } from './dag-run';
+import { SimulatedDagRun, type TasksReadyCallback } from './dag-run';
 import { DagRunQueue, type CreatedDagRun } from './dag-run-queue';
-import type { DagRunRecord, LimitWait, LinkIncident, SimulationHistory, TaskInstanceRecord } from './history';
-import type { DagSimulationInput, ReportedPeriod } from './inputs';
-import { buildTriggerRuleNetwork, type InstanceBatch, type TriggerRuleNetwork } from './trigger-network';
-import { attributeWaits, type AttributedWait, type TaskSlotRecord } from './wait-attribution';
+import { EventQueue } from './event-queue';
+import type { DagRunRecord, LinkIncident, SimulationHistory, TaskHistory } from './history';
+import { overlapsPeriod, type DagSimulationInput, type ReportedPeriod } from './inputs';
+import { LoggedTaskHistory } from './logged-task-history';
+import { InstanceLog, PassLog, type StartedTaskInstance } from './task-log';
+import { createTriggerRuleNetworkFinder, type InstanceBatch, type TriggerRuleNetwork } from './trigger-network';
 
 interface DagSimulationState extends LinkedDag {
   readonly workload: DagWorkload;
   readonly network: TriggerRuleNetwork;
+  readonly onReady: TasksReadyCallback;
   startedRuns: number;
-  /** The runs that `depends_on_past` looks back to. A backfill's dates are older, so its runs follow one another. */
-  readonly latest: { ordinary?: SimulatedDagRun; backfill?: SimulatedDagRun };
+  isWoken: boolean;
+  /** The runs that `depends_on_past` looks back to, until they end. */
+  readonly latest: Record<RunSeries, SimulatedDagRun | undefined>;
 }
 
-type OpenSlotRecord = { -readonly [Key in keyof TaskSlotRecord]: TaskSlotRecord[Key] };
+/** A backfill's dates are older, so its runs follow one another. */
+type RunSeries = 'ordinary' | 'backfill';
 
-interface ReadyTaskInstance extends QueuedTask, LinkedTaskInstance {
+interface ReadyTaskInstance extends QueuedTask, LinkedTaskInstance, StartedTaskInstance {
   readonly dag: DagSimulationState;
   readonly cell: InstanceBatch;
   readonly priority: number;
@@ -29,19 +33,25 @@ interface ReadyTaskInstance extends QueuedTask, LinkedTaskInstance {
   readonly sortDate: number;
   /** Orders the runs that read their logical date from the clock at one instant, as microseconds really would. */
   readonly sortClock: number;
-  /** What delayed the task before the scheduler could consider it. */
-  readonly earlierWaits: readonly LimitWait[];
-  /** A task that gives up its slot passes through the scheduler again in order to end. */
-  passes: readonly OpenSlotRecord[];
-  /** Set during that second pass. */
-  onResumed?: () => void;
+  /** Its current pass through the scheduler, as an index into the log. */
+  pass: number;
+  /** Its own index in the log, once it has started. The runs that are due after the period are not logged. */
+  logged: number | undefined;
+  /** Set during the second pass of a task that gave up its slot. */
+  onResumed: (() => void) | undefined;
   /** The instance's position in the executor's first-in, first-out queue. */
   queuePosition: number;
-  end: number;
 }
 
 /** The budget steps charged per task instance. It is high because each record stays in memory until the end. */
 export const stepsPerTaskInstance = 40;
+
+/** A look at a simulation that goes on past `at`. Whoever has seen enough throws. */
+export interface SimulationCheckpoint {
+  readonly at: number;
+  /** The waits of the tasks that have started are final. */
+  readonly inspect: (soFar: TaskHistory) => void;
+}
 
 const allTime: ReportedPeriod = { start: -Infinity, end: Infinity, scheduleUntil: Infinity };
 
@@ -55,8 +65,9 @@ export function simulateScheduler(
   start: number,
   budget: StepBudget,
   period = allTime,
+  checkpoint?: SimulationCheckpoint,
 ): SimulationHistory {
-  return new SchedulerSimulator(fleet, inputs, start, budget, period).run();
+  return new SchedulerSimulator(fleet, inputs, start, budget, period).run(checkpoint);
 }
 
 /** `_executable_task_instances_to_queued`. Airflow leaves ties to the database; here the order of the DAGs decides. */
@@ -76,16 +87,18 @@ class SchedulerSimulator {
   private readonly links: DagLinkSimulator;
   /** The scheduler admits a task to `queued`. The task holds those slots while it waits for the executor to run it. */
   private readonly scheduler: AdmissionQueue<ReadyTaskInstance>;
-  private readonly executor: AdmissionQueue<ReadyTaskInstance>;
-  private readonly events = new Heap<{ at: number; happen: () => void }>([], (a, b) => a.at - b.at);
+  /** Absent if the executor has no limit. */
+  private readonly executor: AdmissionQueue<ReadyTaskInstance> | undefined;
+  private readonly events = new EventQueue();
   /** What happens at this instant once the scheduler has handed out the slots that were free. */
   private readonly afterAdmission: (() => void)[] = [];
   /** What the scheduler follows up in its next loop, which is still at this instant. */
   private readonly nextLoop: (() => void)[] = [];
   /** The DAGs that may be able to start a run at this instant. */
-  private readonly woken = new Set<number>();
-  private readonly started: ReadyTaskInstance[] = [];
-  private readonly slotRecords: OpenSlotRecord[] = [];
+  private readonly woken: DagSimulationState[] = [];
+  private readonly passLog = new PassLog();
+  private readonly instanceLog = new InstanceLog();
+  private readonly networkOf: ReturnType<typeof createTriggerRuleNetworkFinder>;
   private readonly runs: DagRunRecord[] = [];
   private readonly incidents = new Map<string, LinkIncident>();
   private unfinishedRunsOfPeriod = 0;
@@ -93,7 +106,7 @@ class SchedulerSimulator {
 
   constructor(
     private readonly fleet: MultiDagWorkload,
-    inputs: readonly DagSimulationInput[],
+    private readonly inputs: readonly DagSimulationInput[],
     private now: number,
     private readonly budget: StepBudget,
     private readonly period: ReportedPeriod,
@@ -104,48 +117,68 @@ class SchedulerSimulator {
       caps.filter(({ waitsAs }) => waitsAs === 'queued'),
     ];
     this.scheduler = new AdmissionQueue(early, compareInSchedulerOrder, budget, fleet.blindSpot);
-    this.executor = new AdmissionQueue(late, (a, b) => a.queuePosition - b.queuePosition, budget);
+    if (late.length > 0) this.executor = new AdmissionQueue(late, (a, b) => a.queuePosition - b.queuePosition, budget);
+    this.networkOf = createTriggerRuleNetworkFinder(budget);
     this.dags = fleet.members.flatMap((workload, index) => {
       const input = inputs[index];
       return input ? [this.createDagState(workload, index, input)] : [];
     });
     this.links = new DagLinkSimulator(this.dags, {
       now: () => this.now,
-      at: (at, happen) => this.events.push({ at, happen }),
-      wake: (member) => this.woken.add(member),
+      at: (at, happen) => this.events.add(at, happen),
+      wake: (member) => this.wake(this.dags[member]),
       report: (incident, { dagRun }) => this.report(incident, dagRun.created.record.runAt),
     });
   }
 
-  run(): SimulationHistory {
-    for (const { index } of this.dags) this.woken.add(index);
+  run(checkpoint: SimulationCheckpoint | undefined): SimulationHistory {
+    for (const dag of this.dags) this.wake(dag);
     this.playInstant();
-    for (let next = this.events.peek(); next; next = this.events.peek()) {
-      if (next.at >= this.period.end && this.unfinishedRunsOfPeriod === 0) break;
-      this.now = next.at;
+    while (!this.events.isEmpty && (this.events.nextTime < this.period.end || this.unfinishedRunsOfPeriod > 0)) {
+      if (checkpoint && this.now <= checkpoint.at && this.events.nextTime > checkpoint.at)
+        checkpoint.inspect(this.readTasks());
+      this.now = this.events.nextTime;
       this.playInstant();
     }
     return this.buildHistory();
   }
 
   private createDagState(workload: DagWorkload, index: number, input: DagSimulationInput): DagSimulationState {
+    const wake = (): void => this.wake(dag);
     const queue = new DagRunQueue(index, workload.activeRuns.size, input, {
       rules: this.fleet.runRules,
       isStillScheduling: ({ runAt, logicalDate }) =>
         runAt < this.period.scheduleUntil || this.links.isAwaited(index, logicalDate),
-      wakeAt: (at) => this.events.push({ at, happen: () => this.woken.add(index) }),
+      wakeAt: (at) => this.events.add(at, wake),
       onCreated: (record) => {
         this.budget.tick(stepsPerTaskInstance);
+        if (record.runAt >= this.period.end) return;
         this.runs.push(record);
-        if (record.runAt < this.period.end) this.unfinishedRunsOfPeriod++;
+        this.unfinishedRunsOfPeriod++;
       },
       onLoop: () => this.report({ kind: 'loop', member: index, target: index }, this.now),
     });
     const startFromOutside = (): void =>
       queue.trigger({ bypassesRunLimit: false }, undefined, this.now, { triggerOrder: 0, causes: 0n });
-    for (const at of input.externalStarts ?? []) this.events.push({ at, happen: startFromOutside });
-    const network = buildTriggerRuleNetwork(workload.nodes, this.budget);
-    return { index, workload, input, queue, network, startedRuns: 0, latest: {} };
+    for (const at of input.externalStarts ?? []) this.events.add(at, startFromOutside);
+    const dag: DagSimulationState = {
+      index,
+      workload,
+      input,
+      queue,
+      network: this.networkOf(workload.nodes),
+      onReady: (run, cell, since) => this.enqueue(dag, run, cell, since),
+      startedRuns: 0,
+      isWoken: false,
+      latest: { ordinary: undefined, backfill: undefined },
+    };
+    return dag;
+  }
+
+  private wake(dag: DagSimulationState | undefined): void {
+    if (!dag || dag.isWoken) return;
+    dag.isWoken = true;
+    this.woken.push(dag);
   }
 
   private playInstant(): void {
@@ -153,18 +186,19 @@ class SchedulerSimulator {
       // The scheduler's next loop comes before a task that it has just started can do anything.
       for (const happen of (this.nextLoop.length > 0 ? this.nextLoop : this.afterAdmission).splice(0)) happen();
       // Tasks that end at this instant release their slots, and update their assets, before anything starts.
-      while (this.events.peek()?.at === this.now) this.events.pop()?.happen();
-      for (const member of this.woken) {
-        this.woken.delete(member);
-        const dag = this.dags[member];
-        if (dag) this.startRunsOfOneLoop(dag);
+      this.events.playEventsAt(this.now);
+      for (const dag of this.woken) {
+        dag.isWoken = false;
+        this.startRunsOfOneLoop(dag);
       }
+      this.woken.length = 0;
       for (const task of this.scheduler.admit()) {
         task.queuePosition = this.nextQueuePosition++;
-        currentPass(task).queued = this.now;
-        this.executor.enqueue(task);
+        this.passLog.at(task.pass).queued = this.now;
+        if (this.executor) this.executor.enqueue(task);
+        else this.startTask(task);
       }
-      for (const task of this.executor.admit()) this.startTask(task);
+      if (this.executor) for (const task of this.executor.admit()) this.startTask(task);
     } while (this.nextLoop.length + this.afterAdmission.length > 0);
   }
 
@@ -173,7 +207,7 @@ class SchedulerSimulator {
     for (let created; (created = dag.queue.takeStartableRun(this.now));) {
       this.startRun(dag, created);
       if (created.record.kind !== 'asset') continue;
-      this.nextLoop.push(() => this.woken.add(dag.index));
+      this.nextLoop.push(() => this.wake(dag));
       return;
     }
   }
@@ -181,11 +215,11 @@ class SchedulerSimulator {
   private startRun(dag: DagSimulationState, created: CreatedDagRun): void {
     const { record } = created;
     this.budget.tick(dag.network.gates.length);
-    const [number, series] = [dag.startedRuns++, record.kind === 'backfill' ? 'backfill' : 'ordinary'] as const;
-    Object.assign(record, { number, start: this.now });
-    const onReady = (run: SimulatedDagRun, cell: InstanceBatch, since: number): void =>
-      this.enqueue(dag, run, cell, since);
-    const run = new SimulatedDagRun(dag.workload, dag.network, number, created, this.now, dag.latest[series], onReady);
+    const series = seriesOfRun(record);
+    const number = (record.number = dag.startedRuns++);
+    record.start = this.now;
+    const { network, onReady } = dag;
+    const run = new SimulatedDagRun(network, number, created, this.now, dag.latest[series], onReady);
     dag.latest[series] = run;
     this.links.recordRunStart(dag.index, run);
     this.settle(dag, run);
@@ -194,30 +228,32 @@ class SchedulerSimulator {
   private settle(dag: DagSimulationState, first: SimulatedDagRun): void {
     for (let run: SimulatedDagRun | undefined = first, next; run; run = next) {
       next = run.propagateStates(this.now);
-      const { record, onEnd } = run.created;
-      if (!run.isDone || record.end !== undefined) continue;
-      record.end = this.now;
-      if (record.runAt < this.period.end) this.unfinishedRunsOfPeriod--;
-      const { created } = run;
-      // The scheduler hands out the run's slots in this loop, and starts the DAG's next run only in the next.
-      this.nextLoop.push(() => {
-        dag.queue.recordEnd(created);
-        this.woken.add(dag.index);
-      });
-      onEnd?.(!run.hasFailed());
+      if (run.isDone && run.created.record.end === undefined) this.endRun(dag, run);
     }
   }
 
+  private endRun(dag: DagSimulationState, run: SimulatedDagRun): void {
+    const { created } = run;
+    const { record, onEnd } = created;
+    record.end = this.now;
+    if (record.runAt < this.period.end) this.unfinishedRunsOfPeriod--;
+    const series = seriesOfRun(record);
+    if (dag.latest[series] === run) dag.latest[series] = undefined;
+    // The scheduler hands out the run's slots in this loop, and starts the DAG's next run only in the next.
+    this.nextLoop.push(() => {
+      dag.queue.recordEnd(created);
+      this.wake(dag);
+    });
+    onEnd?.(!run.hasFailed());
+  }
+
   private enqueue(dag: DagSimulationState, dagRun: SimulatedDagRun, cell: InstanceBatch, since: number): void {
-    const { firstNodeId, backfillNodeOffset = 0, priorities, activeRuns, pastLimit } = dag.workload;
+    const { firstNodeId, backfillNodeOffset = 0, priorities } = dag.workload;
     const { record, findableDate, triggerOrder } = dagRun.created;
     const { runAt, kind, logicalDate: sortDate = Number.MAX_SAFE_INTEGER } = record;
     const sortClock = record.logicalDate === undefined || findableDate !== undefined ? 0 : triggerOrder;
     this.budget.tick(stepsPerTaskInstance * cell.copies);
-    const earlierWaits: LimitWait[] = [];
-    if (since === dagRun.startedAt && since > runAt)
-      earlierWaits.push({ limit: activeRuns.limit, length: since - runAt });
-    if (this.now > since) earlierWaits.push({ limit: pastLimit, length: this.now - since });
+    const waitForRunLimit = since === dagRun.startedAt ? since - runAt : 0;
     const node = firstNodeId + cell.node + (kind === 'backfill' ? backfillNodeOffset : 0);
     // Airflow 2's backfill ignores priorities. It queues tasks in the DAG's order, and does not wait for the scheduler.
     const isQueuedByBackfillJob = kind === 'backfill' && backfillNodeOffset > 0;
@@ -234,31 +270,27 @@ class SchedulerSimulator {
         dagRun,
         cell,
         mapIndex,
-        earlierWaits,
-        passes: [],
+        waitForRunLimit,
+        waitForPast: this.now - since,
+        pass: 0,
+        logged: undefined,
+        onResumed: undefined,
         queuePosition: 0,
-        end: Infinity,
       });
     }
   }
 
   private schedule(task: ReadyTaskInstance): void {
-    // `push` would reserve room for 16 more passes, and most tasks have one.
-    task.passes = task.passes.concat(this.openSlotRecord(task, Infinity));
+    task.pass = this.passLog.add(task, this.now, Infinity).index;
+    if (task.logged !== undefined) this.instanceLog.at(task.logged).lastPass = task.pass;
     this.scheduler.enqueue(task);
-  }
-
-  private openSlotRecord({ member, run, node }: QueuedTask, start: number): OpenSlotRecord {
-    const record = { member, run, chargedNode: node, ready: this.now, queued: start, start, end: Infinity };
-    this.slotRecords.push(record);
-    return record;
   }
 
   private startTask(task: ReadyTaskInstance): void {
     const { startDelay } = task.dag.input;
-    currentPass(task).start = this.now;
-    if (!task.onResumed) this.started.push(task);
-    if (startDelay) this.events.push({ at: this.now + startDelay, happen: () => this.beginWork(task) });
+    this.passLog.at(task.pass).start = this.now;
+    if (task.dagRun.created.record.runAt < this.period.end) task.logged ??= this.instanceLog.add(task).index;
+    if (startDelay) this.events.add(this.now + startDelay, () => this.beginWork(task));
     else this.beginWork(task);
   }
 
@@ -266,11 +298,11 @@ class SchedulerSimulator {
     const { input } = task.dag;
     if (task.onResumed) this.afterAdmission.push(task.onResumed);
     else if (input.slotReleasingNodes.has(task.cell.node)) this.afterAdmission.push(() => this.runWithoutSlot(task));
-    else if (input.links?.has(task.cell.node)) this.afterAdmission.push(() => this.runWithSlot(task));
-    else this.runWithSlot(task);
+    else if (input.links?.has(task.cell.node)) this.afterAdmission.push(() => this.runLinkedWithSlot(task));
+    else this.events.add(this.now + this.durationOf(task), () => this.finishTask(task, true));
   }
 
-  private runWithSlot(task: ReadyTaskInstance): void {
+  private runLinkedWithSlot(task: ReadyTaskInstance): void {
     this.whenWorkIsOver(task, (hasSucceeded) => this.finishTask(task, hasSucceeded));
   }
 
@@ -283,9 +315,9 @@ class SchedulerSimulator {
     if (isOverAlready && factValue(dag.workload.tasks[cell.node]?.waits) === 'reschedule') return;
     this.releaseSlots(task);
     this.scheduler.occupy(suspended);
-    const record = this.openSlotRecord(suspended, this.now);
+    const pass = this.passLog.add(suspended, this.now, this.now);
     onOver = (hasSucceeded) => {
-      record.end = this.now;
+      pass.end = this.now;
       this.scheduler.release(suspended);
       task.onResumed = () => this.finishTask(task, hasSucceeded);
       this.schedule(task);
@@ -296,26 +328,28 @@ class SchedulerSimulator {
   private whenWorkIsOver(task: ReadyTaskInstance, onOver: (hasSucceeded: boolean) => void): boolean {
     const before = this.afterAdmission.length;
     const isWaiting = this.links.beginWaiting(task, (result) => this.afterAdmission.push(() => onOver(result)));
+    if (!isWaiting) this.events.add(this.now + this.durationOf(task), () => onOver(true));
+    return this.afterAdmission.length > before;
+  }
+
+  private durationOf(task: ReadyTaskInstance): number {
     const { durations, instanceDuration } = task.dag.input;
     const { dates, record } = task.dagRun.created;
     // The data of a backfill's run is long due, although the run is new.
     const due = record.kind === 'backfill' ? (dates.dataIntervalEnd ?? record.runAt) : record.runAt;
-    const duration =
-      instanceDuration?.(task.cell.node, task.mapIndex, this.now - due) ?? durations[task.cell.node] ?? 0;
-    if (!isWaiting) this.events.push({ at: this.now + duration, happen: () => onOver(true) });
-    return this.afterAdmission.length > before;
+    return instanceDuration?.(task.cell.node, task.mapIndex, this.now - due) ?? durations[task.cell.node] ?? 0;
   }
 
   private releaseSlots(task: ReadyTaskInstance): void {
-    currentPass(task).end = this.now;
+    this.passLog.at(task.pass).end = this.now;
     this.scheduler.release(task);
-    this.executor.release(task);
+    this.executor?.release(task);
   }
 
   private finishTask(task: ReadyTaskInstance, hasSucceeded: boolean): void {
     this.releaseSlots(task);
-    task.end = this.now;
-    task.dagRun.endInstance(task.cell, hasSucceeded && this.links.completeTask(task), this.now);
+    if (task.logged !== undefined) this.instanceLog.at(task.logged).end = this.now;
+    task.dagRun.endInstance(task.cell, hasSucceeded && this.links.completeTask(task));
     this.settle(task.dag, task.dagRun);
   }
 
@@ -324,47 +358,30 @@ class SchedulerSimulator {
       this.incidents.set(Object.values(incident).join(), incident);
   }
 
+  private readTasks(): TaskHistory {
+    return new LoggedTaskHistory(this.passLog, this.instanceLog, this.fleet, this.inputs, this.period);
+  }
+
   private buildHistory(): SimulationHistory {
-    const { period, fleet } = this;
-    const overlapsPeriod = (start: number, end = Infinity): boolean => start >= period.start || end > period.start;
-    const attribution = attributeWaits(this.slotRecords, fleet.caps);
-    const waitsOnSharedLimits: AttributedWait[] = [];
-    const taskInstances = this.started.flatMap((task): TaskInstanceRecord[] => {
-      const { dag, dagRun, cell, member, run, mapIndex, passes, end } = task;
-      const start = passes[0]?.start ?? end;
-      if (dagRun.created.record.runAt >= period.end || !overlapsPeriod(start, end)) return [];
-      const waitsByPass = passes.map((pass) => attribution.waitsOfRecord(pass));
-      for (const ofPass of waitsByPass)
-        waitsOnSharedLimits.push(...ofPass.filter((wait) => wait.cap?.per === 'all' && wait.end > period.start));
-      const waits = (waitsByPass[0] ?? []).map(({ cap, length }) => ({
-        limit: cap?.limit ?? fleet.blindSpotLimit,
-        length,
-      }));
-      const holdsSlot = !dag.input.slotReleasingNodes.has(cell.node);
-      return [
-        { member, node: cell.node, run, mapIndex, start, end, holdsSlot, waits: [...task.earlierWaits, ...waits] },
-      ];
-    });
-    const stuck =
-      this.unfinishedRunsOfPeriod > 0 ? [...this.executor.stuckTasks(), ...this.scheduler.stuckTasks()] : [];
+    const { scheduler, executor } = this;
+    const stuck = this.unfinishedRunsOfPeriod > 0 ? [...(executor?.stuckTasks() ?? []), ...scheduler.stuckTasks()] : [];
     return {
-      taskInstances,
-      runs: this.runs.filter(({ runAt, end }) => runAt < period.end && overlapsPeriod(runAt, end)),
-      waitsOnSharedLimits,
-      slotRecords: this.slotRecords.filter(({ ready, end }) => overlapsPeriod(ready, end)),
-      findHolders: (waits) => attribution.findHolders(waits),
+      tasks: this.readTasks(),
+      runs: this.runs.filter(({ runAt, end }) => overlapsPeriod(this.period, runAt, end)),
       stuck: stuck
         .sort((a, b) => Number(b.isTooBig) - Number(a.isTooBig))
         .map(({ task, limit }) => ({ member: task.member, node: task.cell.node, limit })),
       incidents: [...this.incidents.values()],
       partlyUpdated: this.dags.filter(({ queue }) => queue.isPartlyUpdated).map(({ index }) => index),
-      hasOverlooked: this.scheduler.hasOverlooked,
+      hasOverlooked: scheduler.hasOverlooked,
+      sufficientSizes:
+        scheduler.hasHeldBack || executor?.hasHeldBack
+          ? undefined
+          : this.fleet.caps.map((cap) => scheduler.usage.peakUse(cap) ?? executor?.usage.peakUse(cap) ?? cap.size),
     };
   }
 }
 
-function currentPass({ passes }: ReadyTaskInstance): OpenSlotRecord {
-  const pass = passes.at(-1);
-  if (!pass) throw new Error('A task gets a record when it is scheduled.');
-  return pass;
+function seriesOfRun({ kind }: DagRunRecord): RunSeries {
+  return kind === 'backfill' ? 'backfill' : 'ordinary';
 }

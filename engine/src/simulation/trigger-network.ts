@@ -5,7 +5,10 @@ import { chooseBranchSkips } from './branch-choices';
 
 /** The copies of one task within one copy of each of its mapped groups. They become ready together. */
 export interface InstanceBatch {
+  /** Its place in `TriggerRuleNetwork.cells`. */
+  readonly index: number;
   readonly node: NodeId;
+  readonly task: Omit<WorkloadTask, 'id'>;
   readonly copies: number;
   /** The map index of the first copy, or -1 for a task that has only one instance. */
   readonly firstIndex: number;
@@ -34,15 +37,40 @@ export interface TriggerRuleNetwork {
 /** The copy index in each enclosing repetition, keyed by the repetition's id. */
 type RepetitionIndexes = ReadonlyMap<string, number>;
 
-export function buildTriggerRuleNetwork(nodes: readonly WorkloadTask[], budget: StepBudget): TriggerRuleNetwork {
+/** A search simulates the same DAGs many times. */
+const networksByNodes = new WeakMap<readonly WorkloadTask[], TriggerRuleNetwork>();
+
+/**
+ * DAGs of one shape, as a factory makes them, share a network. With one each, a simulation of thousands of DAGs would
+ * spend much of its time waiting for memory.
+ */
+export function createTriggerRuleNetworkFinder(
+  budget: StepBudget,
+): (nodes: readonly WorkloadTask[]) => TriggerRuleNetwork {
+  const networksByShape = new Map<string, TriggerRuleNetwork>();
+  return (nodes) => {
+    let network = networksByNodes.get(nodes);
+    if (!network) {
+      const shape = JSON.stringify(nodes.map((task) => ({ ...task, id: undefined })));
+      network = getOrInsert(networksByShape, shape, () => buildTriggerRuleNetwork(nodes, budget));
+      networksByNodes.set(nodes, network);
+    }
+    return network;
+  };
+}
+
+function buildTriggerRuleNetwork(nodes: readonly WorkloadTask[], budget: StepBudget): TriggerRuleNetwork {
   const gates: CountdownGate[] = [];
+  let cellCount = 0;
   const placed = nodes.map((task, node) => {
     budget.tick(instanceCountPerRun(task));
     const copies = Math.max(1, task.copies);
     return allRepetitionIndexes(task).map((position, index) => {
       const firstIndex = instanceCountPerRun(task) > 1 ? index * copies : -1;
       const cell: InstanceBatch = {
+        index: cellCount++,
         node,
+        task,
         copies,
         firstIndex,
         isRoot: !task.runsWhen.some(clauseNeedsWaiting),
@@ -55,11 +83,11 @@ export function buildTriggerRuleNetwork(nodes: readonly WorkloadTask[], budget: 
   const gate = (
     inputs: readonly number[],
     needed: number,
-    action: Pick<CountdownGate, 'starts' | 'skips'> = {},
+    { starts, skips }: Pick<CountdownGate, 'starts' | 'skips'> = {},
   ): number => {
     budget.tick(1 + inputs.length);
     for (const input of inputs) gates[input]?.feeds.push(gates.length);
-    return gates.push({ inputs: needed, feeds: [], ...action }) - 1;
+    return gates.push({ inputs: needed, feeds: [], starts, skips }) - 1;
   };
 
   const signals = new Map<string, Map<string, number>>();

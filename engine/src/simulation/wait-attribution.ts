@@ -1,9 +1,10 @@
 /** Who waited, on what, behind whom. It reads only times and limits, so the records may be simulated or real. */
-import { countLeadingItems, getOrInsert, groupBy } from '../base/collections';
+import { countLeadingItems, groupBy } from '../base/collections';
 import { second } from '../base/time';
-import { CapUsage, type Cap, type NodeId } from '../limits';
+import type { Cap, NodeId } from '../limits';
 import { concurrencyOverTime, highestConcurrencyStep } from './concurrency';
-import { SlotUsageTimeline, type TimeInterval } from './usage-timeline';
+import { SlotHoldIndex, type CapHolds, type TaskSlotRecords } from './slot-holds';
+import type { SlotUsageTimeline, TimeInterval } from './usage-timeline';
 
 /** One pass of a task instance through the scheduler and the executor. A time that never came is `Infinity`. */
 export interface TaskSlotRecord {
@@ -53,7 +54,7 @@ const maxHoldsRead = { inAll: 2_000_000, orForEachWait: 1000 };
 
 /** A limit explains a wait only while it is full, and a DAG's own limits are blamed before other DAGs are. */
 export function attributeWaits(
-  records: readonly TaskSlotRecord[],
+  records: TaskSlotRecords,
   caps: readonly Cap[],
   sizeAt: (cap: Cap, time: number) => number = ({ size }) => size,
 ): WaitAttribution {
@@ -73,9 +74,11 @@ const maxClockSkew = 2 * second;
 /** How full each cap that was used at all really got, to check its size against. */
 export function observeCapUse(records: readonly TaskSlotRecord[], caps: readonly Cap[]): Map<Cap, ObservedCapUse> {
   const observed = new Map<Cap, ObservedCapUse>();
-  for (const [cap, holds] of collectHolds(records, new CapUsage(caps))) {
+  for (const [cap, ofCap] of new SlotHoldIndex(records, caps).holdsByCap) {
+    const holds = listHoldsByStart(ofCap);
+    if (holds.length === 0) continue;
     let [peak, lastOverfilled] = [0, -Infinity];
-    for (const inScope of groupBy(holds, ({ record }) => (cap.per === 'run' ? record.run : 0)).values()) {
+    for (const inScope of groupBy(holds, ({ run }) => (cap.per === 'run' ? run : 0)).values()) {
       const steps = concurrencyOverTime(
         inScope.map(({ start, end, weight }) => ({ start, end: Math.max(start, end - maxClockSkew), weight })),
       );
@@ -88,23 +91,20 @@ export function observeCapUse(records: readonly TaskSlotRecord[], caps: readonly
   return observed;
 }
 
-/** The scheduler's limits are held from when a task is queued, and the executor's from when it starts. */
-function collectHolds(records: readonly TaskSlotRecord[], usage: CapUsage): Map<Cap, SlotHold[]> {
-  const holdsByCap = new Map<Cap, SlotHold[]>();
-  for (const record of records) {
-    for (const [cap, weight] of usage.capsUsedBy(record.chargedNode)) {
-      const [start, end] = [cap.waitsAs === 'queued' ? record.start : record.queued, record.end];
-      if (end > start) getOrInsert(holdsByCap, cap, () => []).push({ start, end, weight, record });
-    }
-  }
-  return holdsByCap;
+function listHoldsByStart(ofCap: CapHolds | undefined): SlotHold[] {
+  const holds: SlotHold[] = [];
+  ofCap?.forEach(({ end, run, member }, start, weight, index) =>
+    holds.push({ start, end, weight, run, member, index }),
+  );
+  return holds.sort((a, b) => a.start - b.start);
 }
 
 const allTime: TimeInterval = { start: -Infinity, end: Infinity };
 
-interface SlotHold extends TimeInterval {
+interface SlotHold extends TimeInterval, Pick<TaskSlotRecord, 'run' | 'member'> {
   readonly weight: number;
-  readonly record: TaskSlotRecord;
+  /** The index of its record. */
+  readonly index: number;
 }
 
 /** A cap that may have had no room for a task. */
@@ -118,32 +118,24 @@ interface WaitSuspect {
   readonly all?: SlotUsageTimeline;
 }
 
+/** A task waits for the scheduler to queue it, and then for the executor to start it. */
+type WaitStage = 'scheduler' | 'executor';
+
 class WaitAttributor implements WaitAttribution {
-  private readonly usage: CapUsage;
-  private holdsByCap: Map<Cap, SlotHold[]> | undefined;
-  private readonly sharedTimelines = new Map<Cap, SlotUsageTimeline>();
-  private readonly ownTimelines = new Map<Cap, (scope: number) => SlotUsageTimeline>();
+  private builtIndex: SlotHoldIndex | undefined;
 
   constructor(
-    private readonly records: readonly TaskSlotRecord[],
-    caps: readonly Cap[],
+    private readonly records: TaskSlotRecords,
+    private readonly caps: readonly Cap[],
     private readonly sizeAt: (cap: Cap, time: number) => number,
-  ) {
-    this.usage = new CapUsage(caps.filter(({ size }) => size < Infinity));
-  }
+  ) {}
 
   waitsOfRecord(record: TaskSlotRecord, within = allTime): AttributedWait[] {
-    const { ready, queued, start, isReadyUncertain = false, isQueuedUncertain = false } = record;
+    const { ready, queued, start } = record;
     if ((start === Infinity && within.end === Infinity) || (ready === start && queued === start)) return [];
-    const clip = (from: number, to: number): TimeInterval => ({
-      start: Math.max(from, within.start),
-      end: Math.min(to, within.end),
-    });
-    const isSchedulers = (cap: Cap): boolean => isQueuedUncertain || cap.waitsAs !== 'queued';
-    return [
-      ...this.explainInterval(record, clip(ready, queued), isSchedulers, isReadyUncertain),
-      ...this.explainInterval(record, clip(queued, start), (cap) => cap.waitsAs === 'queued', false),
-    ];
+    const beforeQueued = this.explainInterval(record, clip(ready, queued, within), 'scheduler');
+    const inQueue = this.explainInterval(record, clip(queued, start, within), 'executor');
+    return inQueue.length === 0 ? beforeQueued : [...beforeQueued, ...inQueue];
   }
 
   findHolders(
@@ -153,7 +145,7 @@ class WaitAttributor implements WaitAttribution {
     const holders = new Map<AttributedWait, number[]>();
     const maxHolds = Math.max(maxHoldsRead.orForEachWait, Math.floor(maxHoldsRead.inAll / waits.length));
     for (const [cap, ofCap] of groupBy(waits, (wait) => wait.cap)) {
-      const holds = cap ? this.holdsOfCap(cap).toSorted((a, b) => a.start - b.start) : [];
+      const holds = listHoldsByStart(cap && this.holdIndex.holdsByCap.get(cap));
       let [passed, open] = [0, [] as SlotHold[]];
       for (const wait of ofCap.sort((a, b) => a.start - b.start)) {
         for (let hold = holds[passed]; hold && hold.start <= wait.start; hold = holds[++passed]) open.push(hold);
@@ -166,73 +158,75 @@ class WaitAttributor implements WaitAttribution {
             countLeadingItems(holds, ({ start }) => start < wait.end),
           ),
         );
-        for (const { start, end, weight, record } of [...open, ...later]) {
-          if (cap?.per === 'run' && record.run !== wait.record.run) continue;
+        for (const { start, end, weight, run, member, index } of open.concat(later)) {
+          if (cap?.per === 'run' && run !== wait.record.run) continue;
           const overlap = Math.min(end, wait.end) - Math.max(start, wait.start);
-          const holder = holderOf ? holderOf(record) : record.member;
+          const holder = holderOf ? holderOf(this.records.at(index) as TaskSlotRecord) : member;
           slotTimes.set(holder, (slotTimes.get(holder) ?? 0) + overlap * weight);
         }
         if (!holderOf) slotTimes.delete(wait.record.member);
-        const heaviestFirst = [...slotTimes].sort(([, a], [, b]) => b - a).map(([member]) => member);
+        const heaviestFirst = [...slotTimes].sort((a, b) => b[1] - a[1]).map((entry) => entry[0]);
         holders.set(wait, heaviestFirst);
       }
     }
     return holders;
   }
 
-  private explainInterval(
-    record: TaskSlotRecord,
-    waited: TimeInterval,
-    canBlock: (cap: Cap) => boolean,
-    isStartUncertain: boolean,
-  ): AttributedWait[] {
+  private explainInterval(record: TaskSlotRecord, waited: TimeInterval, stage: WaitStage): AttributedWait[] {
     if (waited.end <= waited.start) return [];
-    const suspects = this.usage
-      .capsUsedBy(record.chargedNode)
-      .filter(([cap]) => canBlock(cap))
-      .map(([cap, cost]) => this.describeSuspect(record, cap, cost));
-    const waits = new Map<Cap | undefined, AttributedWait>();
+    const suspects = this.listSuspects(record, waited, stage);
+    const isStartUncertain = stage === 'scheduler' && record.isReadyUncertain === true;
+    let waits: AttributedWait[] = [];
     for (let start = waited.start; start < waited.end;) {
-      const own = findFullCap(suspects, 'own', { start, end: waited.end });
-      const { suspect, end } = own.suspect ? own : findFullCap(suspects, 'all', { start, end: own.end });
+      const own = findFullCap(suspects, 'own', start, waited.end);
+      const { suspect, end } = own.suspect ? own : findFullCap(suspects, 'all', start, own.end);
       if (isStartUncertain && !suspect) {
-        if (end - start > maxHandOverDelay) waits.clear();
+        if (end - start > maxHandOverDelay) waits = [];
         start = end;
         continue;
       }
       const behindOthers = suspect && !own.suspect ? lengthBehindOthers(suspect, { start, end }, waited) : 0;
-      const earlier = waits.get(suspect?.cap);
-      waits.set(suspect?.cap, {
+      let position = 0;
+      while (position < waits.length && waits[position]?.cap !== suspect?.cap) position++;
+      const earlier = waits[position];
+      waits[position] = {
         record,
         cap: suspect?.cap,
         start: earlier?.start ?? start,
         end,
         length: (earlier?.length ?? 0) + end - start,
         behindOthers: (earlier?.behindOthers ?? 0) + behindOthers,
-      });
+      };
       start = end;
     }
-    return [...waits.values()];
+    return waits;
   }
 
-  private describeSuspect(record: TaskSlotRecord, cap: Cap, cost: number): WaitSuspect {
-    const scopeOfRecord = ({ run, member }: TaskSlotRecord): number => (cap.per === 'run' ? run : member);
-    const timelineOfScope = getOrInsert(this.ownTimelines, cap, () => {
-      const holds = groupBy(this.holdsOfCap(cap), (hold) => scopeOfRecord(hold.record));
-      const timelines = new Map<number, SlotUsageTimeline>();
-      return (scope) => getOrInsert(timelines, scope, () => new SlotUsageTimeline(holds.get(scope) ?? []));
-    });
-    const all =
-      cap.per === 'all'
-        ? getOrInsert(this.sharedTimelines, cap, () => new SlotUsageTimeline(this.holdsOfCap(cap)))
-        : undefined;
-    return { cap, room: this.sizeAt(cap, record.queued) - cost, own: timelineOfScope(scopeOfRecord(record)), all };
+  /** The caps of the stage that were full at some time of the wait. */
+  private listSuspects(record: TaskSlotRecord, waited: TimeInterval, stage: WaitStage): WaitSuspect[] {
+    const suspects: WaitSuspect[] = [];
+    for (const { holds, cost } of this.holdIndex.chargesOf(record.chargedNode)) {
+      const { cap } = holds;
+      const isExecutors = cap.waitsAs === 'queued';
+      if (stage === 'executor' ? !isExecutors : isExecutors && !record.isQueuedUncertain) continue;
+      const room = this.sizeAt(cap, record.queued) - cost;
+      const all = cap.per === 'all' ? holds.useByAll() : undefined;
+      const full = (all ?? holds.useByScopeOf(record)).nextIntervalAbove(room, waited.start);
+      if (full && full.start < waited.end) suspects.push({ cap, room, own: holds.useByScopeOf(record), all });
+    }
+    return suspects;
   }
 
-  private holdsOfCap(wanted: Cap): readonly SlotHold[] {
-    this.holdsByCap ??= collectHolds(this.records, this.usage);
-    return this.holdsByCap.get(wanted) ?? [];
+  private get holdIndex(): SlotHoldIndex {
+    return (this.builtIndex ??= new SlotHoldIndex(
+      this.records,
+      this.caps.filter(({ size }) => size < Infinity),
+    ));
   }
+}
+
+function clip(start: number, end: number, within: TimeInterval): TimeInterval {
+  return { start: Math.max(start, within.start), end: Math.min(end, within.end) };
 }
 
 /**
@@ -242,17 +236,21 @@ class WaitAttributor implements WaitAttribution {
 function findFullCap(
   suspects: readonly WaitSuspect[],
   users: 'own' | 'all',
-  { start, end }: TimeInterval,
-): { suspect?: WaitSuspect; end: number } {
-  let found: { suspect?: WaitSuspect; end: number } = { end };
+  start: number,
+  end: number,
+): { suspect: WaitSuspect | undefined; end: number } {
+  let found: WaitSuspect | undefined;
+  let foundEnd = end;
   for (const suspect of suspects) {
-    const full = suspect[users]?.nextIntervalAbove(suspect.room, start);
+    const full = (users === 'own' ? suspect.own : suspect.all)?.nextIntervalAbove(suspect.room, start);
     if (!full) continue;
     const fullUntil = Math.min(full.end, end);
-    if (full.start <= start && (!found.suspect || fullUntil > found.end)) found = { suspect, end: fullUntil };
-    else if (!found.suspect && full.start < found.end) found = { end: full.start };
+    if (full.start <= start && (!found || fullUntil > foundEnd)) {
+      found = suspect;
+      foundEnd = fullUntil;
+    } else if (!found && full.start < foundEnd) foundEnd = full.start;
   }
-  return found;
+  return { suspect: found, end: foundEnd };
 }
 
 /**

@@ -48,7 +48,7 @@ export function simulateLinkedWorkspace(
   return {
     leavesAssetUpdates: dayBefore.history.partlyUpdated.length > 0,
     runs: project.day({ date: recordedMidnight, backfill }).dagRuns,
-    tasks: history.taskInstances.map(({ member, node, mapIndex, start, end }) => ({
+    tasks: [...history.tasks.instances()].map(({ member, node, mapIndex, start, end }) => ({
       dag: setup.dags[member].id,
       task: setup.fleet.members[member].nodes[node].id,
       mapIndex,

@@ -5,7 +5,7 @@ import { formatLimitName } from '../../rules';
 import { peakRunningTasks, type RecordedStep, type ChartedTaskInstance } from '../../simulation';
 import type { TimelineRow } from '../timelines/api';
 import { computeTaskLoadOverTime } from '../timelines/task-load';
-import { summariseWaitsByLimit } from '../timelines/timeline';
+import { summariseWaitsByLimit } from '../timelines/wait-tally';
 import type { TimelineView } from '../views/api';
 import type { HistoryExplanation } from './api';
 import { formatMoment, nameOfStep } from './history-wording';
@@ -23,7 +23,7 @@ export function chartWindow(
   );
   const parallelism = attribution.caps.filter(({ limit, size }) => limit === 'parallelism' && size < Infinity);
   return {
-    load: computeTaskLoadOverTime(stints, environment, history.from, history.to - history.from),
+    load: computeTaskLoadOverTime(stints, environment, history.from, history.to - history.from).load,
     ceilings: parallelism.map(({ limit, size }) => ({ label: formatLimitName(limit, environment), size })),
   };
 }

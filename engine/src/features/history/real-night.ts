@@ -113,7 +113,7 @@ export class RealNight {
 
   capsUsedBy({ chargedNode }: RecordedStep): SizedCap[] {
     this.usage ??= new CapUsage(this.attribution.caps);
-    return this.usage.capsUsedBy(chargedNode).map(([cap]) => cap as SizedCap);
+    return this.usage.capsUsedBy(chargedNode).map(({ cap }) => cap as SizedCap);
   }
 
   private listWaits(step: RecordedStep, from: number, to: number, ofLimits: readonly AttributedWait[]): StepWait[] {

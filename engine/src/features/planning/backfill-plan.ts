@@ -229,9 +229,8 @@ class BackfillSearch {
           continue;
         }
         const own = new Set(runs.map(({ number }) => number));
-        const waitsOfOthers = longestSharedWaitOfEachDag(
-          simulated,
-          ({ member, run }) => member !== runs[0]?.member || !own.has(run),
+        const waitsOfOthers = longestSharedWaitOfEachDag(simulated, (_, { member, run }) =>
+          member === runs[0]?.member && run !== undefined && own.has(run) ? Infinity : 0,
         );
         const { waits, missed } = this.findHarm(simulated, days, waitsOfOthers);
         const isSafe = end < Infinity && waits.size + missed.length === 0;

@@ -47,11 +47,16 @@ export function findCheapestChangeForDeadlines(trials: TrialSimulator, goal: Pla
 function findLeastPriority(trials: TrialSimulator, onChains: readonly Dag[], goal: PlanGoal): FoundChanges | undefined {
   trials.step = 'Trying priorities';
   const { setup, history } = trials.baseline;
-  const waiting = new Set(history.waitsOnSharedLimits.map(({ record }) => setup.dags[record.member]));
+  const waiting = new Set(
+    Array.from(history.tasks.sharedWaitsOfEachPass(), ([{ record }]) => setup.dags[record.member]),
+  );
   const dags = onChains.filter((dag) => waiting.has(dag));
   const toSet = (dag: Dag, weight: number): string => `priority_weight:${dag.id}=${weight}`;
   const isEnough = (some: readonly Dag[], weight: number): boolean =>
-    meetsGoal(trials.simulate(some.map((dag) => toSet(dag, weight))), goal);
+    trials.simulateIfEnough(
+      some.map((dag) => toSet(dag, weight)),
+      goal,
+    ) !== undefined;
   const enough = 1 + setup.fleet.members.flatMap(({ priorities }) => priorities).reduce((a, b) => Math.max(a, b), 1);
   if (dags.length === 0 || !isEnough(dags, enough)) return undefined;
   const needed = dags.reduce((kept, dag) => {

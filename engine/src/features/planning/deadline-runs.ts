@@ -64,7 +64,8 @@ class CauseIndex {
   private readonly runs: ReadonlyMap<string, DagRunRecord>;
 
   constructor(private readonly simulated: SimulatedPeriod) {
-    const { taskInstances, runs } = simulated.history;
+    const { tasks, runs } = simulated.history;
+    const taskInstances = [...tasks.instances()];
     this.byDag = groupBy(taskInstances, ({ member }) => simulated.setup.dags[member]);
     this.byRun = groupBy(taskInstances, ({ member, run }) => `${member} ${run}`);
     this.runs = new Map(runs.map((run) => [`${run.member} ${String(run.number)}`, run]));

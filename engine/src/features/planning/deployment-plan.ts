@@ -136,7 +136,9 @@ function suggestOtherMode(
   mode: DeploymentPlanRequest['mode'],
 ): DeploymentPlan['alternative'] {
   if (mode === 'stagger') return 'raise';
-  return history.waitsOnSharedLimits.some(({ behindOthers }) => behindOthers > 0) ? 'stagger' : undefined;
+  for (const waits of history.tasks.sharedWaitsOfEachPass())
+    if (waits.some(({ behindOthers }) => behindOthers > 0)) return 'stagger';
+  return undefined;
 }
 
 /** Other limits or priorities can make a run longer, although none of its tasks waits long. */

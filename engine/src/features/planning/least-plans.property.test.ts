@@ -20,7 +20,7 @@ function judgeOf(fixture, maxWait) {
     workspace.userOptions.set({ now, overrides });
     const { dags, environment } = selectDagsToSimulate(workspace);
     const { history } = simulatePeriod(dags, environment, { start, end: start + day, maxInstances: 10_000 });
-    return history.slotRecords.every((record) => record.start - record.ready <= maxWait * 1000);
+    return [...history.tasks.slotRecords()].every((record) => record.start - record.ready <= maxWait * 1000);
   };
 }
 

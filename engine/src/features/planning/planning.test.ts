@@ -30,6 +30,12 @@ describe('sizing', () => {
     expect(project.planDeployment(request)).toMatchObject({ reachable: true, changes: [] });
   });
 
+  test('sizes for a jam that lasts all day, and lets a task wait for its own DAG', () => {
+    const serial = dagOf('serial', '0 * * * *', 4, '', 'max_active_tasks=1');
+    const plan = planOf(deploymentOf(dagOf('busy', '*/10 * * * *', 6) + serial), { maxWait: 0 });
+    expect(plan).toMatchObject({ reachable: true, changes: [{ limit: 'parallelism', to: 7 }], isExhaustive: true });
+  });
+
   test('creates a pool that is missing', () => {
     const files = '#- pools.json\n{"default_pool": {"slots": 128, "description": ""}}\n';
     const plan = planOf(deploymentOf(nightly('a', 2, 'pool="db"'), { files }), { maxWait: 600 });

@@ -7,11 +7,16 @@ import { isPoolLimitName, limitNameForPool, type LimitName } from '../../model/c
 import { findSingleSystemConnections } from '../../model/connections';
 import type { Dag } from '../../model/dag';
 import { maxPoolSlots, type Task } from '../../model/task';
-import { formatLimitName } from '../../rules';
-import { highestConcurrencyStep, runningTasksOverTime, type ConcurrencyStep } from '../../simulation';
+import {
+  highestConcurrencyStep,
+  runningTasksOverTime,
+  type ConcurrencyStep,
+  type TaskInstanceRecord,
+} from '../../simulation';
 import { formatRoundedDuration } from '../../wording/amounts';
 import type { AnalysisWorkspace } from '../../workspace/workspace';
 import type { SimulatedPeriod } from '../timelines/simulate-period';
+import { WaitTally } from '../timelines/wait-tally';
 import type {
   ConnectionUsage,
   PlanProgressListener,
@@ -29,7 +34,7 @@ interface TaskOfDag {
   readonly task: Task;
 }
 
-type WaitForLimit = { readonly limit: LimitName; readonly length: number };
+type SharedWaits = ReturnType<WaitTally<LimitName>['summarise']>;
 
 export function buildPoolUsageReport(
   workspace: AnalysisWorkspace,
@@ -48,27 +53,36 @@ export function buildPoolUsageReport(
     tasks.flatMap((use) => findSingleSystemConnections(use.task).map(({ id }) => ({ ...use, id }))),
     ({ id }) => id,
   );
+  const sharedWaits = tallySharedWaits(trials.baseline);
+  const connections = [...byConnection].filter(([, uses]) => uses.some(({ dag }) => dag !== uses[0].dag));
+  const instances = connections.length > 0 ? [...trials.baseline.history.tasks.instances()] : [];
   return {
     pools: [...names]
-      .map((name) => measurePool(trials, name, byPool.get(name) ?? [], request.maxWait))
+      .map((name) => measurePool(trials, name, byPool.get(name) ?? [], sharedWaits, request.maxWait))
       .sort((a, b) => longestWait(b) - longestWait(a) || b.demand - a.demand || a.name.localeCompare(b.name, 'en')),
-    connections: [...byConnection]
-      .filter(([, uses]) => uses.some(({ dag }) => dag !== uses[0].dag))
-      .map(([name, uses]) => measureConnection(trials, name, uses))
+    connections: connections
+      .map(([name, uses]) => measureConnection(trials, name, uses, instances))
       .sort((a, b) => b.peak - a.peak || a.name.localeCompare(b.name, 'en')),
-    notes: describeLimitsBeforePools(trials.baseline),
+    notes: describeLimitsBeforePools(sharedWaits),
     ...trials.describeBasis(),
   };
 }
 
+function tallySharedWaits({ setup, history }: SimulatedPeriod): SharedWaits {
+  const tally = new WaitTally<LimitName>();
+  for (const waits of history.tasks.sharedWaitsOfEachPass())
+    for (const { cap, length } of waits) if (cap) tally.add(cap.limit, length);
+  return tally.summarise(setup.environment);
+}
+
 /** A pool can look roomy only because another limit lets few tasks reach it. */
-function describeLimitsBeforePools({ setup, history }: SimulatedPeriod): string[] {
-  const waits = history.waitsOnSharedLimits.filter(({ cap }) => cap && !isPoolLimitName(cap.limit));
-  const longest = waits.reduce((most, { length }) => Math.max(most, length), 0);
-  const limits = new Set(waits.flatMap(({ cap }) => (cap ? [formatLimitName(cap.limit, setup.environment)] : [])));
+function describeLimitsBeforePools(sharedWaits: SharedWaits): string[] {
+  const waits = sharedWaits.filter(({ limit }) => !isPoolLimitName(limit));
+  const longest = Math.max(0, ...waits.map((wait) => wait.longest));
+  const limits = new Set(waits.map(({ label }) => label));
   return longest > 0
     ? [
-        `Tasks also wait for ${formatList([...limits])}, up to ${formatRoundedDuration(longest / second)}. With more of that, they may ask for more slots than are shown.`,
+        `Tasks also wait for ${formatList([...limits])}, up to ${formatRoundedDuration(longest)}. With more of that, they may ask for more slots than are shown.`,
       ]
     : [];
 }
@@ -77,25 +91,28 @@ function measurePool(
   trials: TrialSimulator,
   name: string,
   uses: readonly TaskOfDag[],
+  sharedWaits: SharedWaits,
   maxWait: number | undefined,
 ): PoolUsage {
   const { baseline, selection, workspace } = trials;
   const limit = limitNameForPool(name);
-  const waitsIn = ({ history }: SimulatedPeriod): WaitForLimit[] =>
-    history.waitsOnSharedLimits.flatMap(({ cap, length }) => (cap?.limit === limit ? [{ limit, length }] : []));
   const blocksIn = ({ history }: SimulatedPeriod): boolean => history.stuck.some((task) => task.limit === limit);
-  const [waits, blocksTasks] = [waitsIn(baseline), blocksIn(baseline)];
+  const [waits, blocksTasks] = [sharedWaits.filter((wait) => wait.limit === limit), blocksIn(baseline)];
   const unlimited = waits.length > 0 || blocksTasks ? trials.simulate([`${limit}=${asGoodAsUnlimited}`]) : baseline;
   const demand = peakUseOfLimit(unlimited, limit)?.level ?? 0;
   const heaviest = maxPoolSlots(uses.map(({ task }) => task));
   const isEnough = (slots: number): boolean => {
     const simulated = trials.simulate([`${limit}=${slots}`]);
-    return !blocksIn(simulated) && waitsIn(simulated).every(({ length }) => length <= (maxWait ?? 0) * second);
+    return !blocksIn(simulated) && !waitsLongerThan(simulated, limit, (maxWait ?? 0) * second);
   };
   const sizes = { tooFew: heaviest - 1, enough: Math.max(heaviest, demand), likely: 0 };
   const needsSize = maxWait !== undefined && demand > 0;
   // A deferred task needs a slot for a moment, which the demand does not show.
-  while (needsSize && !isEnough(sizes.enough) && sizes.enough < heaviest * unlimited.history.slotRecords.length)
+  while (
+    needsSize &&
+    !isEnough(sizes.enough) &&
+    sizes.enough < heaviest * [...unlimited.history.tasks.slotRecords()].length
+  )
     sizes.enough *= 2;
   const fact = selection.environment.pools.get(name)?.size;
   const [slots, at] = [factValue(fact), factSpan(fact)];
@@ -111,26 +128,33 @@ function measurePool(
   };
 }
 
-function measureConnection(trials: TrialSimulator, name: string, uses: readonly TaskOfDag[]): ConnectionUsage {
-  const { setup, history } = trials.baseline;
+function waitsLongerThan({ history }: SimulatedPeriod, limit: LimitName, allowed: number): boolean {
+  for (const waits of history.tasks.sharedWaitsOfEachPass(({ ready, start }) => start - ready > allowed))
+    if (waits.some(({ cap, length }) => cap?.limit === limit && length > allowed)) return true;
+  return false;
+}
+
+function measureConnection(
+  trials: TrialSimulator,
+  name: string,
+  uses: readonly TaskOfDag[],
+  all: readonly TaskInstanceRecord[],
+): ConnectionUsage {
+  const { setup } = trials.baseline;
   const idsByDag = new Map(
     [...groupBy(uses, ({ dag }): Dag | undefined => dag)].map(([dag, own]) => [
       dag,
       new Set(own.map(({ task }) => task.id)),
     ]),
   );
-  const instances = history.taskInstances.filter(({ member, node }) =>
+  const instances = all.filter(({ member, node }) =>
     idsByDag.get(setup.dags[member])?.has(setup.tasksOf(member)[node]?.id ?? ''),
   );
   const peak = highestConcurrencyStep(runningTasksOverTime(instances));
+  const tally = new WaitTally<LimitName>();
+  for (const { waits } of instances) for (const { limit, length } of waits) tally.add(limit, length);
   return {
-    ...describeUse(
-      trials,
-      name,
-      uses,
-      peak,
-      instances.flatMap(({ waits }) => waits),
-    ),
+    ...describeUse(trials, name, uses, peak, tally.summarise(setup.environment, 'longest')),
     pools: [...new Set(uses.map(({ task }) => factValue(task.pool) ?? null))],
   };
 }
@@ -140,7 +164,7 @@ function describeUse(
   name: string,
   uses: readonly TaskOfDag[],
   peak: ConcurrencyStep | undefined,
-  waits: readonly WaitForLimit[],
+  waits: SharedResourceUsage['waits'],
 ): SharedResourceUsage {
   return {
     name,
@@ -149,13 +173,6 @@ function describeUse(
       .sort((a, b) => b.tasks - a.tasks),
     peak: peak?.level ?? 0,
     peakAt: peak ? Math.max(0, trials.secondsAfterMidnight(peak.from)) : null,
-    waits: [...groupBy(waits, ({ limit }) => limit)]
-      .map(([limit, own]) => ({
-        limit,
-        label: formatLimitName(limit, trials.selection.environment),
-        instances: own.length,
-        longest: own.reduce((longest, { length }) => Math.max(longest, length), 0) / second,
-      }))
-      .sort((a, b) => b.longest - a.longest),
+    waits,
   };
 }

@@ -1,5 +1,5 @@
 // What a simulation says about the limits that all DAGs share.
-import { groupBy, sum } from '../../base/collections';
+import { sum } from '../../base/collections';
 import { formatSimulatedTime, type SimulatedDays } from '../../base/durations';
 import { code } from '../../base/text';
 import { second } from '../../base/time';
@@ -7,9 +7,10 @@ import type { Cap } from '../../limits';
 import type { LimitName } from '../../model/capacity';
 import { formatLimitName } from '../../rules';
 import {
-  concurrencyOverTime,
+  ConcurrencyCounter,
   highestConcurrencyStep,
   type ConcurrencyStep,
+  type SimulationHistory,
   type TaskSlotRecord,
 } from '../../simulation';
 import { formatRoundedDuration } from '../../wording/amounts';
@@ -24,26 +25,42 @@ export interface SharedLimitWait {
   readonly from: number;
 }
 
-/** By DAG id. A wait behind the DAG's own tasks counts too. `counts` picks the runs whose tasks do. */
-export function longestSharedWaitOfEachDag(
-  { setup, history }: SimulatedPeriod,
-  counts: (record: TaskSlotRecord) => boolean = () => true,
-): Map<string, SharedLimitWait> {
-  const longest = new Map<string, SharedLimitWait>();
-  const consider = (member: number, wait: SharedLimitWait): void => {
-    const id = setup.dags[member]?.id ?? '';
-    if (wait.length > (longest.get(id)?.length ?? 0)) longest.set(id, wait);
-  };
-  for (const [record, waits] of groupBy(history.waitsOnSharedLimits, (wait) => wait.record)) {
-    const { cap } = waits.reduce((a, b) => (b.length > a.length ? b : a));
+/** How long a task may wait without being of interest. One that never starts has no `run`. */
+type AllowedWait = (dag: string, pass: Pick<TaskSlotRecord, 'member'> & { readonly run?: number }) => number;
+
+/**
+ * The waits that are longer than allowed, each with its DAG's id. A wait behind the DAG's own tasks counts too. They are
+ * found one at a time, and a task that started soon enough anyway costs next to nothing.
+ */
+export function* findSharedWaitsLongerThan(
+  { setup, history }: { setup: SimulatedPeriod['setup']; history: Pick<SimulationHistory, 'tasks' | 'stuck' | 'runs'> },
+  allowed: AllowedWait,
+): Generator<[dag: string, wait: SharedLimitWait]> {
+  const idOf = (member: number): string => setup.dags[member]?.id ?? '';
+  const mayBeLonger = (record: TaskSlotRecord): boolean =>
+    record.start - record.ready > allowed(idOf(record.member), record);
+  for (const waits of history.tasks.sharedWaitsOfEachPass(mayBeLonger)) {
+    const { cap, record } = waits.reduce((a, b) => (b.length > a.length ? b : a));
     const length = sum(waits.map((wait) => wait.length));
-    if (cap && counts(record)) consider(record.member, { length, limit: cap.limit, from: record.ready });
+    const dag = idOf(record.member);
+    if (cap && length > allowed(dag, record)) yield [dag, { length, limit: cap.limit, from: record.ready }];
   }
   for (const { member, limit } of history.stuck) {
+    if (allowed(idOf(member), { member }) === Infinity) continue;
     if (!setup.fleet.caps.some((cap) => cap.limit === limit && cap.per === 'all')) continue;
     const from = history.runs.find((run) => run.member === member && run.end === undefined)?.runAt ?? 0;
-    consider(member, { length: Infinity, limit, from });
+    yield [idOf(member), { length: Infinity, limit, from }];
   }
+}
+
+/** By DAG id. A DAG is left out if none of its waits is longer than `allowed`. */
+export function longestSharedWaitOfEachDag(
+  simulated: SimulatedPeriod,
+  allowed: AllowedWait = () => 0,
+): Map<string, SharedLimitWait> {
+  const longest = new Map<string, SharedLimitWait>();
+  const toBeat: AllowedWait = (dag, pass) => Math.max(longest.get(dag)?.length ?? 0, allowed(dag, pass));
+  for (const [dag, wait] of findSharedWaitsLongerThan(simulated, toBeat)) longest.set(dag, wait);
   return longest;
 }
 
@@ -68,12 +85,13 @@ export function peakUseOfLimit(simulated: SimulatedPeriod, limit: LimitName): Co
 }
 
 export function useOfCapOverTime({ history }: SimulatedPeriod, { costs, waitsAs }: Cap): ConcurrencyStep[] {
-  return concurrencyOverTime(
-    history.slotRecords.flatMap(({ chargedNode, queued, start, end }) => {
-      const [weight, from] = [costs.get(chargedNode), waitsAs === 'queued' ? start : queued];
-      return weight === undefined || from === Infinity ? [] : [{ start: from, end, weight }];
-    }),
-  );
+  const use = new ConcurrencyCounter();
+  for (const { chargedNode, queued, start, end } of history.tasks.slotRecords()) {
+    const weight = costs.get(chargedNode);
+    const from = waitsAs === 'queued' ? start : queued;
+    if (weight !== undefined && from < Infinity) use.add(from, end, weight);
+  }
+  return use.toSteps();
 }
 
 /** A clause such as "`etl` waits 22 minutes for `parallelism` at 10:00 UTC". */

@@ -1,6 +1,6 @@
 import { getOrInsert, groupBy } from '../../base/collections';
 import { count } from '../../base/text';
-import { concurrencyOverTime, highestConcurrencyStep } from '../../simulation';
+import { ConcurrencyCounter, highestConcurrencyStep } from '../../simulation';
 import { poolNameOfLimit } from '../../model/capacity';
 import { defaultPoolName } from '../../model/environment';
 import { formatLimitName } from '../../rules';
@@ -9,7 +9,7 @@ import { describeExtraMemory } from '../what-if/costs';
 import type { SimulatedPeriod } from '../timelines/simulate-period';
 import { describeAdjustment, formatAdjustment, type AdjustableLimit } from './adjustable-limits';
 import type { DeploymentChange } from './api';
-import { findShortfalls, meetsGoal, relaxGoalTo, type PlanGoal } from './goal';
+import { meetsGoal, relaxGoalTo, type PlanGoal } from './goal';
 import { findLeastValues } from './least-values';
 import { peakUseOfLimit } from './shared-waits';
 import type { TrialSimulator } from './trial-simulator';
@@ -47,8 +47,8 @@ export function findLeastLimits(
   let lastEnough: { key: string; simulated: SimulatedPeriod } | undefined;
   const isEnough = (values: readonly number[]): boolean =>
     getOrInsert(verdicts, values.join(), () => {
-      const simulated = trials.simulate(toSet(values));
-      const isMet = meetsGoal(simulated, goal) && (!shrinks || keepsUp(simulated, baseline, goal.maxWait));
+      const simulated = trials.simulateIfEnough(toSet(values), goal, widest);
+      const isMet = simulated !== undefined && (!shrinks || keepsUp(simulated, baseline, goal.maxWait));
       if (isMet) lastEnough = { key: values.join(), simulated };
       return isMet;
     });
@@ -70,7 +70,7 @@ export function findLeastLimits(
     const to = values[index] ?? limit.from;
     return to === limit.from ? [] : [{ limit, to }];
   });
-  const isOutOfReach = findShortfalls(after, wanted).size > 0;
+  const isOutOfReach = !meetsGoal(after, wanted);
   const atPlatformLimit = limits.flatMap(({ allowed, canShrink }, index) => {
     const to = values[index] ?? 0;
     if (!allowed) return [];
@@ -93,19 +93,18 @@ export function findLeastLimits(
 
 /** With this much of the limit nothing would have waited. A task that gives its slot back still needs one to start. */
 function mostEverWanted({ setup, history }: SimulatedPeriod, { limit, setting, dag }: AdjustableLimit): number {
+  const wanted = new ConcurrencyCounter();
   if (setting.kind === 'dag' || setting.kind === 'tasks') {
-    const own = history.slotRecords.filter(({ member }) => setup.dags[member]?.id === dag.id);
-    return (
-      highestConcurrencyStep(concurrencyOverTime(own.map(({ ready, end }) => ({ start: ready, end }))))?.level ?? 0
-    );
+    for (const { member, ready, end } of history.tasks.slotRecords())
+      if (setup.dags[member]?.id === dag.id) wanted.add(ready, end);
+  } else {
+    const caps = setup.fleet.caps.filter((cap) => cap.limit === limit);
+    for (const { chargedNode, ready, end } of history.tasks.slotRecords()) {
+      const weight = caps.reduce((most, { costs }) => Math.max(most, costs.get(chargedNode) ?? 0), 0);
+      if (weight > 0) wanted.add(ready, Math.max(end, ready + 1), weight);
+    }
   }
-  const caps = setup.fleet.caps.filter((cap) => cap.limit === limit);
-  const wanted = history.slotRecords.map(({ chargedNode, ready, end }) => ({
-    start: ready,
-    end: Math.max(end, ready + 1),
-    weight: Math.max(0, ...caps.map(({ costs }) => costs.get(chargedNode) ?? 0)),
-  }));
-  return highestConcurrencyStep(concurrencyOverTime(wanted))?.level ?? 0;
+  return highestConcurrencyStep(wanted.toSteps())?.level ?? 0;
 }
 
 /** With too few slots each wait can stay short while runs pile up behind `max_active_runs`, are skipped, or time out. */

@@ -60,8 +60,10 @@ class StaggerSearch {
     );
     const failing = findShortfalls(trials.baseline, goal);
     const waiting = new Set(groups.flatMap(({ dags }) => (dags.some(({ id }) => failing.has(id)) ? dags : [])));
-    const waits = history.waitsOnSharedLimits.filter(({ record }) => waiting.has(setup.dags[record.member] as Dag));
-    const holders = new Set([...history.findHolders(waits).values()].flat().map((member) => setup.dags[member]));
+    const waits = [
+      ...history.tasks.sharedWaitsOfEachPass(({ member }) => waiting.has(setup.dags[member] as Dag)),
+    ].flat();
+    const holders = new Set([...history.tasks.findHolders(waits).values()].flat().map((member) => setup.dags[member]));
     this.inJams = groups.filter(({ dags }) => dags.some((dag) => waiting.has(dag) || holders.has(dag)));
     this.movable = this.inJams.filter(({ maxShift }) => maxShift > 0);
     this.staying = groups.flatMap((group) => (this.movable.includes(group) ? [] : group.dags));
@@ -230,7 +232,7 @@ class StaggerSearch {
       const longest = Math.max(0, ...[...longestSharedWaitOfEachDag(simulated).values()].map(({ length }) => length));
       this.goal = relaxGoalTo(simulated, this.goal);
       this.footprints.set(group, measureFootprint(this.trials, simulated));
-      const { taskInstances } = simulated.history;
+      const taskInstances = [...simulated.history.tasks.instances()];
       const load = sum(taskInstances.map(({ start, end }) => end - start));
       const pools = new Set(group.dags.flatMap(({ tasks }) => tasks.map(({ pool }) => factValue(pool))));
       const key = JSON.stringify([group.schedules.map(({ cron }) => cron), taskInstances.length, load, [...pools]]);

@@ -1,6 +1,6 @@
 import { getOrInsert, sum } from '../../base/collections';
 import { count } from '../../base/text';
-import { day, second } from '../../base/time';
+import { day, hour, second } from '../../base/time';
 import type { Dag } from '../../model/dag';
 import { runCalendarOfDag } from '../../schedule';
 import type { AnalysisWorkspace } from '../../workspace/workspace';
@@ -10,9 +10,12 @@ import { describePeriodBasis, selectDagsToSimulate, type DagsToSimulate } from '
 import { simulatePeriod, type PeriodSimulationRequest, type SimulatedPeriod } from '../timelines/simulate-period';
 import { maxSimulatedInstances } from '../timelines/simulation-setup';
 import type { PlanningPeriod, PlanProgressListener, SimulatedPlanBasis } from './api';
+import { takeKeptDay } from './day-to-plan';
+import { allowedWaitOf, meetsGoal, type PlanGoal } from './goal';
+import { findSharedWaitsLongerThan } from './shared-waits';
 import { withTrialValues } from './trial-values';
 
-interface TrialOptions extends Pick<PeriodSimulationRequest, 'backfill'> {
+interface TrialOptions extends Pick<PeriodSimulationRequest, 'backfill' | 'checkpointFor' | 'withOtherSizes'> {
   /** Leaves every other DAG out. */
   readonly only?: ReadonlySet<Dag>;
   readonly days?: number;
@@ -26,14 +29,16 @@ const workToRuleOutSmallerPlans = 60_000;
 const maxWorkOfSearch = 1_000_000;
 /** What it costs to set a DAG up for a simulation, in task instances. */
 const workPerDag = 5;
+/** Each look at a trial costs a pass over its tasks, so there is only one. */
+const timeUntilJamShows = hour;
+
+class TrialGivenUp extends Error {}
 
 /** Simulates one deployment's days again and again with other `--set` values, so that a plan is exactly its replay. */
 export class TrialSimulator {
   readonly selection: DagsToSimulate;
   readonly midnight: number;
   readonly days: number;
-  /** The days as the files have them. */
-  readonly baseline: SimulatedPeriod;
   /** What the search is doing, for the line of progress. */
   step = 'Simulating';
   private simulations = 0;
@@ -54,7 +59,11 @@ export class TrialSimulator {
     this.selection = selectDagsToSimulate(workspace, period.paths);
     this.midnight = Math.floor((period.date ?? workspace.userOptions.get('now')) / day) * day;
     this.days = period.days ?? Math.max(period.leastDays ?? 1, daysUntilSchedulesRepeat(this.selection, this.midnight));
-    this.baseline = this.simulate([]);
+  }
+
+  /** The days as the files have them. */
+  get baseline(): SimulatedPeriod {
+    return this.simulate([]);
   }
 
   simulate(set: readonly string[], options: TrialOptions = {}): SimulatedPeriod {
@@ -65,25 +74,54 @@ export class TrialSimulator {
       : this.play(set, options);
   }
 
-  private play(set: readonly string[], { only, days = this.days, backfill }: TrialOptions): SimulatedPeriod {
+  /** Undefined if the values miss the goal. A lasting jam costs the most to simulate, and is given up as it shows. */
+  simulateIfEnough(
+    set: readonly string[],
+    goal: PlanGoal,
+    withOtherSizes?: SimulatedPeriod,
+  ): SimulatedPeriod | undefined {
+    const checkpointFor: TrialOptions['checkpointFor'] = (setup) => ({
+      at: this.midnight + timeUntilJamShows,
+      inspect(tasks) {
+        const soFar = { setup, history: { tasks, stuck: [], runs: [] } };
+        if (!findSharedWaitsLongerThan(soFar, allowedWaitOf(goal)).next().done) throw new TrialGivenUp();
+      },
+    });
+    try {
+      const simulated = this.simulate(set, { checkpointFor, withOtherSizes });
+      return meetsGoal(simulated, goal) ? simulated : undefined;
+    } catch (error) {
+      if (!(error instanceof TrialGivenUp)) throw error;
+      // It counts in full, or a search could try a great many.
+      this.work += workOfSimulation(this.baseline);
+      return undefined;
+    }
+  }
+
+  private play(set: readonly string[], { only, days = this.days, ...options }: TrialOptions): SimulatedPeriod {
     this.onProgress?.({ step: this.step, simulations: this.simulations++ });
     const some = only ? { ...this.selection, dags: this.selection.dags.filter((dag) => only.has(dag)) } : undefined;
     const { dags, environment } = withTrialValues(this.workspace, some ?? this.selection, set);
-    const simulated = simulatePeriod(dags, environment, {
-      start: this.midnight,
-      end: this.midnight + days * day,
-      backfill,
-      // The median of a few DAGs' durations is not that of all.
-      duration: only ? this.baseline.setup.fallback : this.period.duration,
-      maxInstances: maxSimulatedInstances.command,
-      isCancelled: this.workspace.sources.host.isCancelled,
-      ...this.caches,
-    });
-    // A changed DAG is a new object in each trial, and would only fill the caches.
-    const written = new Set(this.selection.dags);
-    for (const dag of dags) if (!written.has(dag)) for (const cache of Object.values(this.caches)) cache.delete(dag);
-    this.work += workOfSimulation(simulated);
-    return simulated;
+    // The median of a few DAGs' durations is not that of all.
+    const duration = only ? this.baseline.setup.fallback : this.period.duration;
+    const span = { start: this.midnight, end: this.midnight + days * day, duration };
+    try {
+      const simulated =
+        (options.backfill ? undefined : takeKeptDay({ dags, environment, ...span })) ??
+        simulatePeriod(dags, environment, {
+          ...span,
+          ...options,
+          maxInstances: maxSimulatedInstances.command,
+          isCancelled: this.workspace.sources.host.isCancelled,
+          ...this.caches,
+        });
+      this.work += workOfSimulation(simulated);
+      return simulated;
+    } finally {
+      // A changed DAG is a new object in each trial, and would only fill the caches.
+      const written = new Set(this.selection.dags);
+      for (const dag of dags) if (!written.has(dag)) for (const cache of Object.values(this.caches)) cache.delete(dag);
+    }
   }
 
   /** Starts an account for a search. The result says whether it has room for more simulations `like` this. */
@@ -114,7 +152,7 @@ export class TrialSimulator {
 }
 
 function workOfSimulation({ setup, history }: SimulatedPeriod): number {
-  return history.taskInstances.length + workPerDag * (1 + setup.dags.length);
+  return history.tasks.instanceCount + workPerDag * (1 + setup.dags.length);
 }
 
 /** A day, a week or a month. A plan made for one day would miss the weekly and monthly runs. */

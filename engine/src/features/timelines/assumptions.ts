@@ -16,7 +16,7 @@ import type { SimulationSetup } from './simulation-setup';
 /** Sentences on what a simulation assumed or left out. `isAsked` is true when the user supplied the duration. */
 export function describeSimulationAssumptions(
   setup: SimulationSetup,
-  { hasOverlooked, taskInstances }: SimulationHistory,
+  { hasOverlooked, tasks: log }: SimulationHistory,
   isAsked: boolean,
 ): string[] {
   const { dags, environment } = setup;
@@ -34,11 +34,14 @@ export function describeSimulationAssumptions(
     subject ? [sentence(subject)] : [];
 
   const unsized = [...setup.fleet.unknownSizeLimits].map((limit) => formatLimitName(limit, environment));
-  const waitedOn = new Set(taskInstances.flatMap(({ waits }) => waits.map(({ limit }) => limit)));
+  const notWaitedOn = new Set(setup.fleet.defaultedLimits);
   // A day's chart always shows `parallelism`, so its default is mentioned even if no task waited for it.
-  const defaults = [...setup.fleet.defaultedLimits].filter(
-    (limit) => waitedOn.has(limit) || (!isAlone && limit === 'parallelism'),
-  );
+  if (!isAlone) notWaitedOn.delete('parallelism');
+  for (const { waits } of log.instances()) {
+    for (const { limit } of waits) notWaitedOn.delete(limit);
+    if (notWaitedOn.size === 0) break;
+  }
+  const defaults = [...setup.fleet.defaultedLimits].filter((limit) => !notWaitedOn.has(limit));
   const unread = dags.filter(({ gaps }) =>
     gaps.some(({ affects, modelled }) => !modelled && !['schedule', 'copies', 'size'].includes(affects)),
   );

@@ -59,7 +59,7 @@ export function simulateDag(workspace: AnalysisWorkspace, request: SimulationReq
       ...describeSimulatedWorld(analysed, answer, formatSpan),
       ...(hasDrained ? describeBacklogAssumptions(setup, scenario, backlog, drained) : []),
     ],
-    tasks: listTaskInstanceTimings(setup, history.taskInstances, now),
+    tasks: listTaskInstanceTimings(setup, [...history.tasks.instances()], now),
   };
 }
 

@@ -8,7 +8,7 @@ import type { Dag } from '../../model/dag';
 import type { Environment } from '../../model/environment';
 import { isPausedOnServer } from '../../model/past-runs';
 import { formatLimitName } from '../../rules';
-import { highestConcurrencyStep, runningTasksOverTime, type SimulationHistory } from '../../simulation';
+import type { SimulationHistory } from '../../simulation';
 import type { AnalysedDag } from '../../workspace/answers/analysed-dags';
 import { listDagsUnderPaths, throwIfOptionsInvalid } from '../dag-lookup';
 import { formatRoundedDuration, formatTruncatedList } from '../../wording/amounts';
@@ -29,7 +29,7 @@ import { describeStuckRun } from './timeline';
 import { describeDagUncertainties, findDagUncertainties, scheduleDiffersByWorld } from './uncertain-dags';
 
 const maxScheduleSpikes = 5;
-const loadStepLength = 5 * minute;
+export const loadStepLength = 5 * minute;
 /** The rest are counted in the assumptions, and listed in `openEnds`. */
 const maxDescribedOpenEnds = 5;
 
@@ -58,20 +58,19 @@ export function selectDagsToSimulate(
   return { deployment, environment, dags, all, own };
 }
 
-/** `selection` stands in for the project's own DAGs, to try a change to them. */
-export function simulateDay(
+/** The whole days that a request asks for, before anything is read from them. */
+export function playDays(
   workspace: AnalysisWorkspace,
   request: DaySimulationRequest,
-  selection = selectDagsToSimulate(workspace, request.paths),
-): DaySimulationResult {
+  selection: DagsToSimulate,
+): { period: SimulatedPeriod; midnight: number; days: number } {
   const { sources, userOptions } = workspace;
   throwIfOptionsInvalid(workspace);
   const now = userOptions.get('now');
   const { duration, date = now, days = 1, backfill } = request;
   const midnight = Math.floor(date / day) * day;
   const lastMidnight = midnight + days * day;
-  const { environment } = selection;
-  const period = simulatePeriod(selection.dags, environment, {
+  const period = simulatePeriod(selection.dags, selection.environment, {
     start: midnight,
     end: lastMidnight,
     backfill: backfill && {
@@ -82,12 +81,31 @@ export function simulateDay(
     maxInstances: maxSimulatedInstances.command,
     isCancelled: sources.host.isCancelled,
   });
+  return { period, midnight, days };
+}
+
+/**
+ * `selection` stands in for the project's own DAGs, to try a change to them. A caller that needs the
+ * simulation itself too passes it in.
+ */
+export function simulateDay(
+  workspace: AnalysisWorkspace,
+  request: DaySimulationRequest,
+  selection = selectDagsToSimulate(workspace, request.paths),
+  { period, midnight, days } = playDays(workspace, request, selection),
+): DaySimulationResult {
+  const [{ sources }, { environment }] = [workspace, selection];
   const { setup, history, playing: dags, openEnds } = period;
 
   const basis = describePeriodBasis(workspace, selection, period, { ...request, date: midnight, days });
   const caveat = describeDagsInDoubt(basis.leftOut);
-  const running = runningTasksOverTime(history.taskInstances);
-  const busiest = highestConcurrencyStep(running);
+  const { load, busiest } = computeTaskLoadOverTime(
+    history.tasks.instances(),
+    environment,
+    midnight,
+    days * day,
+    loadStepLength,
+  );
   const busiestAt = formatSimulatedTime(Math.max(0, (busiest?.from ?? midnight) - midnight) / second, basis);
   const contention = findSharedLimitContention(sources, setup, history, midnight);
   const end = simulationEndTime(history, midnight);
@@ -117,7 +135,7 @@ export function simulateDay(
     peak: busiest?.level ?? 0,
     seconds: toSeconds(end),
     ceilings: limitsSharedByAllTasks(setup),
-    load: computeTaskLoadOverTime(history.taskInstances, environment, midnight, days * day, running, loadStepLength),
+    load,
     rushes: findScheduleSpikes(setup.dags, history, midnight),
     contention,
     dagRuns,

@@ -2,13 +2,13 @@ import { getOrInsert, uniqueBy } from '../../base/collections';
 import { code, count } from '../../base/text';
 import { day } from '../../base/time';
 import { backfillMaxActiveRuns } from '../../facts/backfill';
-import { withBackfillExecutor } from '../../limits';
+import { withBackfillExecutor, type MultiDagWorkload } from '../../limits';
 import type { Dag } from '../../model/dag';
 import { buildDagGraph, type DagGraph } from '../../model/dag-graph';
 import type { Environment } from '../../model/environment';
 import { isPausedOnServer } from '../../model/past-runs';
 import { findBackfillRuns, type ScheduledRun } from '../../schedule';
-import type { SimulatedBackfill, SimulationHistory } from '../../simulation';
+import type { SimulatedBackfill, SimulationCheckpoint, SimulationHistory } from '../../simulation';
 import { UsageError } from '../api';
 import type { BackfillBesideOtherDags, UnfollowedDagLink } from './api';
 import { requireCountedRuns } from './backfill';
@@ -23,6 +23,9 @@ export interface PeriodSimulationRequest extends SimulationOptions {
   readonly backfill?: BackfillBesideOtherDags & { readonly startsAt: number };
   /** For simulations from the same `start` to share. */
   readonly plannedSchedules?: Map<Dag, PeriodSchedule | undefined>;
+  /** A simulation that differs only in the sizes of its limits. If those cannot matter, it is not played again. */
+  readonly withOtherSizes?: SimulatedPeriod;
+  readonly checkpointFor?: (setup: SimulationSetup) => SimulationCheckpoint;
 }
 
 export interface SimulatedPeriod {
@@ -44,7 +47,15 @@ export interface SimulatedPeriod {
 export function simulatePeriod(
   dags: readonly Dag[],
   environment: Environment,
-  { start, end, backfill, plannedSchedules = new Map(), ...options }: PeriodSimulationRequest,
+  {
+    start,
+    end,
+    backfill,
+    plannedSchedules = new Map(),
+    checkpointFor,
+    withOtherSizes,
+    ...options
+  }: PeriodSimulationRequest,
 ): SimulatedPeriod {
   const [dayBefore, scheduleUntil] = [start - day, end + day];
   const graph = buildDagGraph(dags);
@@ -87,7 +98,10 @@ export function simulatePeriod(
     backfilled && backfilled.activeRuns === undefined
       ? withBackfillExecutor(setup.fleet, members.indexOf(backfilled.dag))
       : setup.fleet;
-  const history = setup.simulate(fleet, inputs, dayBefore, { start, end, scheduleUntil });
+  const history =
+    withOtherSizes && holdsNothingBack(fleet, withOtherSizes)
+      ? withOtherSizes.history
+      : setup.simulate(fleet, inputs, dayBefore, { start, end, scheduleUntil }, checkpointFor?.(setup));
 
   const withRuns = new Set(history.runs.map(({ member }) => member));
   const playing = members.filter((_, member) => withRuns.has(member));
@@ -103,6 +117,21 @@ export function simulatePeriod(
     scheduleUntil,
     openEnds: uniqueBy(openEnds, ({ dag, reason }) => `${dag} ${reason}`),
   };
+}
+
+/** Whether these caps have room for all that ran at once in a simulation in which no task waited for one. */
+function holdsNothingBack(
+  { caps }: MultiDagWorkload,
+  { setup, history: { sufficientSizes } }: SimulatedPeriod,
+): boolean {
+  if (sufficientSizes?.length !== caps.length) return false;
+  return caps.every(({ size, costs }, index) => {
+    // What a task costs can depend on the size, as when it may need its whole pool.
+    const earlier = setup.fleet.caps[index]?.costs;
+    return (
+      size >= (sufficientSizes[index] ?? Infinity) && [...costs].every(([node, cost]) => earlier?.get(node) === cost)
+    );
+  });
 }
 
 function planBackfill(

@@ -18,6 +18,7 @@ import {
   stepsPerTaskInstance,
   type DagSimulationInput,
   type ReportedPeriod,
+  type SimulationCheckpoint,
   type SimulationHistory,
 } from '../../simulation';
 import { UsageError } from '../api';
@@ -100,6 +101,7 @@ export class SimulationSetup {
     inputs: readonly Omit<DagSimulationInput, 'durations' | 'slotReleasingNodes'>[],
     start: number,
     period?: ReportedPeriod,
+    checkpoint?: SimulationCheckpoint,
   ): SimulationHistory {
     const demands = inputs.map((input, member): DagSimulationInput => {
       const durations = (this.knownDurations[member] ?? []).map((seconds) =>
@@ -124,6 +126,7 @@ export class SimulationSetup {
         start,
         new StepBudget(2 * most * stepsPerTaskInstance, isCancelled),
         period,
+        checkpoint,
       );
     } catch (error) {
       throw error instanceof OutOfSteps ? this.tooLargeError() : error;

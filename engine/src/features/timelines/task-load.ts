@@ -1,27 +1,26 @@
-import { groupBy } from '../../base/collections';
+import { getOrInsert, groupBy } from '../../base/collections';
 import { second } from '../../base/time';
+import type { LimitName } from '../../model/capacity';
 import type { Environment } from '../../model/environment';
 import {
-  concurrencyOverTime,
-  runningTasksOverTime,
-  limitWaitIntervals,
+  ConcurrencyCounter,
+  highestConcurrencyStep,
   type ConcurrencyStep,
   type ChartedTaskInstance,
 } from '../../simulation';
 import type { TaskLoadOverTime } from './api';
-import { summariseWaitsByLimit } from './timeline';
+import { WaitTally } from './wait-tally';
 
 const maxLoadChartSteps = 288;
 
 /** Counts the running and waiting tasks over time. Each step reports its busiest moment, so no spike is lost. */
 export function computeTaskLoadOverTime(
-  stints: readonly ChartedTaskInstance[],
+  stints: Iterable<ChartedTaskInstance>,
   environment: Environment,
   start: number,
   length: number,
-  running = runningTasksOverTime(stints),
   stepLength = Math.max(1, Math.ceil(length / maxLoadChartSteps / second)) * second,
-): TaskLoadOverTime {
+): { load: TaskLoadOverTime; busiest: ConcurrencyStep | undefined } {
   const steps = Array.from({ length: Math.ceil(length / stepLength) }, (_, step) => start + step * stepLength);
   const busiestOf = (levels: readonly ConcurrencyStep[]): ConcurrencyStep[] => {
     const within = groupBy(levels, ({ from }) => Math.floor((from - start) / stepLength));
@@ -33,18 +32,45 @@ export function computeTaskLoadOverTime(
       }),
     );
   };
-  const waits = stints.flatMap(limitWaitIntervals);
-  const byLimit = groupBy(waits, ({ limit }) => limit);
-  const moments = busiestOf(concurrencyOverTime(waits)).map(({ from }) => from);
-  return {
+  const { running, waiting, waitingByLimit, tally } = countTasks(stints);
+  const levels = running.toSteps();
+  const moments = busiestOf(waiting.toSteps()).map(({ from }) => from);
+  const load = {
     step: stepLength / second,
-    running: busiestOf(running).map(({ level }) => level),
-    waiting: summariseWaitsByLimit(stints, environment).map(({ limit, label }) => ({
+    running: busiestOf(levels).map(({ level }) => level),
+    waiting: tally.summarise(environment, 'total').map(({ limit, label }) => ({
       limit,
       label,
-      tasks: taskCountsAtTimes(concurrencyOverTime(byLimit.get(limit) ?? []), moments),
+      tasks: taskCountsAtTimes(waitingByLimit.get(limit)?.toSteps() ?? [], moments),
     })),
   };
+  return { load, busiest: highestConcurrencyStep(levels) };
+}
+
+interface TaskCounts {
+  readonly running: ConcurrencyCounter;
+  readonly waiting: ConcurrencyCounter;
+  readonly waitingByLimit: ReadonlyMap<LimitName | null, ConcurrencyCounter>;
+  readonly tally: WaitTally<LimitName | null>;
+}
+
+/** A task's waits count as consecutive intervals that end at its start. */
+function countTasks(stints: Iterable<ChartedTaskInstance>): TaskCounts {
+  const createCounter = (): ConcurrencyCounter => new ConcurrencyCounter();
+  const [running, waiting, tally] = [createCounter(), createCounter(), new WaitTally()];
+  const waitingByLimit = new Map<LimitName | null, ConcurrencyCounter>();
+  for (const { start, end, holdsSlot, waits } of stints) {
+    if (holdsSlot) running.add(start, end);
+    if (waits.length === 0) continue;
+    const ready = waits.reduce((time, { length }) => time - length, start);
+    let from = ready;
+    for (const { limit, length } of waits) {
+      getOrInsert(waitingByLimit, limit, createCounter).add(from, (from += length));
+      tally.add(limit, length);
+    }
+    waiting.add(ready, from);
+  }
+  return { running, waiting, waitingByLimit, tally };
 }
 
 function taskCountsAtTimes(levels: readonly ConcurrencyStep[], ascending: readonly number[]): number[] {

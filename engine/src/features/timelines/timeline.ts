@@ -1,22 +1,21 @@
-import { groupBy, sum } from '../../base/collections';
+import { groupBy } from '../../base/collections';
 import { formatWavesOrDuration } from '../../base/durations';
 import { code, count, formatNumber, escapeControlCharacters, andMoreSuffix } from '../../base/text';
 import { second } from '../../base/time';
-import type { Environment } from '../../model/environment';
 import { formatLimitName } from '../../rules';
 import {
   concurrencyOverTime,
   highestConcurrencyStep,
   peakRunningTasks,
-  type ChartedTaskInstance,
   type SimulationHistory,
   type TaskInstanceRecord,
 } from '../../simulation';
 import { formatRoundedDuration } from '../../wording/amounts';
 import type { SourceFileStore } from '../../workspace/sources';
-import type { LimitWaitSummary, TaskInstanceTiming, SimulatedTimeline, TimelineRow, TimingWithWaits } from './api';
+import type { TaskInstanceTiming, SimulatedTimeline, TimelineRow, TimingWithWaits } from './api';
 import { describeSimulationAssumptions } from './assumptions';
 import { simulationEndTime, type SimulationSetup } from './simulation-setup';
+import { summariseWaitsByLimit } from './wait-tally';
 
 /** Converts the simulation history of a single DAG into the timeline that is displayed. */
 export function buildTimeline(
@@ -28,8 +27,8 @@ export function buildTimeline(
 ): SimulatedTimeline {
   const end = simulationEndTime(history, start);
   const length = end === undefined ? null : (end - start) / second;
-  const peak = peakRunningTasks(history.taskInstances);
-  const { taskInstances, runs } = history;
+  const [taskInstances, { runs }] = [[...history.tasks.instances()], history];
+  const peak = peakRunningTasks(taskInstances);
   const subject = count(taskInstances.length, 'task') + (runs.length > 1 ? ` in ${count(runs.length, 'run')}` : '');
   const pace = peak > 1 ? `, at most ${formatNumber(peak)} at once` : taskInstances.length > 1 ? ', one at a time' : '';
   const slotless = highestConcurrencyStep(concurrencyOverTime(taskInstances.filter(({ holdsSlot }) => !holdsSlot)));
@@ -70,26 +69,6 @@ export function listTaskInstanceTimings(
     const { member, node, run, mapIndex } = stint;
     return { task: setup.tasksOf(member)[node]?.id ?? '', run, mapIndex, ...toRelativeTiming(stint, start) };
   });
-}
-
-/** The limit with the most waiting comes first. */
-export function summariseWaitsByLimit(
-  stints: readonly ChartedTaskInstance[],
-  environment: Environment,
-): LimitWaitSummary[] {
-  const byLimit = groupBy(
-    stints.flatMap(({ waits }) => waits),
-    ({ limit }) => limit,
-  );
-  const total = (waits: ChartedTaskInstance['waits']): number => sum(waits.map(({ length }) => length));
-  return [...byLimit]
-    .sort(([, a], [, b]) => total(b) - total(a))
-    .map(([limit, waits]) => ({
-      limit,
-      label: limit ? formatLimitName(limit, environment) : 'something else, with no limit full',
-      instances: waits.length,
-      longest: waits.reduce((longest, { length }) => Math.max(longest, length), 0) / second,
-    }));
 }
 
 function toRelativeTiming({ start, end, waits }: TaskInstanceRecord, origin: number): TimingWithWaits {

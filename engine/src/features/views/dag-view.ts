@@ -1,5 +1,6 @@
 import { sum, uniqueBy } from '../../base/collections';
 import { formatList } from '../../base/text';
+import { second } from '../../base/time';
 import type { Limit } from '../../model/capacity';
 import { applySettingChange } from '../../model/limit-setting';
 import { solveAcrossWorlds, type PeakAnswer } from '../../workspace/answers/peak-answer';
@@ -130,7 +131,7 @@ function buildTimelineView(
     });
     const history = setup.simulateSimultaneousRuns(runs, 0);
     const { rows, ...timeline } = buildTimeline(sources, setup, history, 0, duration !== undefined);
-    const end = history.taskInstances.reduce((last, stint) => Math.max(last, stint.end), 0);
+    const end = rows.reduce((last, row) => Math.max(last, Math.round(row.end * second)), 0);
     const isAssumed = setup.timed === 0 && setup.untimed > 0 && timeline.length !== null;
     return {
       ...timeline,
@@ -141,7 +142,7 @@ function buildTimelineView(
       rowsLeftOut: Math.max(0, rows.length - maxTimelineViewRows),
       load:
         rows.length > maxRowsWithoutLoadChart
-          ? computeTaskLoadOverTime(history.taskInstances, shown.environment, 0, end)
+          ? computeTaskLoadOverTime(history.tasks.instances(), shown.environment, 0, end).load
           : undefined,
     };
   } catch (error) {

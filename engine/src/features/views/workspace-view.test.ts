@@ -1,5 +1,6 @@
 import { describe, expect, test } from 'vitest';
 import { applyTextEdits } from '..';
+import { root } from '../../testing/memory-files';
 import { projectOf } from '../../testing/project';
 
 /** Six one-task DAGs are due on Mondays at 10:00, and two tasks run at once. */
@@ -28,6 +29,16 @@ const [friday, monday] = ['2026-06-12', '2026-06-15'].map(Date.parse);
 const dayOf = (turns, date = monday) => projectOf(jam).dayView({ date, turns });
 
 describe('the view of a day', () => {
+  test.each([{}, { date: friday }, { duration: 600 }, { days: 2 }, { paths: [`${root}/dags/exports.py`] }])(
+    'leaves a plan that follows it as it would be alone: %o',
+    (difference) => {
+      const request = { date: monday, days: 1, maxWait: 0, ...difference };
+      const project = projectOf(jam);
+      expect(project.dayView({ date: monday }).problem).toBeDefined();
+      expect(project.planDeployment(request)).toEqual(projectOf(jam).planDeployment(request));
+    },
+  );
+
   test('leads with the worst wait, and has no problem when no DAG waits for another', () => {
     expect(dayOf().problem).toBe(
       '4 DAGs wait behind others for `parallelism`, the longest for 2 minutes from 10:00 UTC, if each task takes 1 minute.',

@@ -5,26 +5,38 @@ import { day, hour, second } from '../../base/time';
 import { isPoolLimitName, type LimitName } from '../../model/capacity';
 import { formatRoundedDuration } from '../../wording/amounts';
 import type { AnalysisWorkspace } from '../../workspace/workspace';
+import { keepDayForPlan } from '../planning/day-to-plan';
 import { describeRunAgainstDeadline } from '../planning/deadline-plan';
 import { daysToJudgeDeadlines, findTightestRun, listStatedDeadlines } from '../planning/deadline-runs';
 import type { DaySimulationResult } from '../timelines/api';
-import { simulateDay, type DagsToSimulate } from '../timelines/simulate-day';
+import { findWaitsBehindOthers } from '../timelines/contention';
+import { loadStepLength, playDays, simulateDay, type DagsToSimulate } from '../timelines/simulate-day';
 import { simulatePeriod } from '../timelines/simulate-period';
 import { defaultTaskDurationSeconds, maxSimulatedInstances } from '../timelines/simulation-setup';
+import { computeTaskLoadOverTime } from '../timelines/task-load';
 import { toLimitSliderView } from '../what-if/sliders';
 import { tryValuesOnWorkspace } from '../what-if/workspace-trial';
 import { buildLinkGraphNodes } from './link-graph';
 import type { DaySummaryFigures, DayView, WeekView, WorkspaceViewRequest } from './workspace-api';
 
+const daysPerWeek = 7;
+
 export function buildDayView(workspace: AnalysisWorkspace, request: WorkspaceViewRequest): DayView {
   const { sliders, written, tried } = tryValuesOnWorkspace(workspace, request);
   const period = { duration: request.duration, date: request.date };
-  const simulated = simulateDay(workspace, period, tried);
+  const played = playDays(workspace, period, tried);
+  const simulated = simulateDay(workspace, period, tried, played);
   const waitedFor = new Set(simulated.load.waiting.map(({ limit }) => limit));
   const deadlines = judgeStatedDeadlines(workspace, tried, simulated, request.duration);
+  const problem = describeWorstProblem(simulated, deadlines, request.duration);
+  if (problem !== undefined && tried === written) {
+    const { dags, environment } = written;
+    const start = played.midnight;
+    keepDayForPlan({ dags, environment, start, end: start + day, duration: request.duration }, played.period);
+  }
   return {
     ...simulated,
-    problem: describeWorstProblem(simulated, deadlines, request.duration),
+    problem,
     deadlines,
     // One DAG's demand says little of what all of them need together.
     controls: sliders.map((slider) =>
@@ -38,14 +50,19 @@ export function buildDayView(workspace: AnalysisWorkspace, request: WorkspaceVie
 
 export function buildWeekView(workspace: AnalysisWorkspace, request: WorkspaceViewRequest): WeekView {
   const { tried } = tryValuesOnWorkspace(workspace, request);
-  const period = { duration: request.duration, date: request.date, days: 7 };
-  const { date, load, contention } = simulateDay(workspace, period, tried);
+  const { period, midnight } = playDays(
+    workspace,
+    { duration: request.duration, date: request.date, days: daysPerWeek },
+    tried,
+  );
+  const instances = period.history.tasks.instances();
+  const { load } = computeTaskLoadOverTime(instances, tried.environment, midnight, daysPerWeek * day, loadStepLength);
   const shared = load.waiting.filter(({ limit }) => limit && isSharedByDags(limit));
   const waiting = load.running.map((_, step) => sum(shared.map(({ tasks }) => tasks[step] ?? 0)));
   const stepsPerHour = hour / second / load.step;
   const dateAfter = (days: number): string =>
-    new Date(Date.parse(date) + days * day).toISOString().slice(0, date.length);
-  const days = Array.from({ length: period.days }, (_day, index) => ({
+    new Date(midnight + days * day).toISOString().slice(0, 'YYYY-MM-DD'.length);
+  const days = Array.from({ length: daysPerWeek }, (_day, index) => ({
     date: dateAfter(index),
     hours: Array.from({ length: day / hour }, (_hour, ofDay) => {
       const first = ((index * day) / hour + ofDay) * stepsPerHour;
@@ -53,8 +70,9 @@ export function buildWeekView(workspace: AnalysisWorkspace, request: WorkspaceVi
       return { running: most(load.running), waiting: most(waiting) };
     }),
   }));
-  const worstDay = Math.floor(((contention[0]?.from ?? 0) * second) / day);
-  return { days, worstDate: days[worstDay]?.date ?? date };
+  const [worst] = findWaitsBehindOthers(period.history, midnight);
+  const worstDay = Math.floor(((worst?.longest.start ?? midnight) - midnight) / day);
+  return { days, worstDate: days[worstDay]?.date ?? dateAfter(0) };
 }
 
 function judgeStatedDeadlines(
