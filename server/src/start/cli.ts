@@ -8,7 +8,13 @@ import { BundleLoader } from './bundles';
 const [, , command = '', ...flags] = process.argv;
 
 // A command ends before V8's most thorough optimising would repay its cost, which is half of a run's processor time.
-const shortRunFlags = ['--liftoff-only', '--max-inlined-bytecode-size-cumulative=100', '--no-turbo-loop-peeling'];
+const shortRunFlags = [
+  '--liftoff-only',
+  '--max-inlined-bytecode-size-cumulative=100',
+  '--no-turbo-loop-peeling',
+  // V8 would take the values of the first DAG files for long-lived, and put all later ones where they are slow to free.
+  '--no-allocation-site-pretenuring',
+];
 
 if (command === 'lsp' && flags.includes('--stdio') && !flags.some((flag) => ['-h', '--help'].includes(flag))) {
   // The server runs the engine in its worker, so this thread need not load the program.
