@@ -1,5 +1,5 @@
 import { isDeepStrictEqual } from 'node:util';
-import { groupBy, uniqueBy } from '../../base/collections';
+import { groupBy, uniqueBy, weakMemo } from '../../base/collections';
 import { factValue, type Gap } from '../../base/fact';
 import { spanKey } from '../../base/span';
 import type { Assumption, ConditionOutcome, Dag, World } from '../../model/dag';
@@ -135,16 +135,24 @@ function decidingConditions(dag: Dag, a: World, b: World): Gap[] {
   const [mine = [], theirs = []] = [a, b].map(({ choices, mergedChoices = [choices] }) =>
     mergedChoices.map((each) => choicesFor(dag, each)),
   );
-  const differing = mine.flatMap((one) => theirs.map((other) => differingConditions(one, other)));
+  const differing = mine.flatMap((one) => theirs.map((other) => differingConditions(one, other, 2)));
   return uniqueBy(differing.filter(({ length }) => length === 1).flat(), conditionGapKey);
 }
 
-function differingConditions(a: readonly ConditionOutcome[], b: readonly ConditionOutcome[]): Gap[] {
-  const theirs = groupBy(b, ({ gap }) => conditionGapKey(gap));
-  // One line can be evaluated several times, as in a loop, so conditions with the same key are paired in order.
-  return [...groupBy(a, ({ gap }) => conditionGapKey(gap))].flatMap(([key, alike]) =>
-    alike.filter(({ outcome }, index) => theirs.get(key)?.[index]?.outcome === !outcome).map(({ gap }) => gap),
-  );
+/** Each world is compared with every other, so its outcomes are grouped once. */
+const groupByCondition = weakMemo((choices: readonly ConditionOutcome[]) =>
+  groupBy(choices, ({ gap }) => conditionGapKey(gap)),
+);
+
+function differingConditions(a: readonly ConditionOutcome[], b: readonly ConditionOutcome[], most = Infinity): Gap[] {
+  const theirs = groupByCondition(b);
+  const differing: Gap[] = [];
+  for (const [key, alike] of groupByCondition(a)) {
+    // One line can be evaluated several times, as in a loop, so conditions with the same key are paired in order.
+    for (const [index, { outcome, gap }] of alike.entries())
+      if (theirs.get(key)?.[index]?.outcome === !outcome && differing.push(gap) >= most) return differing;
+  }
+  return differing;
 }
 
 function choicesFor({ id }: Dag, choices: readonly ConditionOutcome[]): ConditionOutcome[] {
