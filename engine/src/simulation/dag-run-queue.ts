@@ -66,6 +66,16 @@ export class DagRunQueue {
     return this.updates.size > 0;
   }
 
+  get hasBackfillRunsLeft(): boolean {
+    return this.backfilled < (this.input.backfill?.runs.length ?? 0);
+  }
+
+  /** Call at the end. A backfill's run that never got room is recorded too, as one that never starts. */
+  recordWaitingBackfillRuns(): void {
+    const { backfill } = this.input;
+    while (backfill && this.createNextBackfillRun(backfill));
+  }
+
   hasRunAt(logicalDate: number): boolean {
     const earlier = countValuesAtMost(this.usedDates, logicalDate);
     return earlier > 0 && this.usedDates[earlier - 1] === logicalDate;
@@ -200,6 +210,10 @@ export class DagRunQueue {
   private takeBackfillRun(now: number): CreatedDagRun | undefined {
     const { backfill } = this.input;
     if (!backfill || now < backfill.startsAt || !this.hasRoomForBackfillRun(backfill)) return undefined;
+    return this.createNextBackfillRun(backfill);
+  }
+
+  private createNextBackfillRun(backfill: SimulatedBackfill): CreatedDagRun | undefined {
     for (let request; (request = backfill.runs[this.backfilled]);) {
       this.backfilled++;
       if (this.hasRunAt(request.logicalDate)) continue;

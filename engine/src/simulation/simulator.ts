@@ -134,12 +134,16 @@ class SchedulerSimulator {
   run(checkpoint: SimulationCheckpoint | undefined): SimulationHistory {
     for (const dag of this.dags) this.wake(dag);
     this.playInstant();
-    while (!this.events.isEmpty && (this.events.nextTime < this.period.end || this.unfinishedRunsOfPeriod > 0)) {
+    const backfilled = this.dags.find(({ input }) => input.backfill)?.queue;
+    // A backfill that waits for the DAG's own runs has no run yet, but is part of the period all the same.
+    const hasWorkLeft = (): boolean => this.unfinishedRunsOfPeriod > 0 || backfilled?.hasBackfillRunsLeft === true;
+    while (!this.events.isEmpty && (this.events.nextTime < this.period.end || hasWorkLeft())) {
       if (checkpoint && this.now <= checkpoint.at && this.events.nextTime > checkpoint.at)
         checkpoint.inspect(this.readTasks());
       this.now = this.events.nextTime;
       this.playInstant();
     }
+    backfilled?.recordWaitingBackfillRuns();
     return this.buildHistory();
   }
 

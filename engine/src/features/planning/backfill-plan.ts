@@ -13,6 +13,7 @@ import { requireSingleDag } from '../dag-lookup';
 import { maxSimulatedDays } from '../timelines/api';
 import { describeDagsInDoubt } from '../timelines/idle-dags';
 import type { SimulatedPeriod } from '../timelines/simulate-period';
+import { maxSimulatedInstances } from '../timelines/simulation-setup';
 import { describeAdjustment, type AdjustableLimit } from './adjustable-limits';
 import type { BackfillPlan, BackfillPlanRequest, PlanProgressListener } from './api';
 import { findTightestRun, listStatedDeadlines } from './deadline-runs';
@@ -224,7 +225,10 @@ class BackfillSearch {
         const runs = simulated.history.runs.filter(({ kind }) => kind === 'backfill');
         const end = runs.reduce((latest, run) => Math.max(latest, run.end ?? Infinity), this.startsAt);
         const needed = Math.min(maxSimulatedDays, Math.ceil((end - this.trials.midnight) / day));
-        if (this.request.days === undefined && end < Infinity && needed > days) {
+        // The day before is played too. Behind a lasting jam, each longer period would only ask for a longer one.
+        const instancesNeeded = (simulated.history.tasks.instanceCount * (needed + 1)) / (days + 1);
+        const isAffordable = instancesNeeded <= maxSimulatedInstances.command;
+        if (this.request.days === undefined && end < Infinity && needed > days && isAffordable) {
           days = needed;
           continue;
         }

@@ -385,6 +385,16 @@ describe('backfill', () => {
     expect(plan.command).toMatch(/^airflow dags backfill --start-date \S+ --end-date \S+ load$/);
   });
 
+  test("on Airflow 2 counts the runs that wait for the DAG's own", () => {
+    const planOf = (taskOptions: string) => {
+      const busy = dagOf('load', '0 * * * *', 1, taskOptions, 'max_active_runs=1').replace('False', 'True');
+      const project = projectOf(deploymentOf(busy, { toml: '[pools]\nshut = 0' }));
+      return project.planBackfill({ ...request, to: request.from + 2 * 3_600_000, duration: 5400, days: 1 });
+    };
+    expect(planOf('')).toMatchObject({ runs: 3, seconds: expect.any(Number) });
+    expect(planOf('pool="shut"').headline).toBe('The backfill of 3 runs of `load` never finishes.');
+  });
+
   test('gives no command when nothing is safe', () => {
     const pooled = dags.replaceAll('"true", ', '"true", pool="db"');
     const plan = projectOf(
