@@ -27,9 +27,13 @@ export async function settle(server: Server) {
 }
 
 /** The server writes its disk cache last of all, so this sends a request that waits as long, and is refused at once. */
+export async function waitUntilCached(server: Server) {
+  await server.connection.sendRequest(viewRequestTypes.week.method, { root: '' });
+}
+
 export async function closeWhenCached(server: Server) {
   await settle(server);
-  await server.connection.sendRequest(viewRequestTypes.week.method, { root: '' });
+  await waitUntilCached(server);
   await server.close();
 }
 

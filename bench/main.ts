@@ -14,7 +14,7 @@ const { values, positionals } = parseArgs({
 const folders = positionals.map((folder) => path.resolve(process.env.INIT_CWD ?? '.', folder));
 const parts = {
   release: () => compareWithFirstRelease(folders, Number(values.rounds)),
-  wide: () => measureEverything(folders),
+  wide: () => measureEverything(folders, Number(values.rounds)),
   large: measureLargeProjects,
   history: () => measureHistory(Number(values.rounds)),
 };

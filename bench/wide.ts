@@ -5,10 +5,11 @@ import path from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { CancellationToken, CancellationTokenSource, LSPErrorCodes } from 'vscode-languageserver/node';
 import { groupBy } from '../engine/src/base/collections';
+import { typingPauseMilliseconds } from '../server/src/lsp/typing';
 import { lspCommands, statusRequest, viewRequestTypes } from '../server/src/protocol';
 import { busyDay, serveNight } from '../server/src/testing/mock-history';
 import { dagcap, fixedClock, race, run } from './commands';
-import { settle } from './edits';
+import { settle, waitUntilCached } from './edits';
 import { atEvenSteps, type DagPlace, dagsInExplanation, explainAsJson, positionsIn } from './places';
 import { copyOf, emptyFolder } from './scratch';
 import { documentOf, type Server, startServer, timed } from './server';
@@ -22,6 +23,9 @@ const timeoutSeconds = 15;
 
 /** Seconds for each kind of work: infinite if it ran out of time, and negative if dagcap refused it after that long. */
 type Timings = Record<string, number>;
+
+/** The timings of projects that meet the plan's goal as they are, so that the plan searches for nothing. */
+const withoutPlanSearch = new WeakSet<Timings>();
 
 const commandsAbout = ({ id, file }: DagPlace): Record<string, string[]> => ({
   check: ['check'],
@@ -57,6 +61,13 @@ function requestsAbout(
     'First lens': () => server.open(file).then(() => server.lenses(file)),
     'Whole workspace': () => Promise.all([server.analysed(), server.edit(file)]),
     Edit: () => Promise.all([server.analysed(), server.edit(file)]),
+    // Once typing pauses, the server works out the waits among DAGs, and then writes its cache.
+    async 'After the pause'() {
+      // The server's clock for the pause starts a moment after this one.
+      await sleep(3);
+      await view('overview', {})();
+      await waitUntilCached(server);
+    },
     'Lens among other DAGs': () => view('overview', {})().then(() => server.lenses(file)),
     Hovers: () => Promise.all(Object.values(at).map((position) => ask('hover', position)())),
     Navigation: () =>
@@ -78,6 +89,7 @@ function requestsAbout(
     'Day view': view('day', { root, date }),
     'Week view': view('week', { root, date }),
     'Plan view': view('plan', { root, date, maxWait: 300, mode: 'raise' }),
+    'Plan view, least limits': view('plan', { root, date, maxWait: 300, mode: 'shrink' }),
     'Backfill view': view('backfill', { file, dagId, from: '2026-06-01', to: '2026-06-07', maxWait: 300 }),
   };
 }
@@ -104,7 +116,8 @@ async function timeRequests(folder: string, dag: DagPlace) {
   const server = await startServer(folder);
   const timings: Timings = {};
   for (const name of Object.keys(requestsAbout(server, folder, dag, CancellationToken.None))) {
-    if (name === 'Edit') await settle(server);
+    if (name === 'Edit') await settle(server).then(() => waitUntilCached(server));
+    if (name === 'After the pause') await sleep(Math.max(0, typingPauseMilliseconds - 1000 * timings.Edit));
     const cancellation = new CancellationTokenSource();
     const request = requestsAbout(server, folder, dag, cancellation.token)[name];
     let answer;
@@ -115,6 +128,7 @@ async function timeRequests(folder: string, dag: DagPlace) {
     };
     const seconds = await timed(async () => (answer = await Promise.race([request().catch(refused), timeout])));
     timings[name] = answer === 'late' ? Infinity : answer?.refusal ? -seconds : seconds;
+    if (name === 'Plan view' && answer?.reachable && answer.changes.length === 0) withoutPlanSearch.add(timings);
     cancellation.cancel();
   }
   server.kill();
@@ -128,6 +142,40 @@ async function timeWhy(instances: number): Promise<Timings> {
   return { why: why.seconds };
 }
 
+/** Absent where the larger time is too short to notice. */
+function growthOf(column: string, one: Timings, ten: Timings): number | undefined {
+  const ratio = Math.abs(ten[column] / one[column]);
+  return Math.abs(ten[column]) > unnoticedSeconds && !Number.isNaN(ratio) ? ratio : undefined;
+}
+
+const searchesOnlyWhenLarger = (column: string, one: Timings, ten: Timings) =>
+  column === 'Plan view' && withoutPlanSearch.has(one) && !withoutPlanSearch.has(ten);
+
+const growsTooFast = ([one, ten]: readonly Timings[]) =>
+  ten !== undefined &&
+  Object.keys(ten).some(
+    (column) => growthOf(column, one, ten) > maxGrowth && !searchesOnlyWhenLarger(column, one, ten),
+  );
+
+/** One pause of the garbage collector can double a short time, so a steep shape is timed again, at both scales. */
+async function timeProject(scales: readonly (() => string)[], rounds: number) {
+  const best = { commands: [] as Timings[], requests: [] as Timings[] };
+  const keepBest = (all: Timings[], scale: number, timings: Timings) => {
+    const kept = (all[scale] ??= timings);
+    for (const [name, seconds] of Object.entries(timings))
+      if (Math.abs(seconds) < Math.abs(kept[name])) kept[name] = seconds;
+  };
+  for (let round = 0; round === 0 || (round < rounds && Object.values(best).some(growsTooFast)); round++) {
+    for (const [scale, make] of scales.entries()) {
+      const folder = make();
+      const { dag, timings } = await timeCommands(folder);
+      keepBest(best.commands, scale, timings);
+      keepBest(best.requests, scale, await timeRequests(folder, dag));
+    }
+  }
+  return best;
+}
+
 const cell = (seconds: number | undefined) => {
   if (seconds === undefined) return '';
   if (seconds === Infinity) return `over ${timeoutSeconds} s`;
@@ -135,7 +183,7 @@ const cell = (seconds: number | undefined) => {
 };
 
 /** Folders named `NAME-1` and `NAME-10` are one shape at two scales. Without any such pair, shapes are generated. */
-export async function measureEverything(folders: readonly string[]) {
+export async function measureEverything(folders: readonly string[], rounds: number) {
   const given = [...groupBy(folders.toSorted(), (folder) => path.basename(folder).replace(/-10?$/, ''))];
   const projects = given.map(([name, scales]) => [name, scales.map((folder) => () => copyOf(folder))] as const);
   if (!given.some(([, scales]) => scales.length > 1))
@@ -150,20 +198,10 @@ export async function measureEverything(folders: readonly string[]) {
   };
   for (const [name, scales] of projects) {
     process.stderr.write(`${name}\n`);
-    const [commands, requests] = [[name], [name]];
-    try {
-      for (const make of scales) {
-        const folder = make();
-        const { dag, timings } = await timeCommands(folder);
-        commands.push(timings);
-        requests.push(await timeRequests(folder, dag));
-      }
-    } catch (error) {
-      reportFailure(name, error);
-      continue;
-    }
-    tables.commands.push(commands);
-    tables.requests.push(requests);
+    const timings = await timeProject(scales, rounds).catch((error) => reportFailure(name, error));
+    if (!timings) continue;
+    tables.commands.push([name, ...timings.commands]);
+    tables.requests.push([name, ...timings.requests]);
   }
 
   console.log('\nFor a shape, a cell has the time at the larger scale, and how many times the smaller one’s that is.');
@@ -172,12 +210,14 @@ export async function measureEverything(folders: readonly string[]) {
     heading('Project', ...columns);
     for (const [name, one, ten] of table) {
       const compare = (column: string) => {
-        const ratio = Math.abs(ten[column] / one[column]);
+        const ratio = growthOf(column, one, ten);
         if (ten[column] === Infinity) {
           late.push(`${column} in ${name}`);
           return `${cell(ten[column])} (${cell(one[column])} at scale 1)`;
         }
-        if (!(Math.abs(ten[column]) > unnoticedSeconds) || Number.isNaN(ratio)) return cell(ten[column]);
+        if (ratio === undefined) return cell(ten[column]);
+        if (searchesOnlyWhenLarger(column, one, ten))
+          return `${cell(ten[column])} (${times(ratio)}, with no search at scale 1)`;
         growths.push({ where: `${column} in ${name}`, ratio });
         return `${cell(ten[column])} (${ratio > maxGrowth ? `**${times(ratio)}**` : times(ratio)})`;
       };
