@@ -1,4 +1,4 @@
-import { groupBy } from '../../base/collections';
+import { groupBy, weakMemo } from '../../base/collections';
 import type { AirflowVersion } from '../../base/version';
 import type { World } from '../../model/dag';
 import type { Environment } from '../../model/environment';
@@ -39,14 +39,14 @@ export interface AnalysedDag {
   readonly variants: readonly [DagVariant, ...DagVariant[]];
 }
 
-export function analysedDagsInFile(source: AnalysedDagFile): AnalysedDag[] {
+export const analysedDagsInFile = weakMemo((source: AnalysedDagFile): readonly AnalysedDag[] => {
   const keyed = source.analyses.flatMap((analysis) =>
     [...groupBy(analysis.dags, ({ dag }) => dag.id).values()].flatMap((namesakes) =>
       namesakes.map((deployed, index) => ({ key: `${index}:${deployed.dag.id}`, analysis, deployed })),
     ),
   );
   return [...groupBy(keyed, ({ key }) => key).values()].map((variants) => ({ source, variants }));
-}
+});
 
 /** Whether the analysis used an older text of some file, because the current text has a syntax error. */
 export function isAnalysisStale({ modules }: AnalysedDagFile, sources: SourceFileStore): boolean {

@@ -42,16 +42,22 @@ const dagFieldsByGapKind = taskStructureByGapKind.map(([kind, structure]) => {
 });
 
 /** A gap for each unknown condition that changes this DAG. Conditions that affect only other code give none. */
-export function gapsFromWorldDifferences(variants: readonly DagVariant[]): Gap[] {
-  return gapsBetweenVariants(variants, (_, other) => other);
+export function gapsFromWorldDifferences(variants: readonly DagVariant[]): readonly Gap[] {
+  return variants.length > 1 ? gapsWithSameIds(variants) : [];
 }
 
+// The rules, the lenses and the views all ask, and each pair of worlds is compared.
+const gapsWithSameIds = weakMemo((variants: readonly DagVariant[]) =>
+  gapsBetweenVariants(variants, (_, other) => other),
+);
+const gapsWithOtherIds = weakMemo((variants: readonly DagVariant[]) => gapsBetweenVariants(variants, withTaskIdsOf));
+
 /** Like `gapsFromWorldDifferences`, but other ids for the same tasks are no gap: such conditions are in `renaming`. */
-export function compareVariants(variants: readonly DagVariant[]): { differences: Gap[]; renaming: Gap[] } {
+export function compareVariants(variants: readonly DagVariant[]): Record<'differences' | 'renaming', readonly Gap[]> {
   const changingTasks = (gaps: readonly Gap[]): Gap[] => gaps.filter(({ affects }) => affects === 'tasks');
   const byId = gapsFromWorldDifferences(variants);
   if (changingTasks(byId).length === 0) return { differences: byId, renaming: [] };
-  const differences = gapsBetweenVariants(variants, withTaskIdsOf);
+  const differences = gapsWithOtherIds(variants);
   const remaining = new Set(changingTasks(differences).map(conditionGapKey));
   return { differences, renaming: changingTasks(byId).filter((gap) => !remaining.has(conditionGapKey(gap))) };
 }
