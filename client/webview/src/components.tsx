@@ -140,9 +140,12 @@ export function useTruncatedList<T>(items: readonly T[], first: number): [readon
 export function ExpandableList({
   items,
   first = 2,
+  total = items.length,
 }: {
   items: readonly ComponentChildren[];
   first?: number;
+  /** How many there are, if `items` has only some. */
+  total?: number;
 }): JSX.Element {
   const [isOpen, setIsOpen] = useState(false);
   const isLong = items.length > first + 1;
@@ -152,7 +155,7 @@ export function ExpandableList({
       {listed(isLong ? items.slice(0, first) : items)}{' '}
       {isLong && (
         <button type="button" class="link more" aria-expanded={isOpen} onClick={() => setIsOpen(!isOpen)}>
-          and {formatNumber(items.length - first)} more
+          and {formatNumber(total - first)} more
         </button>
       )}
       {isLong && isOpen && (
@@ -160,6 +163,7 @@ export function ExpandableList({
           {items.slice(first).map((item) => (
             <li>{item}</li>
           ))}
+          {total > items.length && <li>and {formatNumber(total - items.length)} more</li>}
         </ul>
       )}
     </>

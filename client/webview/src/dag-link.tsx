@@ -26,13 +26,20 @@ export function DagLink({ id, at }: { id: string; at?: FileLocation }): JSX.Elem
   );
 }
 
-export function DagLinkList({ ids, first }: { ids: readonly string[]; first?: number }): JSX.Element {
+export function DagLinkList({
+  ids,
+  ...counts
+}: {
+  ids: readonly string[];
+  first?: number;
+  total?: number;
+}): JSX.Element {
   return (
     <ExpandableList
       items={ids.map((id) => (
         <DagLink id={id} />
       ))}
-      first={first}
+      {...counts}
     />
   );
 }

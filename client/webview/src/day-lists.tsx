@@ -11,7 +11,7 @@ export function ContentionSection({ day }: { day: DayView }): JSX.Element {
   return (
     <PageSection title="Who waits for whom">
       <ul class="entries">
-        {shown.map(({ dag, at, limit, label, from, longest, behind }) => (
+        {shown.map(({ dag, at, limit, label, from, longest, behind, otherDagCount }) => (
           <li key={`${dag} ${limit}`}>
             <strong>{formatShortDuration(longest)}</strong>
             <div>
@@ -20,7 +20,7 @@ export function ContentionSection({ day }: { day: DayView }): JSX.Element {
                 on <TextWithCodeSpans text={label} /> from {formatSimulatedTime(from, day)}&nbsp;UTC
               </span>
               <div class="quiet">
-                behind <DagLinkList ids={behind} first={1} />
+                behind <DagLinkList ids={behind} first={1} total={otherDagCount} />
               </div>
             </div>
           </li>

@@ -1,5 +1,5 @@
 import type { FileLocation } from '../api';
-import type { DaySimulationResult } from '../timelines/api';
+import type { DaySimulationResult, SharedLimitContention } from '../timelines/api';
 import type { DagViewRequest, LimitSliderView } from './api';
 
 export interface WorkspaceViewRequest extends Pick<DagViewRequest, 'paths' | 'duration' | 'turns'> {
@@ -9,6 +9,8 @@ export interface WorkspaceViewRequest extends Pick<DagViewRequest, 'paths' | 'du
 
 /** What the workspace page shows of one day, with the request's what-if values applied. */
 export interface DayView extends DaySimulationResult {
+  /** Here `behind` has only the heaviest users, and `otherDagCount` counts them all. */
+  readonly contention: readonly (SharedLimitContention & { readonly otherDagCount: number })[];
   /** The worst that happens on this day. Absent when every run ends, no deadline is missed and no DAG waits for another. */
   readonly problem?: string;
   /** Those of `[deadlines]`, over this day and the next. `isMet` is null for a DAG with no run in them. */

@@ -46,6 +46,12 @@ describe('the view of a day', () => {
     expect(dayOf({}, friday).problem).toBeUndefined();
   });
 
+  test('names only some of a great many DAGs that one waits behind, and counts them all', () => {
+    const project = projectOf(jam.replace('range(5)', 'range(80)'));
+    const [worst] = project.dayView({ date: monday }).contention;
+    expect([worst.behind.length, worst.otherDagCount]).toEqual([50, 80]);
+  });
+
   test('leads with a missed deadline, which a value that is tried can meet', () => {
     const project = projectOf(`${jam}#- dagcap.toml\n[deadlines]\nwide = "03:02"\n`);
     expect(project.dayView({ date: monday }).problem).toBe(

@@ -20,6 +20,8 @@ import { buildLinkGraphNodes } from './link-graph';
 import type { DaySummaryFigures, DayView, WeekView, WorkspaceViewRequest } from './workspace-api';
 
 const daysPerWeek = 7;
+/** In a jam each DAG waits behind most others, so whole lists would grow with the square of their number. */
+const maxDagsNamedBehind = 50;
 
 export function buildDayView(workspace: AnalysisWorkspace, request: WorkspaceViewRequest): DayView {
   const { sliders, written, tried } = tryValuesOnWorkspace(workspace, request);
@@ -36,6 +38,11 @@ export function buildDayView(workspace: AnalysisWorkspace, request: WorkspaceVie
   }
   return {
     ...simulated,
+    contention: simulated.contention.map((wait) => ({
+      ...wait,
+      behind: wait.behind.slice(0, maxDagsNamedBehind),
+      otherDagCount: wait.behind.length,
+    })),
     problem,
     deadlines,
     // One DAG's demand says little of what all of them need together.
