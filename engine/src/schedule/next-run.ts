@@ -28,12 +28,14 @@ export interface ResolvedTimetable {
 /** The run that follows `last`, or the first run, as asked at `now`: a timetable's `next_dagrun_info`. */
 export type NextRunFinder = (last: ScheduledRun | undefined, now: number) => ScheduledRun | undefined;
 
+const endOfPythonDates = Date.UTC(10_000, 0);
+
 export function createNextRunFinder(plan: ResolvedTimetable): NextRunFinder {
   const successor = runFinderForRecurrence(plan);
   return (last, now) => {
     const run = successor(last, now);
     // Stop if the run does not advance, as happens in Airflow at some DST changes, or passes Python's last year, 9999.
-    return run && run.runAt > (last?.runAt ?? -Infinity) && run.runAt < Date.UTC(10_000, 0) ? run : undefined;
+    return run && run.runAt > (last?.runAt ?? -Infinity) && run.runAt < endOfPythonDates ? run : undefined;
   };
 }
 
@@ -88,9 +90,10 @@ function dataIntervalRunFinder(
 
 function latestCronIntervalStart(cadence: TickStepper, now: number): number {
   const tick = cadence.previous(now);
+  const following = cadence.next(tick);
   // Just after a DST change, `next` and `previous` can disagree. Airflow then raises and schedules no run for now.
-  if (cadence.next(tick) < now) return Infinity;
-  return cadence.next(tick) === now ? tick : cadence.previous(tick);
+  if (following < now) return Infinity;
+  return following === now ? tick : cadence.previous(tick);
 }
 
 /** The latest interval boundary at or before `now`, as in Airflow's `DeltaDataIntervalTimetable._round`. */
