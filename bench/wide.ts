@@ -34,6 +34,7 @@ const commandsAbout = ({ id, file }: DagPlace): Record<string, string[]> => ({
   simulate: ['simulate'],
   'simulate --dag': ['simulate', '--dag', id],
   plan: ['plan', '--max-wait', '300'],
+  'plan --shrink': ['plan', '--max-wait', '300', '--shrink'],
   pools: ['pools'],
   report: ['report', '--output', path.join(emptyFolder(), 'report.html')],
   config: ['config'],
@@ -105,8 +106,12 @@ async function timeCommands(folder: string) {
   const timings: Timings = { 'explain, cold': explained.seconds };
   for (const [name, args] of Object.entries(commandsAbout(dag))) {
     if (name === 'diff') appendFileSync(dag.file, '\nbenchmark_change = 1\n');
-    const { seconds, status, stderr } = await run(dagcap(folder, [...args, ...fixedClock], { cache }), timeoutSeconds);
+    const { seconds, status, stdout, stderr } = await run(
+      dagcap(folder, [...args, ...fixedClock], { cache }),
+      timeoutSeconds,
+    );
     if (/^\s+at |unknown option/m.test(stderr)) throw new Error(`${name} failed in ${folder}: ${stderr}`);
+    if (name === 'plan' && stdout.includes('No change is needed')) withoutPlanSearch.add(timings);
     timings[name] = status === null ? Infinity : status > 1 ? -seconds : seconds;
   }
   return { dag, timings };
@@ -149,7 +154,7 @@ function growthOf(column: string, one: Timings, ten: Timings): number | undefine
 }
 
 const searchesOnlyWhenLarger = (column: string, one: Timings, ten: Timings) =>
-  column === 'Plan view' && withoutPlanSearch.has(one) && !withoutPlanSearch.has(ten);
+  ['plan', 'Plan view'].includes(column) && withoutPlanSearch.has(one) && !withoutPlanSearch.has(ten);
 
 const growsTooFast = ([one, ten]: readonly Timings[]) =>
   ten !== undefined &&
