@@ -17,12 +17,13 @@ import { maxSimulatedInstances } from '../timelines/simulation-setup';
 import { describeAdjustment, type AdjustableLimit } from './adjustable-limits';
 import type { BackfillPlan, BackfillPlanRequest, PlanProgressListener } from './api';
 import { findTightestRun, listStatedDeadlines } from './deadline-runs';
-import { relaxGoalTo } from './goal';
+import { allowedWaitOf, relaxGoalTo, type PlanGoal } from './goal';
 import {
   describeLongestWait,
+  findSharedWaitsLongerThan,
   longestSharedWaitOfEachDag,
   summariseSharedWaits,
-  type SharedLimitWait,
+  type AllowedWait,
 } from './shared-waits';
 import { TrialSimulator } from './trial-simulator';
 
@@ -33,7 +34,6 @@ interface BackfillTrial {
   readonly runs: number;
   /** `Infinity` when some run never ends. */
   readonly end: number;
-  readonly waitsOfOthers: ReadonlyMap<string, SharedLimitWait>;
   readonly isSafe: boolean;
 }
 
@@ -57,7 +57,11 @@ export function buildBackfillPlan(
   const basis = trials.describeBasis(days);
   const without = trials.simulate([], { days });
   const before = summariseSharedWaits(longestSharedWaitOfEachDag(without), without, trials.midnight);
-  const after = summariseSharedWaits(best.waitsOfOthers, simulated, trials.midnight);
+  const after = summariseSharedWaits(
+    longestSharedWaitOfEachDag(simulated, exceptInBackfill(simulated)),
+    simulated,
+    trials.midnight,
+  );
 
   const origin = search.hasOwnRunLimit ? undefined : effectiveMaxActiveRuns(dag, environment);
   const setting = { kind: 'dag', name: 'max_active_runs' } as const;
@@ -146,10 +150,19 @@ function describeCutLastDay({ to }: BackfillPlanRequest, dates: { to: string }):
     : [];
 }
 
+/** Lets the backfill's own tasks wait for any time. */
+function exceptInBackfill({ history }: SimulatedPeriod, allowed: AllowedWait = () => 0): AllowedWait {
+  const runs = history.runs.filter(({ kind }) => kind === 'backfill');
+  const own = new Set(runs.map(({ number }) => number));
+  return (dag, pass) =>
+    pass.member === runs[0]?.member && pass.run !== undefined && own.has(pass.run) ? Infinity : allowed(dag, pass);
+}
+
 class BackfillSearch {
   readonly startsAt: number;
   readonly hasOwnRunLimit: boolean;
   private readonly tried = new Map<number, BackfillTrial>();
+  private readonly goalsByDays = new Map<number, PlanGoal>();
 
   constructor(
     private readonly trials: TrialSimulator,
@@ -191,27 +204,25 @@ class BackfillSearch {
   }
 
   /** A clause on the longest wait that the backfill causes, or else on the deadline that it breaks. */
-  describeHarm(
-    { simulated, days, waitsOfOthers }: BackfillTrial,
-    period: Parameters<typeof describeLongestWait>[1],
-  ): string {
-    const { waits, missed } = this.findHarm(simulated, days, waitsOfOthers);
+  describeHarm({ simulated, days }: BackfillTrial, period: Parameters<typeof describeLongestWait>[1]): string {
+    const { allowedWait, missed } = this.judge(simulated, days);
+    const waits = longestSharedWaitOfEachDag(simulated, allowedWait);
     return waits.size > 0
       ? describeLongestWait(summariseSharedWaits(waits, simulated, this.trials.midnight), period)
       : `${code(missed[0] ?? '')} misses its deadline`;
   }
 
-  private findHarm(
-    simulated: SimulatedPeriod,
-    days: number,
-    waitsOfOthers: BackfillTrial['waitsOfOthers'],
-  ): { waits: BackfillTrial['waitsOfOthers']; missed: string[] } {
-    const stated = listStatedDeadlines(this.trials.selection.deployment);
-    const wanted = { maxWait: this.request.maxWait * second, deadlines: stated };
-    const { maxWait, toleratedWaits, deadlines } = relaxGoalTo(this.trials.simulate([], { days }), wanted);
+  /** The backfill is held only to what the same days achieve without it. */
+  private judge(simulated: SimulatedPeriod, days: number): { allowedWait: AllowedWait; missed: string[] } {
+    const goal = getOrInsert(this.goalsByDays, days, () =>
+      relaxGoalTo(this.trials.simulate([], { days }), {
+        maxWait: this.request.maxWait * second,
+        deadlines: listStatedDeadlines(this.trials.selection.deployment),
+      }),
+    );
     return {
-      waits: new Map([...waitsOfOthers].filter(([dag, { length }]) => length > (toleratedWaits?.get(dag) ?? maxWait))),
-      missed: deadlines.filter((each) => findTightestRun(simulated, each)?.isMet === false).map(({ dag }) => dag),
+      allowedWait: exceptInBackfill(simulated, allowedWaitOf(goal)),
+      missed: goal.deadlines.filter((each) => findTightestRun(simulated, each)?.isMet === false).map(({ dag }) => dag),
     };
   }
 
@@ -232,13 +243,12 @@ class BackfillSearch {
           days = needed;
           continue;
         }
-        const own = new Set(runs.map(({ number }) => number));
-        const waitsOfOthers = longestSharedWaitOfEachDag(simulated, (_, { member, run }) =>
-          member === runs[0]?.member && run !== undefined && own.has(run) ? Infinity : 0,
-        );
-        const { waits, missed } = this.findHarm(simulated, days, waitsOfOthers);
-        const isSafe = end < Infinity && waits.size + missed.length === 0;
-        return { runLimit, simulated, days, runs: runs.length, end, waitsOfOthers, isSafe };
+        const { allowedWait, missed } = this.judge(simulated, days);
+        const isSafe =
+          end < Infinity &&
+          missed.length === 0 &&
+          findSharedWaitsLongerThan(simulated, allowedWait).next().done === true;
+        return { runLimit, simulated, days, runs: runs.length, end, isSafe };
       }
     });
   }

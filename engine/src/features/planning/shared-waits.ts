@@ -26,7 +26,7 @@ export interface SharedLimitWait {
 }
 
 /** How long a task may wait without being of interest. One that never starts has no `run`. */
-type AllowedWait = (dag: string, pass: Pick<TaskSlotRecord, 'member'> & { readonly run?: number }) => number;
+export type AllowedWait = (dag: string, pass: Pick<TaskSlotRecord, 'member'> & { readonly run?: number }) => number;
 
 /**
  * The waits that are longer than allowed, each with its DAG's id. A wait behind the DAG's own tasks counts too. They are
