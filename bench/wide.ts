@@ -216,12 +216,12 @@ export async function measureEverything(folders: readonly string[], rounds: numb
     for (const [name, one, ten] of table) {
       const compare = (column: string) => {
         const ratio = growthOf(column, one, ten);
-        if (ten[column] === Infinity) {
+        if (one[column] === Infinity || ten[column] === Infinity) {
           late.push(`${column} in ${name}`);
           return `${cell(ten[column])} (${cell(one[column])} at scale 1)`;
         }
         if (ratio === undefined) return cell(ten[column]);
-        if (searchesOnlyWhenLarger(column, one, ten))
+        if (ratio > maxGrowth && searchesOnlyWhenLarger(column, one, ten))
           return `${cell(ten[column])} (${times(ratio)}, with no search at scale 1)`;
         growths.push({ where: `${column} in ${name}`, ratio });
         return `${cell(ten[column])} (${ratio > maxGrowth ? `**${times(ratio)}**` : times(ratio)})`;
