@@ -242,6 +242,6 @@ function removeItem<Item>(items: Item[], item: Item): void {
 
 function firstTaskInBucket<T>({ waiting }: AdmissionBucket<T>): T {
   const head = waiting.peek();
-  if (!head) throw new Error('A bucket is dropped once it is empty.');
+  if (!head) throw new Error('An empty bucket has no turn.');
   return head;
 }

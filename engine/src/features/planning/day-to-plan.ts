@@ -6,10 +6,14 @@ import type { PeriodSimulationRequest, SimulatedPeriod } from '../timelines/simu
 type SimulationQuestion = Pick<DagsToSimulate, 'dags' | 'environment'> &
   Pick<PeriodSimulationRequest, 'start' | 'end' | 'duration'>;
 
-const keptDays = new WeakMap<Environment, { readonly asked: SimulationQuestion; readonly period: SimulatedPeriod }>();
+/** Held weakly, since no plan may follow. */
+const keptDays = new WeakMap<
+  Environment,
+  WeakRef<{ readonly asked: SimulationQuestion; readonly period: SimulatedPeriod }>
+>();
 
 export function keepDayForPlan(asked: SimulationQuestion, period: SimulatedPeriod): void {
-  keptDays.set(asked.environment, { asked, period });
+  keptDays.set(asked.environment, new WeakRef({ asked, period }));
 }
 
 /** The day is handed out only once, since that of a large project takes much memory. */
@@ -20,7 +24,7 @@ export function takeKeptDay({
   end,
   duration,
 }: SimulationQuestion): SimulatedPeriod | undefined {
-  const kept = keptDays.get(environment);
+  const kept = keptDays.get(environment)?.deref();
   keptDays.delete(environment);
   if (!kept) return undefined;
   const { asked, period } = kept;
