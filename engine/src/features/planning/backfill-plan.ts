@@ -150,12 +150,26 @@ function describeCutLastDay({ to }: BackfillPlanRequest, dates: { to: string }):
     : [];
 }
 
-/** Lets the backfill's own tasks wait for any time. */
-function exceptInBackfill({ history }: SimulatedPeriod, allowed: AllowedWait = () => 0): AllowedWait {
+function backfillPassTest({ history }: SimulatedPeriod): (pass: Parameters<AllowedWait>[1]) => boolean {
   const runs = history.runs.filter(({ kind }) => kind === 'backfill');
   const own = new Set(runs.map(({ number }) => number));
-  return (dag, pass) =>
-    pass.member === runs[0]?.member && pass.run !== undefined && own.has(pass.run) ? Infinity : allowed(dag, pass);
+  return ({ member, run }) => member === runs[0]?.member && run !== undefined && own.has(run);
+}
+
+/** Lets the backfill's own tasks wait for any time. */
+function exceptInBackfill(simulated: SimulatedPeriod, allowed: AllowedWait = () => 0): AllowedWait {
+  const isInBackfill = backfillPassTest(simulated);
+  return (dag, pass) => (isInBackfill(pass) ? Infinity : allowed(dag, pass));
+}
+
+/** Behind a lasting jam, each longer period would only ask for a longer one, until it is refused as too large. */
+function canSimulateMoreDays(simulated: SimulatedPeriod, days: number, wanted: number): boolean {
+  const isInBackfill = backfillPassTest(simulated);
+  // The backfill's own tasks are all in the shortest period. The others grow with the days, and the day before.
+  const growth = (wanted + 1) / (days + 1);
+  let instances = 0;
+  for (const pass of simulated.history.tasks.slotRecords()) instances += isInBackfill(pass) ? 1 : growth;
+  return instances <= maxSimulatedInstances.command;
 }
 
 class BackfillSearch {
@@ -236,10 +250,8 @@ class BackfillSearch {
         const runs = simulated.history.runs.filter(({ kind }) => kind === 'backfill');
         const end = runs.reduce((latest, run) => Math.max(latest, run.end ?? Infinity), this.startsAt);
         const needed = Math.min(maxSimulatedDays, Math.ceil((end - this.trials.midnight) / day));
-        // The day before is played too. Behind a lasting jam, each longer period would only ask for a longer one.
-        const instancesNeeded = (simulated.history.tasks.instanceCount * (needed + 1)) / (days + 1);
-        const isAffordable = instancesNeeded <= maxSimulatedInstances.command;
-        if (this.request.days === undefined && end < Infinity && needed > days && isAffordable) {
+        const outlastsPeriod = this.request.days === undefined && end < Infinity && needed > days;
+        if (outlastsPeriod && canSimulateMoreDays(simulated, days, needed)) {
           days = needed;
           continue;
         }

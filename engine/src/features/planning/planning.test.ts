@@ -395,6 +395,13 @@ describe('backfill', () => {
     expect(planOf('pool="shut"').headline).toBe('The backfill of 3 runs of `load` never finishes.');
   });
 
+  test('simulates every day that a backfill of many tasks lasts', () => {
+    const large = dagOf('load', '0 2 * * *', 1000, '', 'max_active_tasks=1');
+    const plan = projectOf(deploymentOf(large, { parallelism: 1 })).planBackfill({ ...request, duration: 85 });
+    expect(plan.seconds).toBeGreaterThan(25 * 86_400);
+    expect(plan.days).toBeGreaterThan(25);
+  });
+
   test('gives no command when nothing is safe', () => {
     const pooled = dags.replaceAll('"true", ', '"true", pool="db"');
     const plan = projectOf(
