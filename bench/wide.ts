@@ -221,9 +221,8 @@ export async function measureEverything(folders: readonly string[], rounds: numb
           return `${cell(ten[column])} (${cell(one[column])} at scale 1)`;
         }
         if (ratio === undefined) return cell(ten[column]);
-        if (ratio > maxGrowth && searchesOnlyWhenLarger(column, one, ten))
-          return `${cell(ten[column])} (${times(ratio)}, with no search at scale 1)`;
-        growths.push({ where: `${column} in ${name}`, ratio });
+        const remark = searchesOnlyWhenLarger(column, one, ten) ? ', where scale 1 needs no search' : '';
+        growths.push({ where: `${column} in ${name}${remark}`, ratio });
         return `${cell(ten[column])} (${ratio > maxGrowth ? `**${times(ratio)}**` : times(ratio)})`;
       };
       row(name, ...columns.map((column) => (ten ? compare(column) : cell(one[column]))));
