@@ -5,7 +5,7 @@ import { computeAxisTicks, tickFormatters, type TimeAxisUnit } from './axis';
 import { waitCauseFill } from './series';
 import { useElementWidth } from './use-width';
 
-const chartMargins = { left: 40, right: 22, top: 26, bottom: 22 };
+const chartMargins = { left: 52, right: 22, top: 26, bottom: 22 };
 
 /** Running and waiting tasks get a scale each, as hundreds may wait while a few run. */
 export function LoadChart({
