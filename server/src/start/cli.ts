@@ -21,7 +21,7 @@ if (command === 'lsp' && flags.includes('--stdio') && !flags.some((flag) => ['-h
   createRequire(__filename)(installedFilePath('server.js'));
 } else {
   // This loads Node's streams, whose built-in compiled code V8 would refuse once a flag has changed.
-  void process.stdout;
+  Reflect.get(process, 'stdout');
   // This comes before the program, because V8 takes compiled code only under the flags that it was saved with.
   for (const flag of shortRunFlags) setFlagsFromString(flag);
   const bundles = new BundleLoader(openUserCacheFolder(), command);
