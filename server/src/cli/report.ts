@@ -53,7 +53,7 @@ async function runReportCommand(
   runStepsWithProgress('Simulating DAGs:', steps);
   const week = catchUsageErrorAsRefusal(() => project.weekView({ paths, duration }));
   const period = { paths, duration, date: 'worstDate' in week ? parseViewDate(week.worstDate) : undefined };
-  const day = catchUsageErrorAsRefusal(() => project.dayView(period));
+  const day = catchUsageErrorAsRefusal(() => project.dayView({ ...period, namesEveryDag: format === 'json' }));
   const hasProblem = 'problem' in day && day.problem !== undefined;
   // With no wait given, the plan is for the deadlines.
   const maxWait = hasProblem && missesDeadline(day) ? undefined : defaultPanelMaxWait;

@@ -5,11 +5,13 @@ import type { DagViewRequest, LimitSliderView } from './api';
 export interface WorkspaceViewRequest extends Pick<DagViewRequest, 'paths' | 'duration' | 'turns'> {
   /** Any instant of the day, or of the first day of the week, in UTC. Defaults to now. */
   readonly date?: number;
+  /** The day's `behind` lists are whole, however long. */
+  readonly namesEveryDag?: boolean;
 }
 
 /** What the workspace page shows of one day, with the request's what-if values applied. */
 export interface DayView extends DaySimulationResult {
-  /** Here `behind` has only the heaviest users, and `otherDagCount` counts them all. */
+  /** Here `behind` may have only the heaviest users, and `otherDagCount` counts them all. */
   readonly contention: readonly (SharedLimitContention & { readonly otherDagCount: number })[];
   /** The worst that happens on this day. Absent when every run ends, no deadline is missed and no DAG waits for another. */
   readonly problem?: string;

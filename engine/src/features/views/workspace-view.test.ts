@@ -50,6 +50,7 @@ describe('the view of a day', () => {
     const project = projectOf(jam.replace('range(5)', 'range(80)'));
     const [worst] = project.dayView({ date: monday }).contention;
     expect([worst.behind.length, worst.otherDagCount]).toEqual([50, 80]);
+    expect(project.dayView({ date: monday, namesEveryDag: true }).contention[0].behind).toHaveLength(80);
   });
 
   test('leads with a missed deadline, which a value that is tried can meet', () => {

@@ -40,7 +40,7 @@ export function buildDayView(workspace: AnalysisWorkspace, request: WorkspaceVie
     ...simulated,
     contention: simulated.contention.map((wait) => ({
       ...wait,
-      behind: wait.behind.slice(0, maxDagsNamedBehind),
+      behind: request.namesEveryDag ? wait.behind : wait.behind.slice(0, maxDagsNamedBehind),
       otherDagCount: wait.behind.length,
     })),
     problem,
