@@ -156,9 +156,7 @@ function describeConfigBehaviourChange(
     }
   }
   const [environment] = old.forDeployment(old.active());
-  return (
-    environment && describeNewFinding(before.findings.ofSettings(), after.findings.ofSettings(), environment)
-  );
+  return environment && describeNewFinding(before.findings.ofSettings(), after.findings.ofSettings(), environment);
 }
 
 function firstChangedSettingName(
