@@ -145,7 +145,7 @@ function decidingConditions(dag: Dag, a: World, b: World): Gap[] {
   return uniqueBy(differing.filter(({ length }) => length === 1).flat(), conditionGapKey);
 }
 
-/** Each world is compared with every other, so its outcomes are grouped once. */
+/** Each outcome list of one merged world is compared with every list of the other, so it is grouped once. */
 const groupByCondition = weakMemo((choices: readonly ConditionOutcome[]) =>
   groupBy(choices, ({ gap }) => conditionGapKey(gap)),
 );
