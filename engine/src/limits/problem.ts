@@ -120,3 +120,8 @@ export const unboundedCopies = 2 ** 40;
 export function instanceCountPerRun(node: WorkloadTask): number {
   return node.repeats.reduce((total, { copies }) => Math.min(unboundedCopies, total * copies), node.copies);
 }
+
+/** Equal for graphs that differ only in their task ids, as the DAGs of a factory do. */
+export function graphShapeKey(nodes: readonly WorkloadTask[]): string {
+  return JSON.stringify(nodes.map((node) => ({ ...node, id: undefined })));
+}

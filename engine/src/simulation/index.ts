@@ -14,6 +14,7 @@ export {
 export type * from './history';
 export type * from './inputs';
 export { simulateScheduler, stepsPerTaskInstance, type SimulationCheckpoint } from './simulator';
+export { holdStart } from './slot-holds';
 export { listRecordedSteps, type RecordedStep } from './recorded-steps';
 export { createHistoryReplayer, type HistoryReplayer } from './replay';
 export * from './wait-attribution';

@@ -11,7 +11,7 @@ export interface TaskSlotRecords {
 }
 
 /** The scheduler's limits are held from when a task is queued, and the executor's from when it starts. */
-function holdStart({ waitsAs }: Cap, { queued, start }: TaskSlotRecord): number {
+export function holdStart({ waitsAs }: Cap, { queued, start }: TaskSlotRecord): number {
   return waitsAs === 'queued' ? start : queued;
 }
 

@@ -1,6 +1,12 @@
 import type { StepBudget } from '../base/budget';
 import { getOrInsert } from '../base/collections';
-import { instanceCountPerRun, type UpstreamStateClause, type NodeId, type WorkloadTask } from '../limits';
+import {
+  graphShapeKey,
+  instanceCountPerRun,
+  type UpstreamStateClause,
+  type NodeId,
+  type WorkloadTask,
+} from '../limits';
 import { chooseBranchSkips } from './branch-choices';
 
 /** The copies of one task within one copy of each of its mapped groups. They become ready together. */
@@ -51,8 +57,7 @@ export function createTriggerRuleNetworkFinder(
   return (nodes) => {
     let network = networksByNodes.get(nodes);
     if (!network) {
-      const shape = JSON.stringify(nodes.map((task) => ({ ...task, id: undefined })));
-      network = getOrInsert(networksByShape, shape, () => buildTriggerRuleNetwork(nodes, budget));
+      network = getOrInsert(networksByShape, graphShapeKey(nodes), () => buildTriggerRuleNetwork(nodes, budget));
       networksByNodes.set(nodes, network);
     }
     return network;

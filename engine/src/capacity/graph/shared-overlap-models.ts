@@ -3,7 +3,7 @@
 import type { IsCancelled } from '../../base/budget';
 import { getOrInsert, weakMemo } from '../../base/collections';
 import { LruCache } from '../../base/lru-cache';
-import type { NodeId, WorkloadTask } from '../../limits';
+import { graphShapeKey, type NodeId, type WorkloadTask } from '../../limits';
 import { buildOverlapModel, type TaskOverlapModel } from './overlap-model';
 import { unrollRuns } from './unroll';
 
@@ -14,7 +14,7 @@ const recentModels = new LruCache<TaskOverlapModel>(maxRememberedTasks);
 
 /** A graph's own models stay with it, however large, which also saves comparing it again. */
 const graphOf = weakMemo((nodes: readonly WorkloadTask[]) => ({
-  key: JSON.stringify(nodes.map((node) => ({ ...node, id: undefined }))),
+  key: graphShapeKey(nodes),
   models: new Map<string, TaskOverlapModel>(),
 }));
 

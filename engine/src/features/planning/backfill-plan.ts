@@ -20,7 +20,7 @@ import { findTightestRun, listStatedDeadlines } from './deadline-runs';
 import { allowedWaitOf, relaxGoalTo, type PlanGoal } from './goal';
 import {
   describeLongestWait,
-  findSharedWaitsLongerThan,
+  hasSharedWaitLongerThan,
   longestSharedWaitOfEachDag,
   summariseSharedWaits,
   type AllowedWait,
@@ -256,10 +256,7 @@ class BackfillSearch {
           continue;
         }
         const { allowedWait, missed } = this.judge(simulated, days);
-        const isSafe =
-          end < Infinity &&
-          missed.length === 0 &&
-          findSharedWaitsLongerThan(simulated, allowedWait).next().done === true;
+        const isSafe = end < Infinity && missed.length === 0 && !hasSharedWaitLongerThan(simulated, allowedWait);
         return { runLimit, simulated, days, runs: runs.length, end, isSafe };
       }
     });

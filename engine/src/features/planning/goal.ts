@@ -1,7 +1,7 @@
 import type { Deadline } from '../../model/deadline';
 import type { SimulatedPeriod } from '../timelines/simulate-period';
 import { findTightestRun } from './deadline-runs';
-import { findSharedWaitsLongerThan, longestSharedWaitOfEachDag } from './shared-waits';
+import { hasSharedWaitLongerThan, longestSharedWaitOfEachDag } from './shared-waits';
 
 /** What a plan must achieve. Lengths are in milliseconds. */
 export interface PlanGoal {
@@ -33,7 +33,7 @@ export function findShortfalls(simulated: SimulatedPeriod, goal: PlanGoal): Map<
 
 export function meetsGoal(simulated: SimulatedPeriod, goal: PlanGoal): boolean {
   return (
-    findSharedWaitsLongerThan(simulated, allowedWaitOf(goal)).next().done === true &&
+    !hasSharedWaitLongerThan(simulated, allowedWaitOf(goal)) &&
     goal.deadlines.every((deadline) => findTightestRun(simulated, deadline)?.isMet !== false)
   );
 }

@@ -9,6 +9,7 @@ import { formatLimitName } from '../../rules';
 import {
   ConcurrencyCounter,
   highestConcurrencyStep,
+  holdStart,
   type ConcurrencyStep,
   type SimulationHistory,
   type TaskSlotRecord,
@@ -28,12 +29,16 @@ export interface SharedLimitWait {
 /** How long a task may wait without being of interest. One that never starts has no `run`. */
 export type AllowedWait = (dag: string, pass: Pick<TaskSlotRecord, 'member'> & { readonly run?: number }) => number;
 
+interface SimulatedSoFar extends Pick<SimulatedPeriod, 'setup'> {
+  readonly history: Pick<SimulationHistory, 'tasks' | 'stuck' | 'runs'>;
+}
+
 /**
  * The waits that are longer than allowed, each with its DAG's id. A wait behind the DAG's own tasks counts too. They are
  * found one at a time, and a task that started soon enough anyway costs next to nothing.
  */
-export function* findSharedWaitsLongerThan(
-  { setup, history }: { setup: SimulatedPeriod['setup']; history: Pick<SimulationHistory, 'tasks' | 'stuck' | 'runs'> },
+function* findSharedWaitsLongerThan(
+  { setup, history }: SimulatedSoFar,
   allowed: AllowedWait,
 ): Generator<[dag: string, wait: SharedLimitWait]> {
   const idOf = (member: number): string => setup.dags[member]?.id ?? '';
@@ -51,6 +56,10 @@ export function* findSharedWaitsLongerThan(
     const from = history.runs.find((run) => run.member === member && run.end === undefined)?.runAt ?? 0;
     yield [idOf(member), { length: Infinity, limit, from }];
   }
+}
+
+export function hasSharedWaitLongerThan(simulated: SimulatedSoFar, allowed: AllowedWait): boolean {
+  return !findSharedWaitsLongerThan(simulated, allowed).next().done;
 }
 
 /** By DAG id. A DAG is left out if none of its waits is longer than `allowed`. */
@@ -84,12 +93,12 @@ export function peakUseOfLimit(simulated: SimulatedPeriod, limit: LimitName): Co
   return highestConcurrencyStep(caps.flatMap((cap) => useOfCapOverTime(simulated, cap)));
 }
 
-export function useOfCapOverTime({ history }: SimulatedPeriod, { costs, waitsAs }: Cap): ConcurrencyStep[] {
+export function useOfCapOverTime({ history }: SimulatedPeriod, cap: Cap): ConcurrencyStep[] {
   const use = new ConcurrencyCounter();
-  for (const { chargedNode, queued, start, end } of history.tasks.slotRecords()) {
-    const weight = costs.get(chargedNode);
-    const from = waitsAs === 'queued' ? start : queued;
-    if (weight !== undefined && from < Infinity) use.add(from, end, weight);
+  for (const record of history.tasks.slotRecords()) {
+    const weight = cap.costs.get(record.chargedNode);
+    const from = holdStart(cap, record);
+    if (weight !== undefined && from < Infinity) use.add(from, record.end, weight);
   }
   return use.toSteps();
 }

@@ -12,7 +12,7 @@ import { maxSimulatedInstances } from '../timelines/simulation-setup';
 import type { PlanningPeriod, PlanProgressListener, SimulatedPlanBasis } from './api';
 import { takeKeptDay } from './day-to-plan';
 import { allowedWaitOf, meetsGoal, type PlanGoal } from './goal';
-import { findSharedWaitsLongerThan } from './shared-waits';
+import { hasSharedWaitLongerThan } from './shared-waits';
 import { withTrialValues } from './trial-values';
 
 interface TrialOptions extends Pick<PeriodSimulationRequest, 'backfill' | 'checkpointFor' | 'withOtherSizes'> {
@@ -84,7 +84,7 @@ export class TrialSimulator {
       at: this.midnight + timeUntilJamShows,
       inspect(tasks) {
         const soFar = { setup, history: { tasks, stuck: [], runs: [] } };
-        if (!findSharedWaitsLongerThan(soFar, allowedWaitOf(goal)).next().done) throw new TrialGivenUp();
+        if (hasSharedWaitLongerThan(soFar, allowedWaitOf(goal))) throw new TrialGivenUp();
       },
     });
     try {
